@@ -1,0 +1,12 @@
+telemetry:
+  enabled: false
+
+# Runs parse side by side and then take turns at the warehouse, so more would only wait.
+concurrency:
+  runs:
+    max_concurrent_runs: 2
+
+# Assets report through the event log. Capturing stdout would cost two processes per run.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager

@@ -1,0 +1,1 @@
+"""RKI's COVID-19 publications as a Dagster asset graph."""

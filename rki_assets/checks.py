@@ -1,0 +1,141 @@
+"""Audit, then write: asset checks that run before the IO manager sees the data."""
+
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import dagster as dg
+import duckdb
+import pandas as pd
+
+from rki_assets.errors import PlainError
+from rki_assets.storage import tables
+
+COLUMN_SCHEMA = "dagster/column_schema"
+ROW_COUNT = "dagster/row_count"
+PREVIEW_ROWS = 5
+
+Events = Iterator[dg.Output[Any] | dg.AssetCheckResult]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What an asset check asserts. A blocking claim that fails stops the write."""
+
+    name: str
+    description: str
+    blocking: bool = True
+
+    def unless(self, *problems: str | None) -> "Finding":
+        """The claim holds unless a problem, each a sentence, is given."""
+        return Finding(self, tuple(filter(None, problems)))
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: Claim
+    problems: tuple[str, ...]
+    waived: bool = False
+
+    @property
+    def blocks(self) -> bool:
+        return bool(self.problems) and self.claim.blocking and not self.waived
+
+    def result(self) -> dg.AssetCheckResult:
+        severe = self.claim.blocking and not self.waived
+        return dg.AssetCheckResult(
+            check_name=self.claim.name,
+            passed=not self.problems,
+            severity=dg.AssetCheckSeverity.ERROR if severe else dg.AssetCheckSeverity.WARN,
+            description=" ".join(self.problems) or self.claim.description,
+        )
+
+
+MATCHES_SCHEMA = Claim("matches_schema", "Every row meets the table's Pandera model.")
+
+
+def matches_schema(model: tables.Model, frame: pd.DataFrame) -> Finding:
+    return MATCHES_SCHEMA.unless(*(f"{found}." for found in tables.violations(model, frame)))
+
+
+def check_specs(key: Sequence[str], *claims: Claim) -> list[dg.AssetCheckSpec]:
+    return [
+        dg.AssetCheckSpec(
+            claim.name, asset=key, description=claim.description, blocking=claim.blocking
+        )
+        for claim in claims
+    ]
+
+
+def column_schema(table_columns: Sequence[tables.Column]) -> dg.TableSchema:
+    return dg.TableSchema(
+        [
+            dg.TableColumn(name, sql_type, description, dg.TableColumnConstraints(nullable))
+            for name, sql_type, nullable, description in table_columns
+        ]
+    )
+
+
+def table_asset(key: Sequence[str], model: tables.Model, *claims: Claim) -> dict[str, Any]:
+    """The arguments of `dagster.asset` that follow from a table's name, model and claims."""
+    return {
+        "key": list(key),
+        "group_name": key[0],
+        "description": inspect.getdoc(model),
+        "kinds": {"duckdb"},
+        "dagster_type": dg.Any,
+        "metadata": {
+            COLUMN_SCHEMA: column_schema(tables.columns(model)),
+            "partition_expr": "publication_date",
+        },
+        "check_specs": check_specs(key, MATCHES_SCHEMA, *claims),
+    }
+
+
+def preview(frame: pd.DataFrame, row_count: int | None = None) -> dict[str, Any]:
+    head = frame.head(PREVIEW_ROWS).astype(object)
+    # A code block, so that nothing in a user's file is read as Markdown.
+    text = head.where(head.notna(), "").to_string(index=False, max_colwidth=60)
+    return {
+        ROW_COUNT: len(frame) if row_count is None else row_count,
+        "preview": dg.MetadataValue.md("\n".join(f"    {line}" for line in text.splitlines())),
+    }
+
+
+def audited(value: object, findings: Sequence[Finding], metadata: Mapping[str, Any]) -> Events:
+    """Hands `value` to the IO manager only if no finding blocks it."""
+    blocking = [problem for found in findings if found.blocks for problem in found.problems]
+    if not blocking:
+        yield dg.Output(value, metadata=metadata)
+    yield from (found.result() for found in findings)
+    if blocking:
+        raise dg.Failure(f"Nothing was written. {' '.join(blocking)}", allow_retries=False)
+
+
+def audited_table(model: tables.Model, frame: pd.DataFrame, *findings: Finding) -> Events:
+    """Replaces the asset's table with the frame, if it meets the model and the other claims."""
+    return audited(frame, [matches_schema(model, frame), *findings], preview(frame))
+
+
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    """Fails the step with the cause alone, where the cause is not a bug of ours."""
+    try:
+        yield
+    except PlainError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None
+    except (OSError, duckdb.IOException, duckdb.TransactionException) as error:
+        raise dg.Failure(f"Reading or writing failed, and nothing is lost: {error}") from None
+
+
+def failure_message(result: dg.ExecuteInProcessResult) -> str:
+    """Why a run failed, without stack traces."""
+    for event in result.all_events:
+        error = getattr(event.event_specific_data, "error", None)
+        if error:
+            while error.cause and error.cls_name != "Failure":
+                error = error.cause
+            return str(error.message).strip().removeprefix(f"{dg.Failure.__module__}.Failure: ")
+    return "The run failed."

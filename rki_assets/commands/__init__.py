@@ -1,0 +1,1 @@
+"""What the subcommands of `rki-assets` do, imported only when called."""

@@ -1,0 +1,1 @@
+"""The subject itself, free of Dagster: sources, schemas, history and aggregates."""

@@ -1,0 +1,1 @@
+"""Where and how tables and files are kept: locks, staging, transactions, IO managers."""

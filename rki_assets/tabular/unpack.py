@@ -1,0 +1,145 @@
+"""Turns a plain or packed file into blocks of whole lines, within stated limits."""
+
+import codecs
+import gzip
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, cast
+
+import numpy as np
+from bs4.dammit import EncodingDetector, UnicodeDammit
+
+from rki_assets.errors import BadFileError
+from rki_assets.limits import MAX_LINE_BYTES, MAX_PACKING_RATIO, check_size
+
+BLOCK_BYTES = 24 << 20
+# Tiny files of near-identical rows pack extremely well, and do no harm.
+_RATIO_APPLIES_FROM = 128 << 20
+_DAMAGE = (EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole lines, in an encoding where ASCII is ASCII."""
+
+    data: bytes
+    first_line: int
+    line_count: int
+
+    def text(self) -> str:
+        return UnicodeDammit(self.data, ["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def read_blocks(path: Path, block_bytes: int) -> Iterator[Block]:
+    line, rest = 1, b""
+    for chunk in _without_byte_order_mark(_unpacked(path, block_bytes)):
+        data = rest + chunk
+        line_end = b"\n" if b"\n" in data else b"\r"
+        _check_line_lengths(data, line_end, line)
+        cut = _last_record_end(data, line_end)
+        rest = data[cut:]
+        if cut:
+            block = Block(data[:cut], line, _count(memoryview(data)[:cut], line_end))
+            line += block.line_count
+            yield block
+    if rest:
+        yield Block(rest, line, len(rest.splitlines()))
+
+
+def _unpacked(path: Path, block_bytes: int) -> Iterator[bytes]:
+    size = 0
+    try:
+        with path.open("rb") as packed, ExitStack() as stack:
+            check_size(path.stat().st_size)
+            stream = stack.enter_context(_open_content(packed))
+            while chunk := stream.read(block_bytes):
+                size += len(chunk)
+                check_size(size)
+                if size > max(_RATIO_APPLIES_FROM, MAX_PACKING_RATIO * packed.tell()):
+                    raise BadFileError(
+                        f"The archive unpacks to over {MAX_PACKING_RATIO} times its size, "
+                        "which is the limit."
+                    )
+                yield chunk
+    except _DAMAGE as error:
+        raise BadFileError(f"The archive is corrupt or cut short ({error}).") from None
+
+
+def _open_content(packed: IO[bytes]) -> IO[bytes]:
+    # Mirrors rename files freely, so the first bytes decide and not the suffix.
+    magic = packed.read(6)
+    packed.seek(0)
+    if magic == b"\xfd7zXZ\x00":
+        return cast(IO[bytes], lzma.open(packed))
+    if magic.startswith(b"\x1f\x8b"):
+        return cast(IO[bytes], gzip.open(packed))
+    if magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _open_zip_member(zipfile.ZipFile(packed))
+    return packed
+
+
+def _open_zip_member(archive: zipfile.ZipFile) -> IO[bytes]:
+    if "[Content_Types].xml" in archive.namelist():
+        raise BadFileError("The file is an Excel workbook. Save the sheet as CSV.")
+    files = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not member.filename.startswith("__MACOSX/")
+    ]
+    tables = [member for member in files if member.filename.lower().endswith(".csv")] or files
+    if len(tables) != 1:
+        raise BadFileError(f"The zip archive holds {len(tables)} tables instead of one.")
+    check_size(tables[0].file_size)
+    try:
+        return archive.open(tables[0])
+    except (RuntimeError, OSError) as error:
+        raise BadFileError(f"The zip archive cannot be opened ({error}).") from None
+
+
+def _without_byte_order_mark(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    first, encoding = EncodingDetector.strip_byte_order_mark(next(chunks, b""))
+    if encoding in (None, "utf-8"):
+        yield first
+        yield from chunks
+        return
+    decoder = codecs.getincrementaldecoder(str(encoding))()
+    try:
+        yield decoder.decode(first).encode()
+        yield from (decoder.decode(chunk).encode() for chunk in chunks)
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        raise BadFileError(f"The file is damaged {encoding} text ({error.reason}).") from None
+
+
+def _count(data: bytes | memoryview, character: bytes) -> int:
+    # Several times faster than bytes.count, and lets the parsing threads run meanwhile.
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
+
+
+def _check_line_lengths(data: bytes, line_end: bytes, first_line: int) -> None:
+    start = 0
+    while len(data) - start > MAX_LINE_BYTES:
+        end = data.rfind(line_end, start, start + MAX_LINE_BYTES + 1)
+        if end < 0:
+            line = first_line + data.count(line_end, 0, start)
+            raise BadFileError(f"Line {line} is longer than the limit of {MAX_LINE_BYTES:,} bytes.")
+        start = end + 1
+
+
+def _last_record_end(data: bytes, line_end: bytes) -> int:
+    """The last line end that is not inside a quoted cell."""
+    last = cut = data.rfind(line_end) + 1
+    if b'"' not in data:
+        return last
+    quotes = _count(memoryview(data)[:cut], b'"')
+    while quotes % 2 and last - cut < MAX_LINE_BYTES:
+        earlier = data.rfind(line_end, 0, cut - 1) + 1
+        quotes -= data.count(b'"', earlier, cut)
+        cut = earlier
+    # Still odd: a lone quote, as in 5" disk, which opens no cell.
+    return last if quotes % 2 else cut
