@@ -7,20 +7,24 @@ from datetime import UTC, date, datetime, tzinfo
 from rki_assets.tabular.numbers import AmbiguousValueError
 
 _TIME = (
-    r"(?:(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:AM|PM|Uhr)? ?(?P<zone>Z|UTC|[-+][\d:]+)?)?"
+    r"(?:(?:T|,?\s+)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?[ \u202f]?(?:AM|PM|Uhr)?"
+    r" ?(?P<zone>Z|UTC|[-+][\d:]+)?)?"
 )
 _YEAR = r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = r"(?:(?:mo|tu|we|th|fr|sa|su|di|mi|do|so)[a-z]{0,8}\.?,? )?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR_FIRST, _COMPACT, _DOTTED, _NAMED, _NAME_FIRST, _EITHER_ORDER = (
     re.compile(pattern + _TIME, re.IGNORECASE | re.ASCII)
     for pattern in (
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:T?\d{4}(?:\d\d)?)?",
         r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?" + _YEAR,
-        r"(?P<day>\d\d?)\.?[- ](?P<month>[a-zä]{3,9})\.?[- ]" + _YEAR,
-        r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
+        _WEEKDAY + _DAY + r"[-/ ]?(?P<month>[a-zäÄ]{3,9})\.?,?[-/ ]?" + _YEAR,
+        _WEEKDAY + r"(?P<month>[a-z]{3,9})\.? " + _DAY + r",? (?P<year>\d{4})",
         r"(?P<first>\d\d?)[-/](?P<second>\d\d?)[-/]" + _YEAR,
     )
 )
+_SHORT_ISO = re.compile(r"(\d\d)-(\d\d)-(\d\d)(?!\d)", re.ASCII)
 _EPOCH_MILLISECONDS = re.compile(r"(-?\d{12,13})(?:[.,]0+)?", re.ASCII)
 _MONTH_NAMES = (
     "january januar",
@@ -82,25 +86,31 @@ class DateReader:
     def _read(self, text: str) -> date | None:
         if match := _EITHER_ORDER.fullmatch(text):
             day_first, month_first = _both_readings(match)
+            short = _SHORT_ISO.match(text)
+            if short and not self._told and _day(*short.groups()):
+                raise AmbiguousValueError(text, "is ambiguous: the year could come first or last")
             if self._day_first is None and day_first != month_first:
                 raise AmbiguousValueError(
                     text, "is ambiguous: no date in the file shows whether day or month comes first"
                 )
             return day_first if self._day_first else month_first
-        if match := _EPOCH_MILLISECONDS.fullmatch(text):
-            return datetime.fromtimestamp(int(match[1]) // 1000, self._zone or UTC).date()
+        if self._told and not self._day_first and (match := _DOTTED.fullmatch(text)):
+            return _day(match["year"], match["day"], match["month"])
         for pattern in (_YEAR_FIRST, _DOTTED, _COMPACT, _NAMED, _NAME_FIRST):
             if match := pattern.fullmatch(text):
                 day = _day(match["year"], match["month"], match["day"])
                 return self._in_zone(day, text) if day and match["zone"] else day
+        # Last, as 202401051230 is a time of 2024 and not an instant of 1976.
+        if match := _EPOCH_MILLISECONDS.fullmatch(text):
+            return datetime.fromtimestamp(int(match[1]) // 1000, self._zone or UTC).date()
         return None
 
     def _in_zone(self, written: date, text: str) -> date:
         if self._zone is None:
             return written
         try:
-            instant = datetime.fromisoformat(text.replace("/", "-"))
-            return instant.astimezone(self._zone).date()
+            iso = re.sub(r" ?(UTC|Z)$", "Z", text.upper()).replace("/", "-")
+            return datetime.fromisoformat(iso).astimezone(self._zone).date()
         except (ValueError, OverflowError):
             return written
 

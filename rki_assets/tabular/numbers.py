@@ -16,8 +16,13 @@ class AmbiguousValueError(BadFileError):
 
 
 def _pattern(mark: str, group: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{group}' \u00a0\u202f\u2019]\d{{3}})+"
-    return re.compile(rf"([-+\u2212]?)({grouped}|\d*)(?:[{mark}](\d+))?", re.ASCII)
+    separator = rf"[{group}' \u00a0\u202f\u2019]"
+    grouped = rf"[1-9]\d{{0,2}}(?P<group>{separator})\d{{3}}(?:(?P=group)\d{{3}})*"
+    return re.compile(
+        rf"(?P<sign>[-+\u2212]?)(?P<whole>{grouped}|\d*)(?:[{mark}](?P<fraction>\d+))?"
+        r"(?P<exponent>[eE][-+]?\d\d?)?",
+        re.ASCII,
+    )
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -31,29 +36,36 @@ def read_numbers(
     `1,234` is read only if `decimal_mark`, or the column's other values, say what the comma is.
     """
     marks = [decimal_mark] if decimal_mark else list(_PATTERNS)
-    readings = {
-        text: {mark: value for mark in marks if (value := _read(text, mark)) is not None}
-        for text in dict.fromkeys(texts)
-    }
-    proven = {mark for reading in readings.values() if len(reading) == 1 for mark in reading}
-    values: dict[str, Decimal | None] = {}
-    for text, reading in readings.items():
-        if len(set(reading.values())) < 2:
-            values[text] = next(iter(reading.values()), None)
-        elif len(proven) == 1:
-            values[text] = reading[next(iter(proven))]
+    values: dict[str, Decimal | None] = dict.fromkeys(texts)
+    proven: set[str] = set()
+    undecided: list[str] = []
+    for text in values:
+        readings = _readings(text, marks)
+        if len(readings) == 1:
+            proven.update(readings)
+        if len(set(readings.values())) > 1:
+            undecided.append(text)
         else:
-            small, large = sorted(reading.values(), key=abs)
-            raise AmbiguousValueError(
-                text, f"is ambiguous: it could be {small.normalize():f} or {large}"
-            )
+            values[text] = next(iter(readings.values()), None)
+    if undecided and len(proven) != 1:
+        small, large = sorted(_readings(undecided[0], marks).values(), key=abs)
+        raise AmbiguousValueError(
+            undecided[0], f"is ambiguous: it could be {small.normalize():f} or {large}"
+        )
+    values.update({text: _read(text, mark) for mark in proven for text in undecided})
     return values
+
+
+def _readings(text: str, marks: list[str]) -> dict[str, Decimal]:
+    return {mark: value for mark in marks if (value := _read(text, mark)) is not None}
 
 
 def _read(text: str, mark: str) -> Decimal | None:
     match = _PATTERNS[mark].fullmatch(text)
-    if not match or not (match[2] or match[3]):
+    if not match:
         return None
-    sign = "" if match[1] in ("", "+") else "-"
-    whole = re.sub(r"\D", "", match[2]) or "0"
-    return Decimal(f"{sign}{whole}.{match[3]}" if match[3] else sign + whole)
+    sign, whole, group, fraction, exponent = match.groups("")
+    if not (whole or fraction) or (group and exponent):
+        return None
+    digits = whole.replace(group, "") + (f".{fraction}" if fraction else "")
+    return Decimal(("" if sign in ("", "+") else "-") + digits + exponent)

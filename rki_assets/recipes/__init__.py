@@ -1,0 +1,1 @@
+"""Small asset graphs that clean users' own files: sales, countries, subscribers, users."""

@@ -1,0 +1,105 @@
+"""A recipe's one resource: its input files, its output folder and the DuckDB file in it."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any, Self, TypeAlias
+
+import dagster as dg
+from duckdb import DuckDBPyConnection
+from pydantic import Field, PrivateAttr
+
+from rki_assets.errors import PlainError
+from rki_assets.recipes.parts.csv_files import write_csv
+from rki_assets.recipes.parts.publishing import Publisher
+from rki_assets.storage.database import Database
+from rki_assets.storage.io_managers import duckdb_io_manager
+
+DATABASE_FILE = "tables.duckdb"
+NOTES = "notes"
+
+
+class RecipeFolder(dg.ConfigurableIOManager):
+    """Where a recipe reads and writes. As IO manager, it keeps tables in `tables.duckdb`."""
+
+    inputs: list[str] = Field(description="The files to clean. They are never changed.")
+    out: str = Field(description="The folder for the results.")
+
+    _database: Database = PrivateAttr()
+    _tables: dg.IOManager = PrivateAttr()
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        with (
+            Database(self.root / DATABASE_FILE) as self._database,
+            dg.build_init_resource_context(resources={"database": self._database}) as inner,
+        ):
+            self._tables = duckdb_io_manager(inner)
+            yield self
+
+    def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
+        self._tables.handle_output(context, obj)
+
+    def load_input(self, context: dg.InputContext) -> Any:
+        return self._tables.load_input(context)
+
+    @property
+    def root(self) -> Path:
+        return Path(self.out).expanduser()
+
+    @property
+    def db(self) -> DuckDBPyConnection:
+        return self._database.connection
+
+    def input_files(self, outputs: Collection[str]) -> list[Path]:
+        """The inputs, once it is clear that they exist and that `outputs` would spare them."""
+        paths = [Path(name).expanduser() for name in self.inputs]
+        if not paths:
+            raise PlainError("No input file was given.")
+        for position, path in enumerate(paths):
+            if not path.exists():
+                raise PlainError(f"The input {path} does not exist.")
+            if not path.is_file():
+                raise PlainError(f"The input {path} is not a file.")
+            if any(map(path.samefile, paths[:position])):
+                raise PlainError(f"The input {path} is given twice.")
+        for name in (DATABASE_FILE, *outputs):
+            self.output_file(name)
+        return paths
+
+    def output_file(self, name: str) -> Path:
+        """The path of an output, unless writing there would harm an input or cannot work."""
+        target = self.root / name
+        for folder in target.parents:
+            if folder.exists() and not folder.is_dir():
+                raise PlainError(f"{folder} is a file, but the results need a folder there.")
+        if target.is_dir():
+            raise PlainError(f"{target} is a folder, but the results need a file there.")
+        for path in (Path(name).expanduser() for name in self.inputs):
+            if target.exists() and path.exists() and path.samefile(target):
+                raise PlainError(
+                    f"The output {target} would overwrite an input. Choose another --out folder."
+                )
+        return target
+
+    def staged(self, name: str) -> Path:
+        """Where to prepare the output `name`. Nobody sees it there."""
+        return Path(mkdtemp(dir=self._database.take_turn())) / self.output_file(name).name
+
+    def staged_csv(self, name: str, table: str, money: Collection[str] = ()) -> Path:
+        path = self.staged(name)
+        write_csv(self.db, table, path, money)
+        return path
+
+    def publisher(self, recipe: str) -> Publisher:
+        return Publisher(self.root, recipe, self._database.take_turn())
+
+    def published(self, notes: list[str], **facts: int | bool) -> dg.MaterializeResult[None]:
+        """The result of an asset that wrote files. The notes reach whoever launched the run."""
+        place = dg.MetadataValue.path(self.root.absolute())
+        return dg.MaterializeResult(metadata={"folder": place, NOTES: notes, **facts})
+
+
+Folder: TypeAlias = dg.ResourceParam[RecipeFolder]
+"""The annotation for an asset's parameter that is named after its recipe."""

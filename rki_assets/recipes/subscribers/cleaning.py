@@ -1,0 +1,105 @@
+"""The rules: from the input's text to typed tables, and from those to one joined table."""
+
+import json
+from datetime import date
+from statistics import median
+
+import pandas as pd
+
+from rki_assets.recipes.parts.rows import InputRows, has_more_decimals
+from rki_assets.recipes.subscribers.models import Courses, FinalOutput, Jobs, Students
+from rki_assets.storage import tables
+
+UNKNOWN = "Unknown"
+NO_CAREER_PATH = 0
+DUPLICATE = "exact duplicate"
+
+
+def clean_students(rows: InputRows, day_first: bool | None) -> pd.DataFrame:
+    rows.reject_missing(uuid=rows["uuid"])
+    values = {name: rows[name] for name in ("uuid", "name", "sex", "contact_info")}
+    values |= {name: _id(rows, name) for name in ("job_id", "current_career_path_id")}
+    values |= {name: _amount(rows, name) for name in ("num_course_taken", "time_spent_hrs")}
+    values["dob"] = rows.dates("dob", day_first)
+    rows.reject(rows["dob"].notna() & values["dob"].isna(), "dob is not a date")
+    rows.reject(values["dob"] > date.today(), "dob is in the future")
+    _reject_duplicates(rows, values)
+
+    for name in ("num_course_taken", "time_spent_hrs"):
+        known = values[name][rows.is_kept].dropna()
+        _impute(values, name, median(known) if len(known) else None)
+    _impute(values, "current_career_path_id", NO_CAREER_PATH)
+    contacts = [_contact(text) for text in rows["contact_info"].fillna("{}")]
+    columns = ["mailing_address", "email", "contact_info_invalid"]
+    values |= pd.DataFrame(contacts, columns=columns).items()
+    return rows.kept(Students, **values)
+
+
+def clean_courses(rows: InputRows) -> pd.DataFrame:
+    return _lookup(rows, Courses, "career_path_id", "career_path_name", "hours_to_complete")
+
+
+def clean_jobs(rows: InputRows) -> pd.DataFrame:
+    return _lookup(rows, Jobs, "job_id", "job_category", "avg_salary")
+
+
+def join(students: pd.DataFrame, courses: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
+    """An id that its table lacks leaves nulls, for the checks to find."""
+    # A missing path must not pick up a real path that happens to have the id 0.
+    path = students.current_career_path_id.mask(students.current_career_path_id_imputed)
+    joined = (
+        students.assign(career_path_id=path)
+        .merge(jobs, how="left", on="job_id")
+        .merge(courses, how="left", on="career_path_id")
+    )
+    joined["career_path_id"] = joined.current_career_path_id
+    no_path = (joined.career_path_id == NO_CAREER_PATH) & joined.career_path_name.isna()
+    joined.loc[no_path, "career_path_name"] = UNKNOWN
+    joined.loc[no_path, "hours_to_complete"] = 0
+    joined.loc[joined.job_id.isna(), "job_category"] = UNKNOWN
+    frame = tables.to_frame(FinalOutput, joined)
+    return frame.join(joined.drop(columns=list(frame)))
+
+
+def _lookup(rows: InputRows, model: tables.Model, id_: str, name: str, amount: str) -> pd.DataFrame:
+    values = {id_: _id(rows, id_), name: rows[name], amount: _amount(rows, amount)}
+    rows.reject_missing(**{id_: values[id_]})
+    _reject_duplicates(rows, values)
+    return rows.kept(model, **values)
+
+
+def _amount(rows: InputRows, name: str) -> pd.Series:
+    (numbers,) = rows.numbers(name, decimal_mark=".")
+    rows.reject(numbers < 0, f"{name} is negative")
+    return numbers
+
+
+def _id(rows: InputRows, name: str) -> pd.Series:
+    (numbers,) = rows.numbers(name, decimal_mark=".")
+    rows.reject(has_more_decimals(numbers, 0), f"{name} is not a whole number")
+    return numbers
+
+
+def _reject_duplicates(rows: InputRows, values: dict[str, pd.Series]) -> None:
+    # By value, so that '7' repeats '7.0'.
+    rows.reject_repeats(pd.DataFrame(values | rows.extra_columns), DUPLICATE)
+
+
+def _impute(values: dict[str, pd.Series], name: str, stand_in: object) -> None:
+    missing = values[name].isna()
+    values[name] = values[name].mask(missing, stand_in)
+    values[f"{name}_imputed"] = missing
+
+
+def _contact(text: str) -> tuple[str | None, str | None, bool]:
+    """Mailing address, email, and whether the JSON is bad."""
+    try:
+        fields = json.loads(text)
+        # Encoding refuses what is no text, and half characters such as \ud800.
+        address, email = (
+            (fields.get(name) or "").encode().decode().strip() or None
+            for name in ("mailing_address", "email")
+        )
+    except (ValueError, AttributeError, RecursionError):
+        return None, None, True
+    return address, email, False
