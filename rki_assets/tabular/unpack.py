@@ -18,6 +18,8 @@ from rki_assets.errors import BadFileError
 from rki_assets.limits import MAX_LINE_BYTES, MAX_PACKING_RATIO, check_size
 
 BLOCK_BYTES = 24 << 20
+# A small first block lets a bad file fail at once, and the parsing threads start early.
+_FIRST_BYTES = 2 << 20
 # Tiny files of near-identical rows pack extremely well, and do no harm.
 _RATIO_APPLIES_FROM = 128 << 20
 _DAMAGE = (EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
@@ -57,7 +59,7 @@ def _unpacked(path: Path, block_bytes: int) -> Iterator[bytes]:
         with path.open("rb") as packed, ExitStack() as stack:
             check_size(path.stat().st_size)
             stream = stack.enter_context(_open_content(packed))
-            while chunk := stream.read(block_bytes):
+            while chunk := stream.read(block_bytes if size else min(block_bytes, _FIRST_BYTES)):
                 size += len(chunk)
                 check_size(size)
                 if size > max(_RATIO_APPLIES_FROM, MAX_PACKING_RATIO * packed.tell()):

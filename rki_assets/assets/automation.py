@@ -1,0 +1,93 @@
+"""The jobs, the morning schedule, and the sensor for late and replaced publications."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import dagster as dg
+
+from rki_assets import settings
+from rki_assets.assets.raw import MAY_BE_MISSING_TAG
+from rki_assets.infections import days, records
+from rki_assets.infections.download import UnreachableError
+from rki_assets.infections.folder import DataFolder
+from rki_assets.infections.gold_schemas import TABLES_BY_PUBLICATION
+from rki_assets.infections.source import Source
+
+WATCHED_DAYS = 28
+# RKI's latest file so far came 80 days late.
+AWAITED_DAYS = 100
+
+_PER_DAY = dg.AssetSelection.assets(
+    "raw/infections",
+    "bronze/infections",
+    "silver/infections",
+    *(table.split(".") for table in TABLES_BY_PUBLICATION),
+)
+
+daily = dg.define_asset_job(
+    "daily", dg.AssetSelection.all(), description="One publication day, through to published/."
+)
+load_day = dg.define_asset_job(
+    "load_day", _PER_DAY, description="One day of a backfill. Run `refresh` after the last."
+)
+refresh = dg.define_asset_job(
+    "refresh", dg.AssetSelection.all() - _PER_DAY, description="Newest-only tables and published/."
+)
+
+
+@dg.schedule(
+    job=daily,
+    cron_schedule="45 7 * * *",
+    execution_timezone=days.BERLIN.key,
+    default_status=dg.DefaultScheduleStatus.RUNNING,
+)
+def every_morning(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+    """Asks for today at 07:45 in Berlin. If RKI is late, the run notes that and does not fail."""
+    return _request(context.scheduled_execution_time.astimezone(days.BERLIN).date())
+
+
+@dg.sensor(job=daily, minimum_interval_seconds=1800, default_status=dg.DefaultSensorStatus.RUNNING)
+def late_or_replaced(
+    context: dg.SensorEvaluationContext,
+) -> Iterator[dg.RunRequest | dg.SkipReason]:
+    """Starts a run only for a file that is there, and that differs from the one we fetched."""
+    # A tick has a minute, and the next one is retry enough.
+    source, today = Source(settings.source(), attempts=1), days.today()
+    if source.is_single_file:
+        yield dg.SkipReason("The source is a single file, which serves a single day.")
+        return
+    known = {record.day: record for record in records.each(DataFolder(settings.data_dir()))}
+    for day in _watched(known, today):
+        try:
+            stamp = source.stamp(day)
+        except UnreachableError as error:
+            context.log.warning(str(error))
+            return
+        record = known.get(day, records.Record(day=day))
+        if stamp is None or _is_settled(record, stamp):
+            continue
+        # The key allows a run that broke off one more try a day, and no more.
+        yield _request(day, run_key=f"{day} {stamp} seen {today}")
+
+
+def _watched(known: dict[date, records.Record], today: date) -> list[date]:
+    # Nobody asked for the days before the first one tried, so a new installation fetches none.
+    first = max(min(known, default=today), today - WATCHED_DAYS * days.DAY)
+    awaited = [
+        day
+        for day, record in known.items()
+        if record.problem and today - AWAITED_DAYS * days.DAY <= day < first
+    ]
+    return [*awaited, *days.between(first, today)]
+
+
+def _is_settled(record: records.Record, stamp: str) -> bool:
+    """Whether this version of the file was fetched, and then accepted or refused."""
+    if not record.files or record.files[-1].stamp != stamp:
+        return False
+    accepted = record.accepted and record.accepted.sha256 == record.files[-1].sha256
+    return bool(accepted or (record.problem and record.problem.kind == "refused"))
+
+
+def _request(day: date, run_key: str | None = None) -> dg.RunRequest:
+    return dg.RunRequest(run_key, partition_key=str(day), tags={MAY_BE_MISSING_TAG: "true"})

@@ -1,0 +1,153 @@
+"""The `rki-assets` command. Each subcommand imports what it needs, so that most start at once."""
+
+import os
+from contextlib import suppress
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rki_assets import settings
+from rki_assets.errors import PlainError
+from rki_assets.infections.days import FIRST_PUBLICATION, today
+from rki_assets.infections.folder import DataFolder
+from rki_assets.recipes.cli import recipe
+
+
+class _Day(click.ParamType[date]):
+    name = "day"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> date:
+        for spelling in ("%Y-%m-%d", "%d.%m.%Y"):
+            with suppress(ValueError):
+                return datetime.strptime(str(value), spelling).date()
+        raise click.BadParameter(f"{value!r} is not a day like 2020-11-02.", ctx, param)
+
+
+class _PlainErrors(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (PlainError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+def _folder() -> DataFolder:
+    return DataFolder(settings.data_dir())
+
+
+@click.group(cls=_PlainErrors, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="rki-assets")
+def main() -> None:
+    """Load, check and query RKI's COVID-19 publications.
+
+    \b
+    RKI_DATA_DIR  where everything is kept (./data)
+    RKI_SOURCE    a folder, file or URL of publications (RKI's archive)
+    RKI_TOTALS    a file or URL of the official totals (RKI's, unless a source is set)
+    """
+
+
+main.add_command(recipe)
+
+
+@main.command()
+@click.argument("day", type=_Day(), required=False)
+@click.argument("last_day", type=_Day(), required=False)
+@click.option("--source", help="A folder, file or URL, in place of RKI_SOURCE.")
+@click.option("--force", is_flag=True, help="Fetch and load again what is loaded already.")
+@click.option("--accept-implausible", is_flag=True, help="Load an implausible file, and record it.")
+@click.option(
+    "--prune-keep",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Prune as it goes, keeping the raw and bronze files of the newest N days.",
+)
+def run(day: date | None, last_day: date | None, source: str | None, **options: Any) -> None:
+    """Load the newest publication, that of DAY, or all from DAY to LAST_DAY."""
+    for asked in filter(None, (day, last_day)):
+        if not FIRST_PUBLICATION <= asked <= today():
+            raise PlainError(
+                f"{asked} is no publication day: they run from {FIRST_PUBLICATION} to today."
+            )
+    if day and last_day and last_day < day:
+        raise PlainError(f"The last day, {last_day}, lies before the first, {day}.")
+    if source:
+        os.environ["RKI_SOURCE"] = source
+    from rki_assets.commands.run import Options, run
+
+    run(_folder(), day, last_day, Options(**options))
+
+
+@main.command()
+@click.option("--days", type=click.IntRange(1, 120), default=37, show_default=True)
+def demo(days: int) -> None:
+    """Run everything on simulated publications, in a data folder of their own."""
+    from rki_assets.commands.demo import demo
+
+    demo(_folder(), days)
+
+
+@main.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--days", type=click.IntRange(1, 120), default=3, show_default=True)
+def simulate(folder: Path, days: int) -> None:
+    """Write simulated publications to FOLDER, as a source for tests and CI."""
+    from rki_assets.infections.simulate import simulate
+
+    click.echo("\n".join(map(str, simulate(folder, days))))
+
+
+@main.command()
+def status() -> None:
+    """Show what is loaded, missing and refused, and the disk used."""
+    from rki_assets.commands.status import status
+
+    click.echo(status(_folder()))
+
+
+@main.command()
+@click.argument("sql")
+@click.option("--format", "style", type=click.Choice(["table", "csv", "json"]), default="table")
+@click.option("--warehouse", is_flag=True, help="Read the warehouse, which also has bronze.")
+def query(sql: str, style: str, warehouse: bool) -> None:
+    """Run SQL on the published database, read-only."""
+    from rki_assets.commands.query import query
+
+    query(_folder(), sql, style, warehouse)
+
+
+@main.command()
+@click.argument("table")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--as-of", type=_Day(), help="The table as it stood on this publication day.")
+@click.option("--region", help="For the three shapes: a region id, `states` or `counties`.")
+def export(table: str, file: Path, as_of: date | None, region: str | None) -> None:
+    """Write TABLE to FILE, which ends in .parquet, .csv or .sqlite.
+
+    TABLE may also be a shape for R's tools: baselinenowcast, epinowcast or epiprocess.
+    """
+    from rki_assets.commands.export import export
+
+    click.echo(f"Wrote {export(_folder(), table, file, as_of, region):,} rows to {file}.")
+
+
+@main.command()
+@click.option("--keep", type=click.IntRange(min=0), required=True, metavar="N")
+def prune(keep: int) -> None:
+    """Remove the raw and bronze files of all but the newest N loaded days."""
+    from rki_assets.commands.prune import prune_and_report
+
+    prune_and_report(_folder(), keep)
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+def ui(port: int) -> None:
+    """Start Dagster's UI, schedule and sensor on loopback, with the history of all runs."""
+    from rki_assets.commands.ui import serve
+
+    serve(_folder(), port)

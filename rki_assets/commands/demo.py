@@ -1,0 +1,27 @@
+"""`rki-assets demo`."""
+
+import os
+import shlex
+
+import click
+
+from rki_assets.commands.run import Options, run
+from rki_assets.infections.days import DAY
+from rki_assets.infections.folder import DataFolder
+from rki_assets.infections.simulate import FIRST_DAY, simulate
+
+
+def demo(real: DataFolder, count: int) -> None:
+    folder = real if real.root.name == "demo" else DataFolder(real.root / "demo")
+    source = folder.root / "source"
+    click.echo(f"Simulating {count} publications in {folder.root}. None of this is real data.")
+    simulate(source, count)
+    os.environ.update(RKI_DATA_DIR=str(folder.root), RKI_SOURCE=str(source))
+    # Neither RKI's totals nor the real run history have any business here.
+    for name in ("RKI_TOTALS", "DAGSTER_HOME"):
+        os.environ.pop(name, None)
+    run(folder, FIRST_DAY, FIRST_DAY + (count - 1) * DAY, Options())
+    click.echo(
+        f"Try       RKI_DATA_DIR={shlex.quote(str(folder.root))} "
+        "rki-assets query 'FROM gold.nowcast_scores'"
+    )

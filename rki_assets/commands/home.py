@@ -1,0 +1,20 @@
+"""The Dagster home that the command line and the UI share, so that both see every run."""
+
+import os
+import shutil
+from pathlib import Path
+
+from rki_assets.infections.folder import DataFolder
+from rki_assets.storage.staging import move_into_place, staging_folder
+
+PACKAGE = Path(__file__).parent.parent
+
+
+def dagster_home(folder: DataFolder) -> Path:
+    """`DAGSTER_HOME` if it is set, else a folder beside the data. Its own settings are kept."""
+    home = Path(os.environ.get("DAGSTER_HOME") or folder.root / "dagster").expanduser().resolve()
+    if not (home / "dagster.yaml").exists():
+        with staging_folder(home) as staging:
+            staged = Path(shutil.copyfile(PACKAGE / "dagster.yaml", staging / "dagster.yaml"))
+            move_into_place(staged, home / "dagster.yaml")
+    return home

@@ -1,0 +1,64 @@
+"""Launches Dagster runs in this process, and reduces each to its outcome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Self
+
+import dagster as dg
+
+from rki_assets.checks import failure_message
+from rki_assets.commands.home import dagster_home
+from rki_assets.definitions import defs
+from rki_assets.errors import PlainError
+from rki_assets.infections.folder import DataFolder
+from rki_assets.storage.staging import lock
+
+
+@dataclass(frozen=True)
+class Outcome:
+    failure: str | None
+    materialized: bool
+
+    def require(self) -> None:
+        if self.failure:
+            raise PlainError(self.failure)
+
+
+class Launcher:
+    def __init__(self, folder: DataFolder) -> None:
+        home = dagster_home(folder)
+        # Two first runs would otherwise both create Dagster's tables.
+        with lock(home, "instance"):
+            self._instance = dg.DagsterInstance.from_config(str(home))
+            self._instance.get_runs(limit=1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._instance.dispose()
+
+    def run(
+        self,
+        job: str,
+        day: date | None = None,
+        *,
+        only: Sequence[str] | None = None,
+        accept_implausible: bool = False,
+        tags: dict[str, str] | None = None,
+    ) -> Outcome:
+        """`only` narrows the job to some tables."""
+        config: dict[str, Any] = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+        if accept_implausible:
+            config["ops"] = {"bronze__infections": {"config": {"accept_implausible": True}}}
+        result = defs.resolve_job_def(job).execute_in_process(
+            config,
+            instance=self._instance,
+            partition_key=str(day) if day else None,
+            asset_selection=[dg.AssetKey(table.split(".")) for table in only] if only else None,
+            raise_on_error=False,
+            tags=tags,
+        )
+        failure = None if result.success else failure_message(result)
+        return Outcome(failure, bool(result.get_asset_materialization_events()))

@@ -1,0 +1,33 @@
+"""`rki-assets prune`."""
+
+import click
+
+from rki_assets import settings
+from rki_assets.commands.status import day_ranges, megabytes
+from rki_assets.errors import PlainError
+from rki_assets.infections import warehouse
+from rki_assets.infections.folder import DataFolder
+from rki_assets.infections.prune import Pruned, prune
+from rki_assets.infections.source import Source
+
+
+def prune_files(folder: DataFolder, keep: int) -> list[Pruned]:
+    """Prunes every day that it can, and then raises if there was one that it could not."""
+    if not folder.warehouse.exists():
+        raise PlainError(f"There is no {folder.warehouse}, so nothing can be verified or pruned.")
+    with warehouse.database(folder) as database:
+        results = list(prune(folder, database, keep, Source(settings.source())))
+    if kept := [result.day for result in results if not result.verified]:
+        raise PlainError(
+            f"The files of {day_ranges(kept)} were kept, because their bronze rows are not those "
+            "in silver. Load those days again with --force."
+        )
+    return results
+
+
+def prune_and_report(folder: DataFolder, keep: int) -> None:
+    if results := prune_files(folder, keep):
+        freed = megabytes(sum(result.freed_bytes for result in results))
+        click.echo(f"Verified and pruned {day_ranges(r.day for r in results)}, freeing {freed}.")
+    else:
+        click.echo("There is nothing to prune.")

@@ -1,0 +1,44 @@
+"""Where everything lies in the data folder."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    root: Path
+
+    @property
+    def raw(self) -> Path:
+        return self.root / "raw" / "infections"
+
+    @property
+    def bronze(self) -> Path:
+        return self.root / "bronze" / "infections"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def published(self) -> Path:
+        return self.root / "published"
+
+    @property
+    def previously_published(self) -> Path:
+        return self.root / "published.previous"
+
+    @property
+    def published_database(self) -> Path:
+        return self.published / "rki.duckdb"
+
+    @property
+    def report(self) -> Path:
+        return self.published / "report.html"
+
+    def raw_day(self, day: date) -> Path:
+        return self.raw / str(day)
+
+    def bronze_file(self, day: date) -> Path:
+        return self.bronze / f"publication_date={day}" / "infections.parquet"

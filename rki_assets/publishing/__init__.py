@@ -1,0 +1,1 @@
+"""The `published/` folder: what people open, built aside and swapped in whole."""

@@ -1,0 +1,50 @@
+"""`CHANGELOG.md`: what each version of the published data brought."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+_HEADING = "# Changelog\n\n"
+_INTRODUCTION = (
+    "Newest first. Rows added and removed are counted against the loaded publication before.\n\n"
+)
+_COLUMNS = {
+    "publication_date": "Publication day",
+    "rows_added": "Rows added",
+    "rows_removed": "Rows removed",
+    "new_cases": "New cases",
+    "unknown_age_cases": "Cases of unknown age",
+    "unknown_gender_cases": "Cases of unknown gender",
+}
+
+
+def with_version(
+    earlier: str, version: int, loaded: Sequence[Mapping[str, Any]], changed: Collection[str]
+) -> str:
+    """`loaded` are the rows of `gold.publications`, `changed` the days new to this version."""
+    newest = loaded[-1]
+    news = [row for row in reversed(loaded) if str(row["publication_date"]) in changed]
+    table = tabulate(
+        [[row[name] for name in _COLUMNS] for row in news],
+        list(_COLUMNS.values()),
+        tablefmt="github",
+        intfmt=",",
+    )
+    warnings = [
+        f"- {row['publication_date']}: {sentence}"
+        for row in news
+        for sentence in [
+            *(row["warnings"] or "").splitlines(),
+            *(["Accepted although implausible."] if row["accepted_implausible"] else []),
+        ]
+    ]
+    label = " The data is simulated." if newest["simulated"] else ""
+    entry = [
+        f"## Version {version}",
+        f"The newest publication is that of {newest['publication_date']}.{label}",
+        table,
+        *(["Warnings:", "\n".join(warnings)] if warnings else ["No warnings."]),
+    ]
+    older = earlier.removeprefix(_HEADING).removeprefix(_INTRODUCTION)
+    return _HEADING + _INTRODUCTION + "\n\n".join(entry) + "\n" + (f"\n{older}" if older else "")

@@ -1,0 +1,5 @@
+from duckdb import DuckDBPyConnection
+
+
+def render(db: DuckDBPyConnection) -> str:
+    return ""
