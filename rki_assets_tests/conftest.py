@@ -1,0 +1,98 @@
+import os
+import shutil
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+from rki_assets.infections.folder import DataFolder
+from rki_assets.infections.simulate import simulate
+from rki_assets_tests.support import DAYS, Project
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated(tmp_path_factory):
+    """No test may touch the user's data, or reach RKI's servers through a default."""
+    nowhere = tmp_path_factory.mktemp("nowhere")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("RKI_") or name == "DAGSTER_HOME" or name.lower().endswith("_proxy"):
+                patch.delenv(name)
+        patch.setenv("RKI_DATA_DIR", str(nowhere / "data"))
+        patch.setenv("RKI_SOURCE", str(nowhere))
+        patch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
+        yield
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory):
+    """Builds a folder for the whole test run, also when several processes share the tests."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def build(name, fill):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / f"{name}.done").exists():
+                fill(base / name)
+                (base / f"{name}.done").touch()
+        return base / name
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def simulated_source(built_once):
+    return built_once("source", lambda folder: simulate(folder, len(DAYS), cases_a_day=150))
+
+
+@pytest.fixture
+def project(tmp_path, simulated_source):
+    """An empty data folder, and six simulated publications that the test may change."""
+    return Project(tmp_path / "data", shutil.copytree(simulated_source, tmp_path / "source"))
+
+
+@pytest.fixture(scope="session")
+def clean_load(built_once, simulated_source):
+    """The six publications loaded in order. Read-only."""
+
+    def load(root):
+        Project(root, simulated_source).cli("run", DAYS[0], DAYS[-1])
+
+    return Project(built_once("clean", load), simulated_source)
+
+
+@pytest.fixture
+def loaded(project, clean_load):
+    """A copy of `clean_load` that the test may change."""
+    shutil.copytree(clean_load.folder.root, project.folder.root)
+    return project
+
+
+@pytest.fixture(scope="session")
+def demo_folder(built_once):
+    """What `rki-assets demo` leaves. Read-only."""
+    return DataFolder(built_once("demo_run", lambda root: Project(root, root).cli("demo")) / "demo")
+
+
+@pytest.fixture
+def page():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser.new_page(viewport={"width": 1400, "height": 1000})
+        browser.close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FAIL_ON_SKIP"):
+        report.outcome = "failed"
+    return report

@@ -1,0 +1,155 @@
+"""Helpers that the tests share. Expected values are computed here with the standard library."""
+
+import csv
+import hashlib
+import lzma
+import os
+import subprocess
+import sys
+from collections import Counter
+from datetime import date, timedelta
+from pathlib import Path
+
+import duckdb
+import pytest
+from click.testing import CliRunner
+
+from rki_assets.cli import main
+from rki_assets.infections.folder import DataFolder
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+BIN = Path(sys.executable).parent
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="RKI's real publications are not in ../shared/data"
+)
+
+DAYS = [date(2024, 1, 8) + timedelta(offset) for offset in range(6)]
+GERMAN = (
+    "IdLandkreis Altersgruppe Geschlecht Meldedatum Refdatum IstErkrankungsbeginn NeuerFall "
+    "NeuerTodesfall NeuGenesen AnzahlFall AnzahlTodesfall AnzahlGenesen"
+).split()
+
+
+def read_rows(path):
+    opener = lzma.open if path.suffix == ".xz" else open
+    with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(path, rows, encoding="utf-8", **dialect):
+    with path.open("w", encoding=encoding, newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), **{"lineterminator": "\n", **dialect})
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def cleaned(rows):
+    """The silver rows that RKI's rows must give, with their repeats."""
+    return Counter(
+        (
+            row["IdLandkreis"].zfill(5).replace("16056", "16063"),
+            row["Altersgruppe"].replace("unbekannt", "unknown"),
+            row["Geschlecht"].replace("unbekannt", "unknown"),
+            date.fromisoformat(row["Meldedatum"]),
+            date.fromisoformat(row["Refdatum"]),
+            row["IstErkrankungsbeginn"] == "1",
+            *(int(row[name]) for name in GERMAN[6:]),
+        )
+        for row in rows
+    )
+
+
+def total(rows, flag="NeuerFall", count="AnzahlFall"):
+    return sum(int(row[count]) for row in rows if int(row[flag]) >= 0)
+
+
+def fetch(database, sql):
+    with duckdb.connect(str(database), read_only=True) as db:
+        return [tuple(row) for row in db.execute(sql).fetchall()]
+
+
+def tables_of(database):
+    """A digest of every silver and gold table, whatever the order of its rows."""
+    with duckdb.connect(str(database), read_only=True) as db:
+        names = db.execute(
+            "SELECT schema_name || '.' || table_name FROM duckdb_tables()"
+            " WHERE schema_name IN ('silver', 'gold')"
+        ).fetchall()
+        return {
+            name: tuple(
+                db.execute(f"SELECT count(*), sum(hash(t::VARCHAR)) FROM {name} t").fetchall()[0]
+            )
+            for (name,) in sorted(names)
+        }
+
+
+def files_of(folder):
+    return {
+        str(path.relative_to(folder)): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+class Project:
+    """A data folder and a source folder, used as a user would."""
+
+    def __init__(self, root, source):
+        self.folder = DataFolder(root)
+        self.source = source
+        self.environment = {"RKI_DATA_DIR": str(root), "RKI_SOURCE": str(source)}
+
+    def attempt(self, *arguments):
+        """Runs `rki-assets` in this process. Any exception but an exit fails the test."""
+        restored = dict.fromkeys(["RKI_TOTALS", "DAGSTER_HOME"])
+        return CliRunner().invoke(
+            main, list(map(str, arguments)), env=restored | self.environment, catch_exceptions=False
+        )
+
+    def cli(self, *arguments):
+        result = self.attempt(*arguments)
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    def error(self, *arguments):
+        result = self.attempt(*arguments)
+        assert result.exit_code != 0, result.output
+        assert "Traceback" not in result.output
+        assert "Stack Trace" not in result.output
+        return result.output
+
+    def start(self, program, *arguments, **options):
+        return subprocess.Popen(
+            [BIN / program, *map(str, arguments)],
+            env=os.environ | self.environment,
+            text=True,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options},
+        )
+
+    def materialize(self, day, select="*"):
+        """Runs `dagster asset materialize`, and returns its exit code and output."""
+        command = ["asset", "materialize", "-m", "rki_assets.definitions", "--select", select]
+        process = self.start("dagster", *command, *(["--partition", day] if day else []))
+        output = process.communicate()[0]
+        return process.returncode, output
+
+    def sql(self, query):
+        return fetch(self.folder.warehouse, query)
+
+    def silver(self, day):
+        return Counter(self.sql(f"FROM silver.infections_as_of('{day}')"))
+
+    def tables(self):
+        return tables_of(self.folder.warehouse)
+
+    def file(self, day):
+        return next(self.source.glob(f"{day}*"))
+
+    def rows(self, day):
+        return read_rows(self.file(day))
+
+    def publish(self, day, rows):
+        """Replaces the source's file of that day."""
+        return write_rows(self.source / f"{day}_simulated.csv", rows)
