@@ -11,7 +11,13 @@ from pydantic import Field
 
 from rki_assets.checks import Claim, Events, plain_failures, table_asset
 from rki_assets.errors import BadFileError, PlainError
-from rki_assets.recipes.parts.audit import all_or_none, audited_rows, offenders, table_assets
+from rki_assets.recipes.parts.audit import (
+    all_or_none,
+    audited_rows,
+    offenders,
+    one_table,
+    table_assets,
+)
 from rki_assets.recipes.parts.csv_files import read_csv
 from rki_assets.recipes.parts.folder import Folder
 from rki_assets.recipes.parts.inputs import read_files
@@ -36,6 +42,7 @@ OUTPUTS = {
     JOINED_FILE: "countries.joined",
     "rejected.csv": "countries.rejected",
 }
+TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "insgesamt")
 
 
 class Countries(pandera.DataFrameModel):
@@ -107,6 +114,7 @@ def in_thousands(
     rows = read_files([path], columns, model)
     (number,) = rows.numbers(amount, decimal_mark=decimal_mark)
     rows.reject_missing(**{name: rows[name]})
+    rows.reject(_join_key(rows[name]).isin(TOTALS), "a totals row, not a country")
     rows.reject(number < 0, f"{amount} is negative")
     rows.reject_repeats(_join_key(rows[name]), f"duplicate {name}")
     per_k = number[rows.is_kept].map(lambda exact: exact / 1000, na_action="ignore")
@@ -114,7 +122,7 @@ def in_thousands(
 
 
 def _join_key(names: pd.Series) -> pd.Series:
-    return names.astype("string").str.normalize("NFKC").str.casefold()
+    return names.astype("string").str.normalize("NFKC").str.casefold().str.replace("\u2019", "'")
 
 
 @dg.multi_asset(
@@ -139,13 +147,14 @@ def clean_countries(config: ReadOptions, countries: Folder) -> Events:
     )
 
 
-@dg.asset(
-    **table_asset(["countries", "joined"], Joined, NAMES_MATCH),
+@one_table(
+    ["countries", "joined"],
+    Joined,
+    NAMES_MATCH,
     ins={
         "people": dg.AssetIn(["countries", "countries"]),
         "land": dg.AssetIn(["countries", "metadata"]),
     },
-    io_manager_key="countries",
 )
 def joined(people: pd.DataFrame, land: pd.DataFrame) -> Events:
     people = people.set_index(_join_key(people.Countries))
@@ -182,15 +191,8 @@ def joined(people: pd.DataFrame, land: pd.DataFrame) -> Events:
 def files(config: SaveOptions, countries: Folder) -> dg.MaterializeResult[None]:
     """Countries.csv, Countries_metadata.csv, Countries_joined.csv and rejected.csv."""
     wanted = {COUNTRIES_FILE: config.save_countries, METADATA_FILE: config.save_metadata}
-    with plain_failures():
-        staged = {
-            name: countries.staged_csv(name, table)
-            for name, table in OUTPUTS.items()
-            if wanted.get(name, True)
-        }
-        publisher = countries.publisher("countries")
-        publisher.replace_files(staged)
-    return countries.published(publisher.notes)
+    outputs = {name: table for name, table in OUTPUTS.items() if wanted.get(name, True)}
+    return countries.publish_csv("countries", outputs)
 
 
 ASSETS = (clean_countries, joined, files)

@@ -17,8 +17,6 @@ def _folder(recipe: str, *inputs: Path) -> RecipeFolder:
     return RecipeFolder(inputs=[str(path) for path in inputs], out=str(data / "recipes" / recipe))
 
 
-_watched = Path(os.environ.get("RKI_SUBSCRIBERS_INPUT") or SAMPLES / "subscribers.db")
-
 defs = dg.Definitions(
     assets=[*sales.ASSETS, *countries.ASSETS, *subscribers.ASSETS, *users.ASSETS],
     jobs=[
@@ -33,7 +31,7 @@ defs = dg.Definitions(
         "countries": _folder(
             "countries", SAMPLES / "Countries.csv", SAMPLES / "Countries_metadata.csv"
         ),
-        "subscribers": _folder("subscribers", _watched),
+        "subscribers": _folder("subscribers", Path(sensor.WATCHED or SAMPLES / "subscribers.db")),
         "users": _folder("users", SAMPLES / "users.csv"),
     },
     executor=dg.in_process_executor,

@@ -13,7 +13,13 @@ from pydantic import Field
 from rki_assets.checks import Claim, Events, Finding, audited_table, plain_failures, table_asset
 from rki_assets.errors import BadFileError, PlainError
 from rki_assets.recipes import defaults
-from rki_assets.recipes.parts.audit import all_or_none, audited_rows, offenders, table_assets
+from rki_assets.recipes.parts.audit import (
+    all_or_none,
+    audited_rows,
+    offenders,
+    one_table,
+    table_assets,
+)
 from rki_assets.recipes.parts.folder import Folder
 from rki_assets.recipes.parts.inputs import read_files
 from rki_assets.recipes.parts.launch import Inputs, PathLike, launch
@@ -169,10 +175,10 @@ def clean_sales(config: SalesOptions, sales: Folder) -> Events:
     )
 
 
-@dg.asset(
-    **table_asset(["sales", "daily_sales"], DailySales),
+@one_table(
+    ["sales", "daily_sales"],
+    DailySales,
     deps=[["sales", "transactions"]],
-    io_manager_key="sales",
 )
 def daily_sales(sales: Folder) -> Events:
     with plain_failures():
@@ -191,12 +197,7 @@ def daily_sales(sales: Folder) -> Events:
 )
 def files(sales: Folder) -> dg.MaterializeResult[None]:
     """transactions.csv, daily_sales.csv and rejected.csv."""
-    with plain_failures():
-        money = ("price", "revenue")
-        staged = {name: sales.staged_csv(name, table, money) for name, table in OUTPUTS.items()}
-        publisher = sales.publisher("sales")
-        publisher.replace_files(staged)
-    return sales.published(publisher.notes)
+    return sales.publish_csv("sales", OUTPUTS, money=("price", "revenue"))
 
 
 ASSETS = (clean_sales, daily_sales, files)

@@ -1,17 +1,25 @@
 """Audits for tables that carry an input's own columns, and for several tables of one step."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import dagster as dg
 import pandas as pd
 
 from rki_assets import checks
-from rki_assets.checks import Events, Finding
+from rki_assets.checks import Claim, Events, Finding
 from rki_assets.storage import tables
 
 _EXAMPLES = 5
 _EXAMPLE_LENGTH = 60
+
+
+def one_table(
+    key: list[str], model: tables.Model, *claims: Claim, **arguments: Any
+) -> Callable[[Callable[..., Events]], dg.AssetsDefinition]:
+    """`dagster.asset` for a step that makes one table of the recipe `key[0]`."""
+    arguments |= checks.table_asset(key, model, *claims)
+    return lambda step: dg.asset(step, io_manager_key=key[0], **arguments)
 
 
 def table_assets(*assets: dict[str, Any]) -> dict[str, Any]:

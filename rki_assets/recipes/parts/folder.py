@@ -1,6 +1,6 @@
 """A recipe's one resource: its input files, its output folder and the DuckDB file in it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
@@ -10,6 +10,7 @@ import dagster as dg
 from duckdb import DuckDBPyConnection
 from pydantic import Field, PrivateAttr
 
+from rki_assets.checks import plain_failures
 from rki_assets.errors import PlainError
 from rki_assets.recipes.parts.csv_files import write_csv
 from rki_assets.recipes.parts.publishing import Publisher
@@ -91,6 +92,16 @@ class RecipeFolder(dg.ConfigurableIOManager):
         path = self.staged(name)
         write_csv(self.db, table, path, money)
         return path
+
+    def publish_csv(
+        self, recipe: str, files: Mapping[str, str], money: Collection[str] = ()
+    ) -> dg.MaterializeResult[None]:
+        """Writes each file from its table, and replaces none before all are complete."""
+        with plain_failures():
+            staged = {name: self.staged_csv(name, table, money) for name, table in files.items()}
+            publisher = self.publisher(recipe)
+            publisher.replace_files(staged)
+        return self.published(publisher.notes)
 
     def publisher(self, recipe: str) -> Publisher:
         return Publisher(self.root, recipe, self._database.take_turn())

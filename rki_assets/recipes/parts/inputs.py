@@ -1,5 +1,7 @@
 """Gathers the rows of delimited files, or of any other source, into `InputRows`."""
 
+import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -24,7 +26,7 @@ def read_files(paths: Sequence[Path], columns: Sequence[str], model: tables.Mode
     collector = RowCollector(columns, tables.arrow_schema(model).names)
     names_differ = len({path.name for path in paths}) == len(paths)
     for path in paths:
-        source = path.name if names_differ else str(path)
+        source = os.fsencode(path.name if names_differ else path).decode(errors="replace")
         try:
             file = DelimitedFile(path, columns)
             collector.add(source, file.header.names, file.header.positions, file.rows())
@@ -71,7 +73,7 @@ class RowCollector:
         for position, written in enumerate(header):
             if position in names:
                 continue
-            name = free_name(written or f"column_{position + 1}", seen)
+            name = free_name(written.replace("\0", "") or f"column_{position + 1}", seen)
             seen.append(name)
             name = next((old for old in self._extra if old.casefold() == name.casefold()), name)
             taken = [*REJECTED_COLUMNS, *self._columns, *self._extra.values()]
@@ -113,5 +115,8 @@ def _as_table(source: str, names: Sequence[str], rows: Sequence[Row]) -> pa.Tabl
 
 
 def _texts(cells: list[str]) -> pa.Array:
+    if not "".join(cells).isascii():
+        # macOS writes ü as two characters, which must not make a second id or name.
+        cells = [unicodedata.normalize("NFC", cell) for cell in cells]
     texts = pa.array(cells, pa.string())
     return compute.if_else(compute.equal(texts, ""), None, texts)

@@ -14,7 +14,7 @@ from pydantic import Field
 from rki_assets.checks import Events, check_specs, plain_failures, table_asset
 from rki_assets.errors import PlainError
 from rki_assets.recipes.parts import sqlite_files
-from rki_assets.recipes.parts.audit import all_or_none, audited_rows, table_assets
+from rki_assets.recipes.parts.audit import all_or_none, audited_rows, one_table, table_assets
 from rki_assets.recipes.parts.folder import Folder
 from rki_assets.recipes.parts.launch import Inputs, PathLike, launch
 from rki_assets.recipes.parts.rows import Rejected, stacked
@@ -91,14 +91,11 @@ def clean_subscribers(config: ReadOptions, subscribers: Folder) -> Events:
     )
 
 
-@dg.asset(
-    **table_asset(
-        ["subscribers", "final_output"],
-        FinalOutput,
-        *(claims.ONE_ROW_PER_STUDENT, claims.KEEPS_COLUMNS, claims.NO_UNEXPECTED_NULL),
-    ),
+@one_table(
+    ["subscribers", "final_output"],
+    FinalOutput,
+    *(claims.ONE_ROW_PER_STUDENT, claims.KEEPS_COLUMNS, claims.NO_UNEXPECTED_NULL),
     ins={name: dg.AssetIn(["subscribers", name]) for name in ("students", "courses", "jobs")},
-    io_manager_key="subscribers",
     hooks={log_failure},
 )
 def final_output(students: pd.DataFrame, courses: pd.DataFrame, jobs: pd.DataFrame) -> Events:

@@ -1,5 +1,6 @@
 """Runs the recipe when the content of its input changes."""
 
+import os
 from pathlib import Path
 
 import dagster as dg
@@ -9,10 +10,16 @@ from rki_assets.recipes.parts.publishing import checksum
 from rki_assets.recipes.parts.sqlite_files import write_ahead_log
 from rki_assets.recipes.subscribers.assets import ASSETS
 
+WATCHED = os.environ.get("RKI_SUBSCRIBERS_INPUT")
+
 job = dg.define_asset_job("subscribers_recipe", ASSETS)
 
 
-@dg.sensor(job=job, minimum_interval_seconds=30)
+@dg.sensor(
+    job=job,
+    minimum_interval_seconds=30,
+    default_status=dg.DefaultSensorStatus.RUNNING if WATCHED else dg.DefaultSensorStatus.STOPPED,
+)
 def subscribers_input_changed(
     context: dg.SensorEvaluationContext, subscribers: Folder
 ) -> dg.RunRequest | dg.SkipReason:

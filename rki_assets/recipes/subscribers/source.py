@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from rki_assets.errors import BadFileError
@@ -31,14 +32,15 @@ def read_source(path: Path) -> dict[str, InputRows]:
         if missing := [table for table in COLUMNS if table not in present]:
             raise BadFileError(f"{path} lacks the table {' and the table '.join(missing)}.")
         for table in COLUMNS:
-            source[table] = _read_table(db, table, reserved)
+            # A cursor left half read by an error would keep the user's file locked.
+            with closing(db.execute(f"SELECT * FROM {table}")) as records:
+                source[table] = _read_table(records, table, reserved)
             # The three are joined, so their other columns must not share a name either.
             reserved = [*reserved, *source[table].extra_columns]
     return source
 
 
-def _read_table(db: sqlite3.Connection, table: str, reserved: Sequence[str]) -> InputRows:
-    records = db.execute(f"SELECT * FROM {table}")
+def _read_table(records: sqlite3.Cursor, table: str, reserved: Sequence[str]) -> InputRows:
     header = [column[0] for column in records.description]
     found = {name.strip().lower(): position for position, name in enumerate(header)}
     if missing := [name for name in COLUMNS[table] if name not in found]:

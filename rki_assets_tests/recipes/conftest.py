@@ -1,0 +1,60 @@
+import csv
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def no_dagster_home(monkeypatch):
+    monkeypatch.delenv("DAGSTER_HOME", raising=False)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_lines(name, *lines, encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f"{line}\n" for line in lines), encoding=encoding)
+        return path
+
+    return write_lines
+
+
+@pytest.fixture(scope="session")
+def records():
+    def read_records(path):
+        with path.open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    return read_records
+
+
+@pytest.fixture(scope="session")
+def sql():
+    def execute(path, *statements):
+        with closing(sqlite3.connect(path)) as db, db:
+            return [db.execute(statement).fetchall() for statement in statements][-1]
+
+    return execute
+
+
+@pytest.fixture(scope="session")
+def contents():
+    return lambda folder, pattern="*": {
+        path.name: path.read_bytes() for path in folder.glob(pattern) if path.is_file()
+    }
+
+
+@pytest.fixture
+def tutorials():
+    folder = Path(__file__).parents[3] / "shared" / "data" / "tutorials"
+    if not folder.is_dir():
+        pytest.skip("The tutorials' files are not in ../shared/data.")
+    return folder
