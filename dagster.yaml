@@ -10,3 +10,8 @@ concurrency:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+
+# A run whose process was killed would otherwise keep its place in the queue for ever.
+run_monitoring:
+  enabled: true
+  max_runtime_seconds: 7200
