@@ -25,8 +25,8 @@ def attempts(db: DuckDBPyConnection) -> Row:
             count(*) FILTER (status = 'refused') AS refused,
             count(*) FILTER (status = 'missing') AS missing,
             count(*) FILTER (status = 'loaded' AND simulated) AS simulated,
-            count(*) FILTER (agrees_with_rki) AS equal,
-            count(*) FILTER (NOT agrees_with_rki) AS differ,
+            count(*) FILTER (status = 'loaded' AND agrees_with_rki) AS equal,
+            count(*) FILTER (status = 'loaded' AND NOT agrees_with_rki) AS differ,
             min(publication_date) FILTER (status = 'loaded') AS first_loaded,
             max(publication_date) FILTER (status = 'refused') AS last_refused
         FROM gold.publications
@@ -61,7 +61,7 @@ def germany_and_states(db: DuckDBPyConnection, day: date) -> list[Row]:
             WHERE publication_date = DATE '{day}' - 7
         )
         SELECT region_id, if(level = 'country', 'Germany', name) AS name, cases_7d, incidence_7d,
-            week_before, r, r_date, reason, q50 AS estimated_cases,
+            week_before, r, r_date, reason,
             q025 * 1e5 / population AS low, q50 * 1e5 / population AS estimate,
             q975 * 1e5 / population AS high
         FROM gold.incidence_as_published
@@ -136,12 +136,11 @@ def revised_weeks(db: DuckDBPyConnection, day: date) -> list[Row]:
 
 
 def newest_revision(db: DuckDBPyConnection, day: date) -> Row:
-    """`previous` is None if nothing changed, or if there is no publication before."""
+    """Cases that the newest publication added and took away, if there is one before it."""
     return row(
         db,
         f"""
-        SELECT max(previous_publication_date) AS previous,
-            coalesce(sum(cases) FILTER (cases > 0), 0) AS added,
+        SELECT coalesce(sum(cases) FILTER (cases > 0), 0) AS added,
             coalesce(-sum(cases) FILTER (cases < 0), 0) AS removed,
             coalesce(sum(cases) FILTER (cases > 0 AND reporting_date < publication_date - 1), 0)
                 AS added_late

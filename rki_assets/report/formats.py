@@ -11,7 +11,9 @@ def number(value: float | None, decimals: int = 0) -> str:
 
 
 def signed(value: float | None, decimals: int = 0) -> str:
-    return ("+" if value and round(value, decimals) > 0 else "") + number(value, decimals)
+    return ("+" if value is not None and round(value, decimals) >= 0 else "") + number(
+        value, decimals
+    )
 
 
 def percent(fraction: float | None, decimals: int = 1) -> str:

@@ -49,12 +49,12 @@ def _curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) ->
     )
     known = f"""
         SELECT region_id, list((incidence_7d * 10)::INTEGER ORDER BY reporting_date)
-        FROM gold.incidence WHERE {regions} AND {chosen_days} GROUP BY 1 ORDER BY 1
+        FROM gold.incidence WHERE {regions} AND {chosen_days} GROUP BY 1
     """
     published = f"""
         SELECT region_id, list((incidence_7d * 10)::INTEGER ORDER BY publication_date)
         FROM gold.incidence_as_published SEMI JOIN ({chosen_publications}) USING (publication_date)
-        WHERE {regions} GROUP BY 1 ORDER BY 1
+        WHERE {regions} GROUP BY 1
     """
     nowcast = f"""
         SELECT region_id, list(
@@ -63,10 +63,19 @@ def _curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) ->
         )
         FROM gold.incidence_as_published SEMI JOIN ({chosen_publications}) USING (publication_date)
         LEFT JOIN gold.nowcast USING (publication_date, region_id)
-        WHERE {regions} AND length(region_id) = 2 GROUP BY 1 ORDER BY 1
+        WHERE {regions} AND length(region_id) = 2 GROUP BY 1
     """
     queries = {"known": known, "published": published, "nowcast": nowcast}
-    return axes | {name: dict(db.execute(query).fetchall()) for name, query in queries.items()}
+    return axes | {name: _json_by_region(db, query) for name, query in queries.items()}
+
+
+def _json_by_region(db: DuckDBPyConnection, lists: str) -> dict[str, str]:
+    """Each region's list as JSON text, which DuckDB writes faster than Python does."""
+    query = f"""
+        SELECT region_id, replace(lower(items::VARCHAR), ' ', '')
+        FROM ({lists}) AS lists(region_id, items) ORDER BY region_id
+    """
+    return dict(db.execute(query).fetchall())
 
 
 def weeks_by_age(db: DuckDBPyConnection) -> Row:

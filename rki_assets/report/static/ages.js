@@ -4,9 +4,10 @@ const AGE_RANGES = { "1 year": 365, All: Infinity };
 
 function drawAges({ weeks, groups }, days) {
   const end = weeks.at(-1).start + 7;
+  const firstWithCases = weeks.find((_, at) => groups.some((group) => group.incidence[at])) ?? weeks[0];
   const cells = groups
     .flatMap((group, row) => weeks.map((week, at) => ({ week, row, value: group.incidence[at] / 10 })))
-    .filter(({ week }) => week.start >= end - days);
+    .filter(({ week }) => week.start >= Math.max(firstWithCases.start, end - days));
   const start = cells[0].week.start;
   const breaks = growingBreaks(cells.map((cell) => cell.value));
   const fills = cells.map((cell) => shade(breaks, cell.value));

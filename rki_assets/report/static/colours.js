@@ -16,7 +16,7 @@ function evenBreaks(values) {
 function growingBreaks(values) {
   const highest = Math.max(...values);
   const count = SHADES.length - 1;
-  const end = Math.max(count, ROUND_STEPS.filter((step) => step <= highest).length);
+  const end = Math.max(count + 1, ROUND_STEPS.filter((step) => step <= highest).length);
   return ROUND_STEPS.slice(end - count, end);
 }
 

@@ -11,7 +11,7 @@ function describeCounty(county, counties) {
   say("county-name", county.name);
   say("county-about", `${kindOf(county)}, ${county.state} · ${county.id} · ${number(county.population)} people`);
   say("county-incidence", number(county.incidence_7d, 1));
-  say("county-week", `per 100,000 · ${counted(county.cases_7d, "case")} in 7 days · rank ${rank} of ${counties.length}`);
+  say("county-week", `${counted(county.cases_7d, "case")} in 7 days · rank ${rank} of ${counties.length}`);
   say(
     "county-silent",
     county.is_silent &&

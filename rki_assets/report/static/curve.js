@@ -4,10 +4,13 @@ const CURVE_RANGES = { "3 months": 91, "1 year": 365, All: Infinity };
 
 function pointsOf(curves, regionId, first) {
   const inRange = ({ day }) => day >= first;
-  const known = curves.days.map((day, at) => ({ day, value: curves.known[regionId][at] / 10 }));
+  const [now, then, nowcasts] = [curves.known, curves.published, curves.nowcast].map((lists) =>
+    JSON.parse(lists[regionId] ?? "[]"),
+  );
+  const known = curves.days.map((day, at) => ({ day, value: now[at] / 10 }));
   const published = curves.published_days.map((day, at) => {
-    const [low, median, high] = curves.nowcast[regionId]?.[at]?.map((tenths) => tenths / 10) ?? [];
-    return { day, value: curves.published[regionId][at] / 10, low, median, high };
+    const [low, median, high] = nowcasts[at]?.map((tenths) => tenths / 10) ?? [];
+    return { day, value: then[at] / 10, low, median, high };
   });
   return { known: known.filter(inRange), published: published.filter(inRange) };
 }
