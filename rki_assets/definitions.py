@@ -3,6 +3,7 @@
 import dagster as dg
 
 from rki_assets.assets import (
+    alerts,
     automation,
     bronze,
     gold_by_publication,
@@ -19,9 +20,9 @@ defs = dg.Definitions(
     assets=dg.load_assets_from_modules(
         [raw, bronze, silver, reference, gold_by_publication, gold_newest, published]
     ),
-    jobs=[automation.daily, automation.load_day, automation.refresh],
+    jobs=[automation.daily, automation.load_day, automation.refresh, automation.catch_up],
     schedules=[automation.every_morning],
-    sensors=[automation.late_or_replaced],
+    sensors=[automation.late_or_replaced, automation.after_backfill, alerts.report_failure],
     resources={
         "folder": resources.folder,
         "staging": resources.staging,

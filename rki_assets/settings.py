@@ -24,3 +24,8 @@ def totals() -> str | None:
 
 def report_url() -> str | None:
     return os.environ.get("RKI_REPORT_URL") or None
+
+
+def webhook_url() -> str | None:
+    """A secret: whoever has it can post to the channel."""
+    return os.environ.get("RKI_WEBHOOK_URL", "").strip() or None

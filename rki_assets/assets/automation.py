@@ -1,4 +1,4 @@
-"""The jobs, the morning schedule, and the sensor for late and replaced publications."""
+"""The jobs, the morning schedule, and the sensors that start runs."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -17,21 +17,40 @@ WATCHED_DAYS = 28
 # RKI's latest file so far came 80 days late.
 AWAITED_DAYS = 100
 
-_PER_DAY = dg.AssetSelection.assets(
-    "raw/infections",
-    "bronze/infections",
-    "silver/infections",
-    *(table.split(".") for table in TABLES_BY_PUBLICATION),
+_SILVER = dg.AssetKey(["silver", "infections"])
+_LOADING = dg.AssetSelection.assets("raw/infections", "bronze/infections", _SILVER)
+_PER_DAY = _LOADING | dg.AssetSelection.assets(
+    *(table.split(".") for table in TABLES_BY_PUBLICATION)
 )
+# A cluster's run queue starts one such run at a time.
+_PUBLISHES = {"rki/publishes": "true"}
+UNDER_WAY = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+]
+_RECENT_BACKFILLS = 20
 
 daily = dg.define_asset_job(
-    "daily", dg.AssetSelection.all(), description="One publication day, through to published/."
+    "daily",
+    dg.AssetSelection.all(),
+    description="One publication day, through to published/.",
+    run_tags=_PUBLISHES,
 )
 load_day = dg.define_asset_job(
-    "load_day", _PER_DAY, description="One day of a backfill. Run `refresh` after the last."
+    "load_day", _PER_DAY, description="One day of a backfill, without published/."
 )
 refresh = dg.define_asset_job(
-    "refresh", dg.AssetSelection.all() - _PER_DAY, description="Newest-only tables and published/."
+    "refresh",
+    dg.AssetSelection.all() - _PER_DAY,
+    description="Newest-only tables and published/.",
+    run_tags=_PUBLISHES,
+)
+catch_up = dg.define_asset_job(
+    "catch_up",
+    dg.AssetSelection.all() - _LOADING,
+    description="Everything after silver. Any loaded day will do, as each table renews all days.",
+    run_tags=_PUBLISHES,
 )
 
 
@@ -68,6 +87,25 @@ def late_or_replaced(
             continue
         # The key allows a run that broke off one more try a day, and no more.
         yield _request(day, run_key=f"{day} {stamp} seen {today}")
+
+
+# Dagster builds nothing unpartitioned after a backfill in which a day was missing or refused.
+@dg.sensor(job=catch_up, minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
+def after_backfill(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+    """Once the backfills are over, brings gold and published/ up to whatever they loaded."""
+    instance = context.instance
+    backfills = instance.get_backfills(limit=_RECENT_BACKFILLS)
+    ids = [backfill.backfill_id for backfill in backfills]
+    if not ids or ids[0] == context.cursor:
+        return dg.SkipReason("There is no new backfill.")
+    # `dagster job backfill` calls itself complete as soon as its runs are queued.
+    runs = dg.RunsFilter(tags={"dagster/backfill": ids}, statuses=UNDER_WAY)
+    if any(each.status.name == "REQUESTED" for each in backfills) or instance.get_runs_count(runs):
+        return dg.SkipReason("A backfill is under way.")
+    context.update_cursor(ids[0])
+    for loaded in instance.fetch_materializations(_SILVER, limit=1).records:
+        return dg.RunRequest(partition_key=loaded.partition_key)
+    return dg.SkipReason("No day is loaded.")
 
 
 def _watched(known: dict[date, records.Record], today: date) -> list[date]:

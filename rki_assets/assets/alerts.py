@@ -1,0 +1,79 @@
+"""Tells a Slack or Mattermost channel why a run failed."""
+
+import logging
+
+import dagster as dg
+import requests
+import tenacity
+
+from rki_assets import settings
+
+# Three attempts must fit into the minute that a sensor's tick may take.
+_ATTEMPTS = 3
+_TIMEOUT_SECONDS = 5
+_LONGEST_TEXT = 3000
+# A reason can quote a user's file. These would end the code block, link, or ping the channel.
+_DEFUSED = str.maketrans(
+    {
+        "`": "'",
+        "<": "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}",
+        ">": "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}",
+        "@": "@\N{ZERO WIDTH SPACE}",
+    }
+)
+
+
+class _NotDeliveredError(Exception):
+    """Its text never holds the URL."""
+
+
+# Runs from the command line belong to no code location, so only "all" includes them.
+@dg.run_failure_sensor(
+    monitor_all_code_locations=True, default_status=dg.DefaultSensorStatus.RUNNING
+)
+def report_failure(context: dg.RunFailureSensorContext) -> None:
+    """Posts the reason for each failed run to RKI_WEBHOOK_URL, if that is set."""
+    if url := settings.webhook_url():
+        _post(url, _message(context))
+
+
+def _message(context: dg.RunFailureSensorContext) -> dict[str, object]:
+    run = context.dagster_run
+    day = f" for {context.partition_key}" if context.partition_key else ""
+    reasons = dict.fromkeys(map(_reason, context.get_step_failure_events()))
+    details = "\n".join([f"{run.job_name}{day}", *(reasons or [_reason(context.failure_event)])])
+    quoted = details.translate(_DEFUSED)[:_LONGEST_TEXT]
+    return {
+        "text": f"rki-assets: run {run.run_id[:8]} failed.\n```\n{quoted}\n```",
+        "unfurl_links": False,
+    }
+
+
+def _reason(failure: dg.DagsterEvent) -> str:
+    """Our own sentence if there is one, else the innermost error, and never a stack trace."""
+    explained = getattr(failure.event_specific_data, "user_failure_data", None)
+    if explained and explained.description:
+        return str(explained.description)
+    error = getattr(failure.event_specific_data, "error", None)
+    while error and error.cause:
+        error = error.cause
+    return str(error.message if error else failure.message).strip()
+
+
+@tenacity.retry(
+    stop=tenacity.stop_after_attempt(_ATTEMPTS), wait=tenacity.wait_fixed(1), reraise=True
+)
+def _post(url: str, message: dict[str, object]) -> None:
+    # Below this level urllib3 logs the addresses it asks for.
+    logging.getLogger("urllib3").setLevel(logging.ERROR)
+    try:
+        # Following a redirect would drop the message and look like success.
+        response = requests.post(url, json=message, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
+    except (requests.RequestException, ValueError) as error:
+        problem = type(error).__name__
+    else:
+        if 200 <= response.status_code < 300:
+            return
+        problem = f"HTTP {response.status_code}"
+    # Raised out here so that the original, whose text holds the URL, is not chained to it.
+    raise _NotDeliveredError(f"The message to RKI_WEBHOOK_URL was not delivered: {problem}.")
