@@ -2,11 +2,13 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from pathlib import Path
+from threading import Event, Thread
 
 import click
 
@@ -15,6 +17,8 @@ from rki_assets.errors import PlainError
 from rki_assets.infections.folder import DataFolder
 
 _HOST = "127.0.0.1"
+# Dagster recommends `dg dev`, which users of this command neither have nor need.
+_WITHOUT_ADVICE = "-Wignore:Function `dev_command` is superseded"
 
 
 class _QuietHandler(SimpleHTTPRequestHandler):
@@ -22,7 +26,8 @@ class _QuietHandler(SimpleHTTPRequestHandler):
         """Dagster's log is busy enough."""
 
 
-def serve(folder: DataFolder, port: int) -> None:
+def serve(folder: DataFolder, port: int, workspace: Path = PACKAGE / "workspace.yaml") -> None:
+    _check_free(port)
     # Browsers do not follow a link from a web page to a file.
     files = _file_server(folder, port + 1)
     Thread(target=files.serve_forever, daemon=True).start()
@@ -34,12 +39,29 @@ def serve(folder: DataFolder, port: int) -> None:
         "RKI_DATA_DIR": str(folder.root),
     }
     click.echo(f"Dagster: http://{_HOST}:{port}\nReport:  {report}")
-    command = [sys.executable, "-m", "dagster", "dev", "--host", _HOST, "--port", str(port)]
-    with subprocess.Popen([*command, "-w", PACKAGE / "workspace.yaml"], env=environment) as dagster:
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, lambda *_: dagster.send_signal(signal.SIGINT))
-    if dagster.returncode > 0:
-        raise PlainError("Dagster stopped with an error; its log is above.")
+    command = [sys.executable, _WITHOUT_ADVICE, "-m", "dagster", "dev", "-w", str(workspace)]
+    _run_until_stopped([*command, "--host", _HOST, "--port", str(port)], environment)
+
+
+def _run_until_stopped(command: list[str], environment: dict[str, str]) -> None:
+    asked = Event()
+    # Before Dagster starts: in a shell's background job it would inherit an ignored SIGINT.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: asked.set())
+    with subprocess.Popen(command, env=environment) as dagster:
+        while not asked.wait(0.5):
+            # Its exit code is 0 even when its webserver or daemon has crashed.
+            if dagster.poll() is not None:
+                raise PlainError("Dagster stopped unasked; its log is above.")
+        dagster.send_signal(signal.SIGINT)
+
+
+def _check_free(port: int) -> None:
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise PlainError(f"Port {port} cannot be used: {cause}. Pick one with --port.") from None
 
 
 def _file_server(folder: DataFolder, port: int) -> ThreadingHTTPServer:
