@@ -1,6 +1,10 @@
 telemetry:
   enabled: false
 
+# The dialog that asks new users for their e-mail address.
+nux:
+  enabled: false
+
 # Runs parse side by side and then take turns at the warehouse, so more would only wait.
 concurrency:
   runs:

@@ -1,6 +1,10 @@
 telemetry:
   enabled: false
 
+# The dialog that asks new users for their e-mail address.
+nux:
+  enabled: false
+
 storage:
   postgres:
     postgres_url:
