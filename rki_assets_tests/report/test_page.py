@@ -64,7 +64,8 @@ def test_two_thousand_high_incidence_days_with_long_warnings_stay_under_5_mb(rep
             SELECT n.* REPLACE (p.publication_date AS publication_date)
             FROM gold.nowcast n JOIN newest ON n.publication_date = day, gold.publications p;
         CREATE OR REPLACE TABLE gold.incidence AS
-            SELECT i.* REPLACE (day + later::INTEGER AS reporting_date, 999.9::DOUBLE AS incidence_7d)
+            SELECT i.* REPLACE (day + later::INTEGER AS reporting_date,
+                                999.9::DOUBLE AS incidence_7d)
             FROM gold.incidence i JOIN newest ON reporting_date = day - 1,
                 range(-500, 2000) r(later)
             WHERE age_group = 'all';

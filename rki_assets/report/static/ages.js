@@ -29,7 +29,7 @@ function drawAges({ weeks, groups }, days) {
     figure.quad({
       left: [end - 7], right: [end], bottom: [0], top: [groups.length],
       fill_color: null, line_color: colour("published"), line_width: 1.5,
-      hatch_pattern: "/", hatch_color: "#fff", hatch_scale: 7, hatch_weight: 1.5,
+      hatch_pattern: "/", hatch_color: "#fff", hatch_scale: 12, hatch_weight: 1,
     });
     legend.push(["Unfinished week", "hatched"]);
   }
