@@ -57,7 +57,8 @@ def _report_link(folder: DataFolder) -> dg.MetadataValue[str | None]:
     check_specs=checks.check_specs(KEY, HOLDS_ONLY_CHECKED_DATA),
     metadata={
         checks.COLUMN_SCHEMA: checks.column_schema(_FILES),
-        "report": _report_link(DataFolder(settings.data_dir())),
+        # A key of its own, or the file address that a command-line run notes would hide it.
+        "open_report": _report_link(DataFolder(settings.data_dir())),
     },
 )
 def published_folder(folder: Folder, database: Warehouse) -> checks.Events:
