@@ -5,8 +5,10 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from rki_assets.infections import download
 from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.simulate import simulate
+from rki_assets_tests.server import serving
 from rki_assets_tests.support import DAYS, Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -75,6 +77,13 @@ def loaded(project, clean_load):
 def demo_folder(built_once):
     """What `rki-assets demo` leaves. Read-only."""
     return DataFolder(built_once("demo_run", lambda root: Project(root, root).cli("demo")) / "demo")
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0.001)
+    with serving() as started:
+        yield started
 
 
 @pytest.fixture

@@ -24,11 +24,12 @@ needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="RKI's real publications are not in ../shared/data"
 )
 
-DAYS = [date(2024, 1, 8) + timedelta(offset) for offset in range(6)]
-GERMAN = (
-    "IdLandkreis Altersgruppe Geschlecht Meldedatum Refdatum IstErkrankungsbeginn NeuerFall "
-    "NeuerTodesfall NeuGenesen AnzahlFall AnzahlTodesfall AnzahlGenesen"
-).split()
+DAYS = [date(2020, 6, 1) + timedelta(offset) for offset in range(6)]
+GERMAN = [
+    *("IdLandkreis", "Altersgruppe", "Geschlecht", "Meldedatum", "Refdatum"),
+    *("IstErkrankungsbeginn", "NeuerFall", "NeuerTodesfall", "NeuGenesen"),
+    *("AnzahlFall", "AnzahlTodesfall", "AnzahlGenesen"),
+]
 
 
 def read_rows(path):
@@ -78,9 +79,7 @@ def tables_of(database):
             " WHERE schema_name IN ('silver', 'gold')"
         ).fetchall()
         return {
-            name: tuple(
-                db.execute(f"SELECT count(*), sum(hash(t::VARCHAR)) FROM {name} t").fetchall()[0]
-            )
+            name: tuple(db.execute(f"SELECT count(*), sum(hash(t)) FROM {name} t").fetchall()[0])
             for (name,) in sorted(names)
         }
 

@@ -23,6 +23,9 @@ from rki_assets.storage.database import Database
 from rki_assets.storage.io_managers import Write
 from rki_assets.storage.sql import first_row, literal
 
+# A smaller table is simply rewritten, which keeps its rows in order.
+_LARGE_ROWS = 100_000
+
 CARRIES_TOTALS = Claim("carries_totals", "Germany's cases and deaths add up to those of silver.")
 
 
@@ -80,7 +83,11 @@ def _rebuild(
         newest = builds.newest(upstream)
         frame = tables.to_frame(model, aggregates.as_of(db, table, newest))
         yield from checks.audited(
-            Write(frame, statements=builds.note_build(db, table, upstream)),
+            Write(
+                frame,
+                statements=builds.note_build(db, table, upstream),
+                mostly_unchanged=len(frame) > _LARGE_ROWS,
+            ),
             [
                 checks.matches_schema(model, frame),
                 *(audit(db, upstream, frame) for audit in audits),

@@ -1,17 +1,21 @@
 """Launches Dagster runs in this process, and reduces each to its outcome."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 from typing import Any, Self
 
 import dagster as dg
+from dagster._core.instance.config import dagster_instance_config
 
 from rki_assets.checks import failure_message
 from rki_assets.commands.home import dagster_home
 from rki_assets.definitions import defs
 from rki_assets.errors import PlainError
 from rki_assets.infections.folder import DataFolder
+from rki_assets.storage.event_log import KeptOpenEventLog
 from rki_assets.storage.staging import lock
 
 
@@ -27,10 +31,12 @@ class Outcome:
 
 class Launcher:
     def __init__(self, folder: DataFolder) -> None:
+        # It warns of every check that a day without a publication leaves unevaluated.
+        logging.getLogger("dagster._core.execution.plan.active").setLevel(logging.ERROR)
         home = dagster_home(folder)
         # Two first runs would otherwise both create Dagster's tables.
         with lock(home, "instance"):
-            self._instance = dg.DagsterInstance.from_config(str(home))
+            self._instance = _open_instance(home)
             self._instance.get_runs(limit=1)
 
     def __enter__(self) -> Self:
@@ -61,4 +67,18 @@ class Launcher:
             tags=tags,
         )
         failure = None if result.success else failure_message(result)
+        # Dagster reports Ctrl-C as one failed run, and a backfill would go on to the next.
+        if failure and dg.DagsterExecutionInterruptedError.__name__ in failure:
+            raise KeyboardInterrupt
         return Outcome(failure, bool(result.get_asset_materialization_events()))
+
+
+def _open_instance(home: Path) -> dg.DagsterInstance:
+    overrides = {}
+    if not any("storage" in setting for setting in dagster_instance_config(str(home))[0]):
+        overrides["event_log_storage"] = {
+            "module": KeptOpenEventLog.__module__,
+            "class": KeptOpenEventLog.__name__,
+            "config": {"base_dir": str(home / "history" / "runs")},
+        }
+    return dg.DagsterInstance.local_temp(str(home), overrides)

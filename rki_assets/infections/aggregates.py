@@ -13,7 +13,7 @@ from rki_assets.infections.nowcast_model import FINAL_AGE
 from rki_assets.infections.reproduction import seven_day_r
 from rki_assets.storage.sql import literal, one_of
 
-_ORDER = {
+ORDER = {
     "gold.incidence": "region_id, age_group, reporting_date",
     "gold.weekly": "region_id, age_group, week_start",
     "gold.demographics": "region_id, age_group, gender",
@@ -72,7 +72,7 @@ def as_of(db: DuckDBPyConnection, table: str, day: date) -> pa.Table | pd.DataFr
         return _reproduction(db, day)
     if table == "gold.nowcast_scores":
         return _nowcast_scores(db, day)
-    return db.sql(f"FROM {table}_as_of({literal(day)}) ORDER BY {_ORDER[table]}").to_arrow_table()
+    return db.sql(f"FROM {table}_as_of({literal(day)}) ORDER BY {ORDER[table]}").to_arrow_table()
 
 
 def _reproduction(db: DuckDBPyConnection, day: date) -> pd.DataFrame:

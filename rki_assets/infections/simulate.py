@@ -10,7 +10,7 @@ from rki_assets.infections import days, regions
 from rki_assets.infections.raw import SIMULATED
 from rki_assets.infections.schemas import AGE_GROUPS, ALL, GENDERS, UNBEKANNT
 
-FIRST_DAY = date(2024, 1, 8)
+FIRST_DAY = date(2020, 6, 1)
 _LEAD_DAYS = 42
 _NEVER = 10_000
 _AGE_SHARES = [0.04, 0.08, 0.25, 0.35, 0.18, 0.09, 0.01]

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from rki_assets.infections import bronze
+from rki_assets.infections.aggregates import ORDER
 from rki_assets.infections.cleaning import ENGLISH, RELABELLED
 from rki_assets.infections.gold_schemas import GOLD
 from rki_assets.infections.schemas import Silver
@@ -34,9 +35,9 @@ def path_of(folder: Path, table: str, suffix: str) -> Path:
 
 
 def write_table(db: DuckDBPyConnection, table: str, folder: Path) -> None:
-    query = f"FROM {table}"
+    order = ORDER.get(table, "ALL" if table in _ALSO_AS_CSV else None)
+    query = f"FROM {table}" + (f" ORDER BY {order}" if order else "")
     if table in _ALSO_AS_CSV:
-        query += " ORDER BY ALL"
         db.execute(f"COPY ({query}) TO {literal(path_of(folder, table, 'csv'))} (HEADER)")
     parquet = literal(path_of(folder, table, "parquet"))
     db.execute(f"COPY ({query}) TO {parquet} (COMPRESSION zstd)")

@@ -26,6 +26,8 @@ class Write:
     """A condition for the rows that the frame replaces. None is all of them."""
     statements: Sequence[str] = ()
     """SQL to run in the same transaction."""
+    mostly_unchanged: bool = False
+    """For a large table of distinct rows that exists already: write only what differs."""
 
 
 class _Handler(DuckDBPandasTypeHandler):
@@ -40,7 +42,9 @@ class _Handler(DuckDBPandasTypeHandler):
     ) -> None:
         write = obj if isinstance(obj, Write) else Write(obj)
         table = f"{table_slice.schema}.{table_slice.table}"
-        if write.frame is not None:
+        if write.frame is not None and not (
+            write.mostly_unchanged and tables.patch_table(connection, table, write.frame)
+        ):
             if write.replacing is None:
                 tables.create_table(connection, table, _declared_columns(context))
             else:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
@@ -126,6 +127,42 @@ def create_table(db: DuckDBPyConnection, table: str, table_columns: Sequence[Col
 
 
 def insert_frame(db: DuckDBPyConnection, table: str, frame: pd.DataFrame) -> None:
-    db.register("incoming_rows", pa.Table.from_pandas(frame, preserve_index=False, nthreads=1))
+    _insert(db, table, _to_arrow(frame))
+
+
+def patch_table(db: DuckDBPyConnection, table: str, frame: pd.DataFrame) -> bool:
+    """Makes a table of distinct rows equal the frame by writing only the rows that differ.
+
+    Rewriting it would need room for both copies, which DuckDB does not give back. Returns False,
+    having done nothing, if the columns or most rows differ.
+    """
+    rows = _to_arrow(frame)
+    stored = db.sql(f"FROM {table} LIMIT 0").to_arrow_table().schema
+    if (stored.names, stored.types) != (rows.schema.names, rows.schema.types):
+        return False
+    digest = f"hash({', '.join(map(identifier, rows.column_names))})"
+    db.register("wanted_rows", rows.append_column("row_position", [np.arange(len(rows))]))
+    differing = db.sql(f"""
+        SELECT row_id, row_position
+        FROM (SELECT rowid AS row_id, {digest} AS digest FROM {table})
+        FULL JOIN (SELECT row_position, {digest} AS digest FROM wanted_rows) USING (digest)
+        WHERE row_id IS NULL OR row_position IS NULL
+    """).to_arrow_table()
+    db.unregister("wanted_rows")
+    if len(differing) > len(rows) / 2:
+        return False
+    db.register("differing_rows", differing)
+    db.execute(f"DELETE FROM {table} WHERE rowid IN (SELECT row_id FROM differing_rows)")
+    db.unregister("differing_rows")
+    _insert(db, table, rows.take(differing["row_position"].drop_null().sort()))
+    return True
+
+
+def _to_arrow(frame: pd.DataFrame) -> pa.Table:
+    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+
+
+def _insert(db: DuckDBPyConnection, table: str, rows: pa.Table) -> None:
+    db.register("incoming_rows", rows)
     db.execute(f"INSERT INTO {table} BY NAME FROM incoming_rows")
     db.unregister("incoming_rows")

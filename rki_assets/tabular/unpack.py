@@ -34,6 +34,8 @@ class Block:
     line_count: int
 
     def text(self) -> str:
+        if not self.data:
+            return ""
         return UnicodeDammit(self.data, ["utf-8", "windows-1252"]).unicode_markup or ""
 
 

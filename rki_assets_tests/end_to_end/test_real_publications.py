@@ -1,0 +1,133 @@
+"""RKI's own files in, RKI's own figures out."""
+
+import csv
+import lzma
+from datetime import date
+
+import pytest
+
+from rki_assets_tests.support import (
+    SHARED,
+    Project,
+    cleaned,
+    fetch,
+    files_of,
+    needs_shared,
+    read_rows,
+)
+
+pytestmark = needs_shared
+PUBLICATIONS = SHARED / "publications"
+TOTALS = SHARED / "official" / "COVID-19-Todesfaelle_Deutschland.csv"
+# RKI's table and RKI's case file disagree on these days, for Baden-Württemberg or Bavaria.
+DIFFERS_AT_SOURCE = {f"2020-10-{day}" for day in (12, 13, 14, 15, 16, 22, 28)}
+
+
+@pytest.fixture(scope="module")
+def autumn(tmp_path_factory):
+    """All 47 days, loaded with one command and pruned on the way."""
+    project = Project(tmp_path_factory.mktemp("autumn"), PUBLICATIONS)
+    project.environment["RKI_TOTALS"] = str(TOTALS)
+    project.cli("run", "2020-09-17", "2020-11-02", "--prune-keep", 2)
+    return project
+
+
+def test_dagster_materializes_a_day_and_a_second_run_changes_nothing(tmp_path):
+    project = Project(tmp_path, PUBLICATIONS)
+    code, output = project.materialize("2020-11-02")
+    assert code == 0, output
+    assert project.sql(
+        """SELECT count(*), sum(number_of_cases) FILTER (new_case >= 0),
+            sum(number_of_deaths) FILTER (new_death >= 0) FROM silver.infections"""
+    ) == [(361_121, 545_027, 10_530)]
+    assert project.sql(
+        """SELECT count(*), sum(number_of_cases) FILTER (new_case >= 0)
+        FROM silver.infections_complete"""
+    ) == [(358_031, 540_917)]
+    assert project.sql("SELECT count(*) FROM bronze.infections") == [(361_121,)]
+
+    def state():
+        folder = project.folder
+        return project.tables(), files_of(folder.published), files_of(folder.bronze)
+
+    before = state()
+    assert project.materialize("2020-11-02")[0] == 0
+    assert state() == before
+    assert not project.folder.previously_published.exists()
+
+
+def test_dashboard_exports_give_the_same_silver(tmp_path):
+    project = Project(tmp_path, SHARED / "dashboard")
+    project.cli("run", "2020-09-17", "2020-09-18")
+    for day in ("2020-09-17", "2020-09-18"):
+        assert project.silver(day) == cleaned(read_rows(next(PUBLICATIONS.glob(f"{day}*"))))
+
+
+def test_every_day_agrees_with_the_official_totals(autumn):
+    official = {
+        (date.fromisoformat(row[0]), int(row[1]), int(row[2]))
+        for row in list(csv.reader(TOTALS.read_text().splitlines()))[1:]
+    }
+    ours = autumn.sql(
+        """SELECT publication_date, cases_total, deaths_total FROM gold.publications
+        WHERE status = 'loaded' AND agrees_with_rki"""
+    )
+    assert len(ours) == 47
+    assert set(ours) <= official
+
+
+def test_every_day_comes_back_row_for_row_after_pruning(autumn, tmp_path):
+    assert len(list(autumn.folder.bronze.iterdir())) == 2
+
+    plain = tmp_path / "day.csv"
+    for path in sorted(PUBLICATIONS.iterdir()):
+        plain.write_bytes(lzma.decompress(path.read_bytes()))
+        source = f"""
+            SELECT replace(lpad(#1::VARCHAR, 5, '0'), '16056', '16063'),
+                replace(#2, 'unbekannt', 'unknown'), replace(#3, 'unbekannt', 'unknown'),
+                #4, #5, #6 = 1, #7, #8, #9, #10, #11, #12 FROM read_csv('{plain}')"""
+        stray = f"""
+            WITH source AS MATERIALIZED ({source}),
+                ours AS MATERIALIZED (FROM silver.infections_as_of('{path.name[:10]}'))
+            SELECT (SELECT count(*) FROM source) - (SELECT count(*) FROM ours), count(*)
+            FROM (FROM source EXCEPT ALL FROM ours)"""
+        assert autumn.sql(stray) == [(0, 0)], path.name
+
+
+def test_state_figures_equal_those_rki_published(autumn):
+    ours = {
+        (str(day), state): figures
+        for day, state, *figures in autumn.sql(
+            """SELECT publication_date, region_id, cases_total, deaths_total, cases_7d, incidence_7d
+            FROM gold.incidence_as_published"""
+        )
+    }
+    totals, weeks, exceptions = 0, 0, []
+    for row in read_rows(SHARED / "official" / "states_2020.csv"):
+        day, state = row["publication_date"], row["state_id"]
+        cases, deaths, cases_7d, incidence = ours[day, state]
+        if row["cases_total"]:
+            totals += 1
+            assert (cases, deaths) == (int(row["cases_total"]), int(row["deaths_total"]))
+        if cases_7d != int(row["cases_7d"]):
+            exceptions.append((day, state))
+            continue
+        weeks += 1
+        if day >= "2020-10-08":
+            assert incidence == float(row["incidence_7d"]), (day, state)
+    assert (totals, weeks) == (560, 744)
+    assert all(day in DIFFERS_AT_SOURCE and state in ("08", "09") for day, state in exceptions)
+
+
+def test_history_is_small(autumn):
+    assert autumn.folder.warehouse.stat().st_size <= 40e6
+
+
+def test_revisions_show_moves_that_the_flags_miss(autumn):
+    [(taken_away,)] = fetch(
+        autumn.folder.published_database,
+        """SELECT -sum(cases) FROM gold.revisions
+        WHERE publication_date = '2020-11-02' AND cases < 0""",
+    )
+    rows = read_rows(next(PUBLICATIONS.glob("2020-11-02*")))
+    assert taken_away > -sum(int(row["AnzahlFall"]) for row in rows if row["NeuerFall"] == "-1")

@@ -1,0 +1,32 @@
+"""Runs the command line, and SIGKILLs it just before its n-th step that changes the disk."""
+
+import os
+import signal
+
+import duckdb
+
+import rki_assets.commands.run  # noqa: F401  (so that a fork server imports it once)
+from rki_assets.cli import main
+from rki_assets.storage import swap
+
+
+def run_until(fatal_step, environment, arguments, steps):
+    steps.value = 0
+
+    def counted(function, changes_disk=lambda *_: True):
+        def step(*arguments, **options):
+            if changes_disk(*arguments):
+                steps.value += 1
+                if steps.value == fatal_step:
+                    os.kill(os.getpid(), signal.SIGKILL)
+            return function(*arguments, **options)
+
+        return step
+
+    os.replace, os.rename = counted(os.replace), counted(os.rename)
+    swap._exchange = counted(swap._exchange)
+    duckdb.DuckDBPyConnection.execute = counted(
+        duckdb.DuckDBPyConnection.execute, lambda _, sql, *values: sql in ("COMMIT", "CHECKPOINT")
+    )
+    os.environ.update(environment)
+    main(arguments, standalone_mode=False)
