@@ -29,7 +29,9 @@ class _NotDeliveredError(Exception):
 
 # Runs from the command line belong to no code location, so only "all" includes them.
 @dg.run_failure_sensor(
-    monitor_all_code_locations=True, default_status=dg.DefaultSensorStatus.RUNNING
+    monitor_all_code_locations=True,
+    minimum_interval_seconds=15,
+    default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def report_failure(context: dg.RunFailureSensorContext) -> None:
     """Posts the reason for each failed run to RKI_WEBHOOK_URL, if that is set."""
@@ -37,7 +39,7 @@ def report_failure(context: dg.RunFailureSensorContext) -> None:
         _post(url, _message(context))
 
 
-def _message(context: dg.RunFailureSensorContext) -> dict[str, object]:
+def _message(context: dg.RunFailureSensorContext) -> dict[str, str | bool]:
     run = context.dagster_run
     day = f" for {context.partition_key}" if context.partition_key else ""
     reasons = dict.fromkeys(map(_reason, context.get_step_failure_events()))
@@ -63,7 +65,7 @@ def _reason(failure: dg.DagsterEvent) -> str:
 @tenacity.retry(
     stop=tenacity.stop_after_attempt(_ATTEMPTS), wait=tenacity.wait_fixed(1), reraise=True
 )
-def _post(url: str, message: dict[str, object]) -> None:
+def _post(url: str, message: dict[str, str | bool]) -> None:
     # Below this level urllib3 logs the addresses it asks for.
     logging.getLogger("urllib3").setLevel(logging.ERROR)
     try:

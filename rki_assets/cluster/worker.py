@@ -1,5 +1,7 @@
 """A Celery worker that executes Dagster's steps."""
 
+# mypy: allow-untyped-calls
+
 from collections.abc import Sequence
 from uuid import uuid4
 

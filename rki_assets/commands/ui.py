@@ -5,10 +5,11 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Event, Thread
+from threading import Thread
 
 import click
 
@@ -17,6 +18,7 @@ from rki_assets.errors import PlainError
 from rki_assets.infections.folder import DataFolder
 
 _HOST = "127.0.0.1"
+_SHUTDOWN_SECONDS = 8
 # Dagster recommends `dg dev`, which users of this command neither have nor need.
 _WITHOUT_ADVICE = "-Wignore:Function `dev_command` is superseded"
 
@@ -44,16 +46,25 @@ def serve(folder: DataFolder, port: int, workspace: Path = PACKAGE / "workspace.
 
 
 def _run_until_stopped(command: list[str], environment: dict[str, str]) -> None:
-    asked = Event()
+    received: list[int] = []
     # Before Dagster starts: in a shell's background job it would inherit an ignored SIGINT.
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: asked.set())
+        signal.signal(stop, lambda number, _: received.append(number))
     with subprocess.Popen(command, env=environment) as dagster:
-        while not asked.wait(0.5):
+        while not received:
             # Its exit code is 0 even when its webserver or daemon has crashed.
-            if dagster.poll() is not None:
+            if _ends_within(dagster, 0.5) and not received:
                 raise PlainError("Dagster stopped unasked; its log is above.")
+        # Ctrl-C has reached Dagster too, and a second interrupt would cut its shutdown short.
+        if received[0] == signal.SIGINT and _ends_within(dagster, _SHUTDOWN_SECONDS):
+            return
         dagster.send_signal(signal.SIGINT)
+
+
+def _ends_within(process: subprocess.Popen[bytes], seconds: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    return process.returncode is not None
 
 
 def _check_free(port: int) -> None:
