@@ -126,7 +126,12 @@ def plain_failures() -> Iterator[None]:
         yield
     except PlainError as error:
         raise dg.Failure(str(error), allow_retries=False) from None
-    except (OSError, duckdb.IOException, duckdb.TransactionException) as error:
+    except (
+        OSError,
+        duckdb.IOException,
+        duckdb.TransactionException,
+        duckdb.FatalException,
+    ) as error:
         raise dg.Failure(f"Reading or writing failed, and nothing is lost: {error}") from None
 
 

@@ -1,9 +1,11 @@
 """The Dagster home that the command line and the UI share, so that both see every run."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
+from rki_assets.errors import PlainError
 from rki_assets.infections.folder import DataFolder
 from rki_assets.storage.staging import move_into_place, staging_folder
 
@@ -13,6 +15,9 @@ PACKAGE = Path(__file__).parent.parent
 def dagster_home(folder: DataFolder) -> Path:
     """`DAGSTER_HOME` if it is set, else a folder beside the data. Its own settings are kept."""
     home = Path(os.environ.get("DAGSTER_HOME") or folder.root / "dagster").expanduser().resolve()
+    # Dagster puts the path into a URL unescaped.
+    if special := re.search(r"\?|%[0-9a-fA-F]{2}", str(home)):
+        raise PlainError(f"Dagster cannot keep its runs in {home}, as the path holds {special[0]}.")
     if not (home / "dagster.yaml").exists():
         with staging_folder(home) as staging:
             staged = Path(shutil.copyfile(PACKAGE / "dagster.yaml", staging / "dagster.yaml"))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import requests
 import tenacity
@@ -57,7 +57,7 @@ def get(url: str, consume: Callable[[requests.Response], T], attempts: int = ATT
         reraise=True,
     )
     try:
-        return retrying(_attempt, url, consume)
+        return cast(T, retrying(_attempt, url, consume))
     except _FailedRequestError as error:
         cause = str(error)
     raise UnreachableError(f"{redacted(url)} is unreachable: {cause}.")

@@ -208,6 +208,7 @@ class _Estimate(DataFrameModel):
     q975: Real = _optional("The 97.5% quantile.")
 
     @dataframe_check
+    @classmethod
     def quantiles_are_ordered(cls, frame: Any) -> Any:
         steps = frame[["q025", "q25", "q50", "q75", "q975"]].astype(float).diff(axis=1)
         return ~(steps < 0).any(axis=1)

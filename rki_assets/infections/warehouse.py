@@ -59,7 +59,8 @@ def _prepare(folder: DataFolder, db: DuckDBPyConnection) -> None:
 
 def _create_tables(db: DuckDBPyConnection) -> None:
     db.execute(_BOOKKEEPING)
-    for name, model in {"silver.changes": Changes, **GOLD}.items():
+    tables.create_table(db, "silver.changes", tables.columns(Changes))
+    for name, model in GOLD.items():
         tables.create_table(db, name, tables.columns(model))
     # A day can be loaded before the unpartitioned assets that keep these two up to date have run.
     tables.insert_frame(db, "gold.regions", tables.to_frame(Regions, regions.regions()))

@@ -14,7 +14,7 @@ from rki_assets.infections.schemas import Silver
 from rki_assets.storage import tables
 from rki_assets.storage.sql import literal
 
-MODELS = {"silver.infections": Silver, **GOLD}
+MODELS: dict[str, tables.Model] = {"silver.infections": Silver, **GOLD}
 # Small enough for a spreadsheet, however many publications are loaded.
 _ALSO_AS_CSV = {
     "gold.regions",

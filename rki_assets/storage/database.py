@@ -51,6 +51,9 @@ class Database:
     @property
     def connection(self) -> DuckDBPyConnection:
         if self._connection is None:
+            # DuckDB takes it for the start of a URL's query, and cannot find its own log.
+            if "?" in str(self.path):
+                raise PlainError(f"DuckDB cannot write to {self.path}, as the path holds a '?'.")
             scratch = self.take_turn()
             if not self.path.exists():
                 self._create(scratch)

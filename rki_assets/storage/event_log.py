@@ -26,7 +26,7 @@ class KeptOpenEventLog(SqliteEventLogStorage):
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:
-        with self._db_lock:
+        with self._db_lock, _as_os_error():
             if shard not in self._engines:
                 # Every run has a file of its own, and a backfill has thousands of runs.
                 for earlier_run in self._engines.keys() - {INDEX_SHARD_NAME}:
@@ -54,6 +54,14 @@ class KeptOpenEventLog(SqliteEventLogStorage):
         while self._engines:
             self._engines.popitem()[1].dispose()
         super().dispose()
+
+
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    try:
+        yield
+    except sqlalchemy.exc.OperationalError as error:
+        raise OSError(f"Dagster's run history cannot be written: {error.orig}.") from None
 
 
 def _tune(connection: Any, _: object) -> None:

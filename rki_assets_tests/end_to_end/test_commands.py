@@ -47,7 +47,8 @@ def test_simulated_and_real_publications_never_share_a_folder(loaded, demo_folde
 
 
 def test_query_formats_keep_ids_dates_and_nulls(clean_load):
-    sql = "SELECT region_id, DATE '2020-01-02' AS day, NULL AS gap, 1.5 AS x FROM gold.regions WHERE name = 'SK Kiel'"
+    sql = """SELECT region_id, DATE '2020-01-02' AS day, NULL AS gap, 1.5 AS x
+        FROM gold.regions WHERE name = 'SK Kiel'"""
     assert json.loads(clean_load.cli("query", sql, "--format", "json")) == [
         {"region_id": "01002", "day": "2020-01-02", "gap": None, "x": 1.5}
     ]

@@ -1,19 +1,23 @@
 """RKI's own files in, RKI's own figures out."""
 
 import csv
+import hashlib
+import json
 import lzma
+import re
 from datetime import date
 
 import pytest
 
 from rki_assets_tests.support import (
+    ROOT,
     SHARED,
     Project,
     cleaned,
-    fetch,
     files_of,
     needs_shared,
     read_rows,
+    total,
 )
 
 pytestmark = needs_shared
@@ -123,11 +127,36 @@ def test_history_is_small(autumn):
     assert autumn.folder.warehouse.stat().st_size <= 40e6
 
 
-def test_revisions_show_moves_that_the_flags_miss(autumn):
-    [(taken_away,)] = fetch(
-        autumn.folder.published_database,
-        """SELECT -sum(cases) FROM gold.revisions
-        WHERE publication_date = '2020-11-02' AND cases < 0""",
+def test_the_worked_queries_give_the_right_answers(autumn):
+    page = (ROOT / "docs" / "queries.md").read_text(encoding="utf-8")
+    totals, county, series, news, retracted, citation = (
+        json.loads(autumn.cli("query", sql, "--format", "json"))
+        for sql in re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
     )
-    rows = read_rows(next(PUBLICATIONS.glob("2020-11-02*")))
-    assert taken_away > -sum(int(row["AnzahlFall"]) for row in rows if row["NeuerFall"] == "-1")
+    file = autumn.file("2020-10-15")
+    then, now = read_rows(file), autumn.rows("2020-11-02")
+
+    def munich(rows):
+        week = (row for row in rows if "2020-10-08" <= row["Meldedatum"] <= "2020-10-14")
+        return round(total(row for row in week if row["IdLandkreis"] == "9162") / 14.84226, 1)
+
+    assert totals == [
+        {"cases": total(then), "deaths": total(then, "NeuerTodesfall", "AnzahlTodesfall")}
+    ]
+    assert len(county) == 47
+    assert county[28] == {
+        "publication_date": "2020-10-15",
+        "as_published": munich(then),
+        "as_known_now": munich(now),
+    }
+    assert (series[-1]["reporting_date"], series[-1]["incidence_7d"]) == (
+        "2020-10-14",
+        munich(then),
+    )
+    assert sum(row["cases"] for row in news) == 12_097
+    flagged = -sum(int(row["AnzahlFall"]) for row in then if row["NeuerFall"] == "-1")
+    assert sum(row["flagged"] for row in retracted) == flagged
+    # The flags alone miss the cases that were reclassified.
+    assert sum(row["taken_away"] for row in retracted) > flagged
+    assert citation[0]["citation"].startswith(f"{total(then):,} cases.")
+    assert hashlib.sha256(file.read_bytes()).hexdigest() in citation[0]["citation"]

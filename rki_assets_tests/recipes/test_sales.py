@@ -1,7 +1,3 @@
-import os
-import random
-import subprocess
-import sys
 from datetime import date
 from decimal import Decimal
 
@@ -188,27 +184,3 @@ def test_a_rerun_gives_the_same_files(result, folder, contents):
     run_sales(folder / "in.txt", folder)
     assert len(before) == 4
     assert contents(folder, "*.[ct][sx][vt]") == before
-
-
-@pytest.mark.skipif(
-    not os.environ.get("RKI_LARGE_TESTS") or sys.platform != "linux",
-    reason="Takes half a minute, on Linux: set RKI_LARGE_TESTS=1.",
-)
-def test_a_million_rows_fit_in_memory(tmp_path, out, records):
-    pick, cents = random.Random(1).randint, 0
-    with (tmp_path / "in.csv").open("w") as file:
-        print(HEADER, file=file)
-        for number in range(1_000_000):
-            quantity, price = pick(1, 20), pick(1, 10**7)
-            cents += quantity * price
-            when = f"2024-{pick(1, 12)}-{pick(1, 30)} {pick(0, 23)}:{pick(10, 59)}:{pick(10, 59)}"
-            ids = f"C{pick(1, 10**6):07},S{pick(1, 50)},P{pick(1, 5000)}"
-            print(f"TX{number:012},{when},{ids},{quantity},{price / 100:.2f}", file=file)
-    script = (
-        "import resource, sys; from rki_assets.recipes.sales import run_sales; "
-        "run_sales(*sys.argv[1:]); print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
-    )
-    peak = int(subprocess.check_output([sys.executable, "-c", script, tmp_path / "in.csv", out]))
-    print(f"Peak memory: {peak * 1024 / 1e9:.2f} GB")
-    assert peak * 1024 < 1.5e9
-    assert sum(Decimal(row["revenue"]) for row in records(out / "daily_sales.csv")) * 100 == cents

@@ -1,3 +1,6 @@
+-- These files are stored in the warehouse, where DuckDB 1.x must be able to run them. So they
+-- use no if(), and small macros in place of WITH, which 1.4 cannot read as 2.0 stores it.
+
 -- The last publication on or before a day that a table holds. An empty result would pass for
 -- "no cases", so a day before the first is an error.
 CREATE OR REPLACE MACRO meta.in_force(newest, day) AS
@@ -39,3 +42,10 @@ CREATE OR REPLACE MACRO meta.groups_on(day) AS TABLE
 -- The reporting days that a publication covers.
 CREATE OR REPLACE MACRO meta.days_before(day) AS TABLE
     SELECT DATE '2020-01-01' + unnest(range(day - DATE '2020-01-01'))::INTEGER AS reporting_date;
+
+CREATE OR REPLACE MACRO meta.changes_until(day) AS TABLE
+    SELECT * EXCLUDE (publication_date)
+    FROM silver.changes WHERE publication_date <= meta.loaded_on(day);
+
+CREATE OR REPLACE MACRO meta.revisions_until(day) AS TABLE
+    FROM gold.revisions WHERE publication_date <= day::DATE;
