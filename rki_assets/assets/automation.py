@@ -22,7 +22,7 @@ _LOADING = dg.AssetSelection.assets("raw/infections", "bronze/infections", _SILV
 _PER_DAY = _LOADING | dg.AssetSelection.assets(
     *(table.split(".") for table in TABLES_BY_PUBLICATION)
 )
-# A cluster's run queue starts one such run at a time.
+# A cluster's run queue starts one such run at a time. Backfills would drop it from `run_tags`.
 _PUBLISHES = {"rki/publishes": "true"}
 UNDER_WAY = [
     dg.DagsterRunStatus.QUEUED,
@@ -35,7 +35,7 @@ daily = dg.define_asset_job(
     "daily",
     dg.AssetSelection.all(),
     description="One publication day, through to published/.",
-    run_tags=_PUBLISHES,
+    tags=_PUBLISHES,
 )
 load_day = dg.define_asset_job(
     "load_day", _PER_DAY, description="One day of a backfill, without published/."
@@ -44,13 +44,13 @@ refresh = dg.define_asset_job(
     "refresh",
     dg.AssetSelection.all() - _PER_DAY,
     description="Newest-only tables and published/.",
-    run_tags=_PUBLISHES,
+    tags=_PUBLISHES,
 )
 catch_up = dg.define_asset_job(
     "catch_up",
     dg.AssetSelection.all() - _LOADING,
     description="Everything after silver. Any loaded day will do, as each table renews all days.",
-    run_tags=_PUBLISHES,
+    tags=_PUBLISHES,
 )
 
 

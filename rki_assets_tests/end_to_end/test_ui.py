@@ -179,6 +179,7 @@ def test_a_backfill_over_a_day_never_published_equals_a_local_one(ui, site, back
     assert status() == "COMPLETED_SUCCESS"
     runs = ui.runs(tags=[{"key": "dagster/backfill", "value": backfill}])
     assert [run["status"] for run in runs] == ["SUCCESS"] * len(BACKFILLED)
+    assert all("rki/publishes" in run["tags"] for run in runs)
     # The published copy, as a sensor's run may hold the warehouse at any moment.
     assert tables_of(site.folder.published_database) == local.tables()
 
