@@ -1,5 +1,7 @@
 """The RKI code location."""
 
+import gc
+
 import dagster as dg
 
 from rki_assets.assets import (
@@ -35,3 +37,6 @@ defs = dg.Definitions(
     # A process per step would spend far longer importing than working.
     executor=dg.in_process_executor,
 )
+
+# What is imported by now lives as long as the process. Collections, and the exit, can skip it.
+gc.freeze()

@@ -63,7 +63,7 @@ def reporting_delay(database: Warehouse) -> checks.Events:
 
 @dg.asset(**checks.table_asset(["gold", "reproduction"], models.Reproduction), deps=[incidence])
 def reproduction(database: Warehouse) -> checks.Events:
-    yield from _rebuild(database, "gold.reproduction", "gold.revisions")
+    yield from _rebuild(database, "gold.reproduction", "gold.incidence")
 
 
 @dg.asset(**checks.table_asset(["gold", "nowcast_scores"], models.NowcastScores), deps=[nowcast])

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from rki_assets.infections import builds
 from rki_assets.infections import nowcast as nowcasting
 from rki_assets.infections.days import DAY, FIRST_REPORTING_DAY
 from rki_assets.infections.nowcast_model import FINAL_AGE
@@ -76,8 +77,10 @@ def as_of(db: DuckDBPyConnection, table: str, day: date) -> pa.Table | pd.DataFr
 
 
 def _reproduction(db: DuckDBPyConnection, day: date) -> pd.DataFrame:
+    is_stored = max(builds.built_from(db, "gold.incidence"), default=None) == day
+    incidence = "gold.incidence" if is_stored else f"gold.incidence_as_of({literal(day)})"
     daily = db.sql(f"""
-        SELECT region_id, reporting_date, cases FROM gold.incidence_as_of({literal(day)})
+        SELECT region_id, reporting_date, cases FROM {incidence}
         WHERE region_id IN {nowcasting.REGION_IDS} AND age_group = 'all' ORDER BY ALL
     """).df()
     r = daily.groupby("region_id").cases.transform(seven_day_r)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -33,10 +34,15 @@ def fetch(source: Source, day: date, staging: Path) -> Fetched:
     def copy(offer: Offer) -> Fetched:
         check_size(offer.size or 0)
         digest = hashlib.sha256()
-        with staged.open("wb") as target, _progress(day, offer.size) as progress:
+        with (
+            staged.open("wb") as target,
+            _progress(day, offer.size) as progress,
+            ThreadPoolExecutor(1) as hasher,
+        ):
             for chunk in offer.chunks:
-                digest.update(chunk)
+                hashed = hasher.submit(digest.update, chunk)
                 progress.update(target.write(chunk))
+                hashed.result()
                 check_size(target.tell())
         simulated = SIMULATED in offer.name.lower()
         file = RawFile(

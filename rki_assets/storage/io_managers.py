@@ -87,6 +87,11 @@ class _Client(DuckDbClient):
             yield db
 
     @staticmethod
+    def get_select_statement(table_slice: TableSlice) -> str:
+        """Shown in the UI. Not every partitioned table has a column for its partition."""
+        return f"SELECT * FROM {table_slice.schema}.{table_slice.table}"
+
+    @staticmethod
     def delete_table_slice(*_: Any, **__: Any) -> None:
         """The handler deletes, as one write can renew several partitions."""
 
