@@ -92,7 +92,7 @@ def test_a_late_publication_fails_no_scheduled_run_and_the_sensor_collects_it(
             partition_key=request.partition_key, tags=request.tags, raise_on_error=False
         )
 
-    monkeypatch.setattr(days, "today", lambda: DAYS[1])
+    monkeypatch.setattr(days, "latest_due", lambda: DAYS[1])
     late = project.file(DAYS[1]).rename(tmp_path / "late")
     assert sense() == {}
     morning = datetime(*DAYS[1].timetuple()[:3], 7, 45, tzinfo=days.BERLIN)
@@ -102,6 +102,11 @@ def test_a_late_publication_fails_no_scheduled_run_and_the_sensor_collects_it(
 
     file = late.rename(project.source / f"{DAYS[1]}_simulated.csv")
     first = sense()[str(DAYS[1])]
+    # As if the run had been killed after bronze.
+    loading = [dg.AssetKey([layer, "infections"]) for layer in ("raw", "bronze")]
+    run_daily(partition_key=str(DAYS[1]), asset_selection=loading)
+    assert project.sql("SELECT count(*) FROM bronze.infections") == [(len(project.rows(DAYS[1])),)]
+    assert str(DAYS[1]) in sense()
     assert run(first).success
     assert sense() == {}
 

@@ -174,6 +174,11 @@ def growth(bench: Bench) -> None:
         first, *later = sorted(path.name[:10] for path in source.iterdir())
         bench.start_from()
         bench.time("set-up", source, CLI, "run", first)
+        if source == wave:
+            # The generator's very first file flags every row as new, so the second restates all.
+            alone = bench.megabytes()
+            bench.time("set-up", source, CLI, "run", later.pop(0))
+            print(f"restating every row: {alone:.1f} MB to {bench.megabytes():.1f} MB")
         before = bench.megabytes()
         bench.time(f"{name}, per day", source, CLI, "run", later[0], later[-1], "--prune-keep", 1)
         grown = (bench.megabytes() - before) / len(later)

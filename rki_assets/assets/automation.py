@@ -12,6 +12,7 @@ from rki_assets.infections.download import UnreachableError
 from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.gold_schemas import TABLES_BY_PUBLICATION
 from rki_assets.infections.source import Source
+from rki_assets.publishing.edition import Edition, read_edition
 
 WATCHED_DAYS = 28
 # RKI's latest file so far came 80 days late.
@@ -71,11 +72,15 @@ def late_or_replaced(
 ) -> Iterator[dg.RunRequest | dg.SkipReason]:
     """Starts a run only for a file that is there, and that differs from the one we fetched."""
     # A tick has a minute, and the next one is retry enough.
-    source, today = Source(settings.source(), attempts=1), days.today()
+    source = Source(settings.source(), attempts=1)
+    # Any earlier, and it would fetch the fallback's 410 MB each night, before the archive is out.
+    today = days.latest_due()
     if source.is_single_file:
         yield dg.SkipReason("The source is a single file, which serves a single day.")
         return
-    known = {record.day: record for record in records.each(DataFolder(settings.data_dir()))}
+    folder = DataFolder(settings.data_dir())
+    known = {record.day: record for record in records.each(folder)}
+    edition = read_edition(folder.published)
     for day in _watched(known, today):
         try:
             stamp = source.stamp(day)
@@ -83,7 +88,7 @@ def late_or_replaced(
             context.log.warning(str(error))
             return
         record = known.get(day, records.Record(day=day))
-        if stamp is None or _is_settled(record, stamp):
+        if stamp is None or _is_settled(record, stamp, edition):
             continue
         # The key allows a run that broke off one more try a day, and no more.
         yield _request(day, run_key=f"{day} {stamp} seen {today}")
@@ -119,12 +124,15 @@ def _watched(known: dict[date, records.Record], today: date) -> list[date]:
     return [*awaited, *days.between(first, today)]
 
 
-def _is_settled(record: records.Record, stamp: str) -> bool:
-    """Whether this version of the file was fetched, and then accepted or refused."""
+def _is_settled(record: records.Record, stamp: str, edition: Edition | None) -> bool:
+    """Whether this version of the file was fetched, and then published or refused."""
     if not record.files or record.files[-1].stamp != stamp:
         return False
-    accepted = record.accepted and record.accepted.sha256 == record.files[-1].sha256
-    return bool(accepted or (record.problem and record.problem.kind == "refused"))
+    if record.problem and record.problem.kind == "refused":
+        return True
+    receipt = record.accepted
+    is_accepted = receipt is not None and receipt.sha256 == record.files[-1].sha256
+    return bool(is_accepted and receipt and edition and edition.holds(receipt))
 
 
 def _request(day: date, run_key: str | None = None) -> dg.RunRequest:

@@ -15,7 +15,7 @@ from rki_assets.commands.home import dagster_home
 from rki_assets.definitions import defs
 from rki_assets.errors import PlainError
 from rki_assets.infections.folder import DataFolder
-from rki_assets.storage.event_log import KeptOpenEventLog
+from rki_assets.storage.event_log import KeptOpenEventLog, history_failures
 from rki_assets.storage.staging import lock
 
 
@@ -35,7 +35,7 @@ class Launcher:
         logging.getLogger("dagster._core.execution.plan.active").setLevel(logging.ERROR)
         home = dagster_home(folder)
         # Two first runs would otherwise both create Dagster's tables.
-        with lock(home, "instance"):
+        with lock(home, "instance"), history_failures():
             self._instance = _open_instance(home)
             self._instance.get_runs(limit=1)
 
@@ -45,6 +45,7 @@ class Launcher:
     def __exit__(self, *_: object) -> None:
         self._instance.dispose()
 
+    @history_failures()
     def run(
         self,
         job: str,

@@ -17,13 +17,8 @@ def status(folder: DataFolder) -> str:
     if not known:
         return f"Nothing is loaded in {folder.root}. Start with `rki-assets run`."
     edition = read_edition(folder.published)
-    published = edition.rows if edition else {}
     accepted = {record.day: record.accepted for record in known if record.accepted}
-    waiting = [
-        day
-        for day, receipt in accepted.items()
-        if published.get(str(day)) != f"{receipt.figures.fingerprint:016x}"
-    ]
+    waiting = [day for day, receipt in accepted.items() if not (edition and edition.holds(receipt))]
     compared = {
         record.day: record.official.equal(record.accepted.figures)
         for record in known
@@ -43,7 +38,7 @@ def status(folder: DataFolder) -> str:
     return "\n".join(
         [
             f"Data folder: {folder.root}{' (SIMULATED data)' if simulated else ''}",
-            f"Published: version {edition.version}, up to {max(published)}"
+            f"Published: version {edition.version}, up to {max(edition.rows)}"
             if edition
             else "Published: nothing yet",
             *(

@@ -14,6 +14,11 @@ def today() -> date:
     return datetime.now(BERLIN).date()
 
 
+def latest_due() -> date:
+    """The last day whose file should be in RKI's archive by now: 95% are there by 07:40."""
+    return (datetime.now(BERLIN) - timedelta(hours=8)).date()
+
+
 def between(first: date, last: date) -> list[date]:
     """Both ends included."""
     return [first + offset * DAY for offset in range((last - first).days + 1)]

@@ -9,7 +9,7 @@ from rki_assets.infections import builds
 from rki_assets.infections.bronze import BronzeFile
 from rki_assets.infections.cleaning import ENGLISH, cleaned
 from rki_assets.infections.records import Receipt
-from rki_assets.storage.sql import first_row, literal, one_of
+from rki_assets.storage.sql import first_row, literal, one_of, without_wildcards
 
 COLUMNS = ", ".join(ENGLISH.values())
 CARRIED_FIGURES = {
@@ -63,6 +63,7 @@ def plan(db: DuckDBPyConnection, bronze: BronzeFile) -> Update:
                 unnest(string_split('{",".join(map(str, fingerprints))}', ',')),
                 unnest(string_split('{",".join(map(str, fingerprints.values()))}', ','))""",
             note_load,
+            _fail_if_replaced(bronze),
             "DROP TABLE IF EXISTS temp.own_changes; DROP TABLE IF EXISTS temp.next_changes",
         ],
     )
@@ -95,6 +96,15 @@ def receipt(db: DuckDBPyConnection, day: date) -> Receipt:
 def receipts(db: DuckDBPyConnection) -> dict[date, Receipt]:
     rows = db.execute("SELECT publication_date, receipt FROM meta.loads ORDER BY 1").fetchall()
     return {day: Receipt.model_validate_json(text) for day, text in rows}
+
+
+def _fail_if_replaced(bronze: BronzeFile) -> str:
+    """Bronze is swapped without the writer's lock, and the update has read it more than once."""
+    file, day = literal(without_wildcards(bronze.path)), bronze.receipt.day
+    return f"""
+        SELECT error('Another run replaced {day} while this one loaded it, and will finish it.')
+        FROM parquet_kv_metadata({file})
+        HAVING NOT bool_or(contains(value::VARCHAR, '{bronze.receipt.sha256}'))"""
 
 
 def _growth(before: Receipt | None, after: Receipt) -> dict[str, int]:

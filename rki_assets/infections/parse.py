@@ -112,7 +112,7 @@ class Parser:
             faults.append((line, f"line {line}, column {name}: {text!r}"))
         if faults:
             listed = "; ".join(fault for _, fault in sorted(faults)[:MAX_VIOLATIONS])
-            raise BadFileError(f"The file breaks RKI's schema, first in {listed}.")
+            raise BadFileError(f"The file breaks RKI's schema. The first faults: {listed}.")
         return table.select(_SCHEMA.names)
 
     def _typed(self, cells: pa.Table) -> pa.Table:

@@ -14,7 +14,7 @@ from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.gold_schemas import GOLD
 from rki_assets.infections.records import Receipt
 from rki_assets.publishing import changelog, datapackage, files
-from rki_assets.publishing.edition import Edition, is_whole, read_edition
+from rki_assets.publishing.edition import Edition, fingerprint_of, is_whole, read_edition
 from rki_assets.report.page import render
 from rki_assets.storage.database import Database, open_for_writing
 from rki_assets.storage.swap import finish_interrupted_swap, swap_in
@@ -40,7 +40,7 @@ def stage(folder: DataFolder, database: Database) -> Staged:
     standing = folder.published if read_edition(folder.published) else folder.previously_published
     before = read_edition(standing)
 
-    rows = {str(day): f"{receipt.figures.fingerprint:016x}" for day, receipt in receipts.items()}
+    rows = {str(day): fingerprint_of(receipt) for day, receipt in receipts.items()}
     is_new_version = before is None or before.rows != rows
     edition = Edition(
         version=(before.version if before else 0) + is_new_version,

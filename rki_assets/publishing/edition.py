@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from rki_assets.infections.records import Receipt
+
 DESCRIPTOR = "datapackage.json"
 
 
@@ -18,8 +20,15 @@ class Edition:
     contents: str
     """A digest of everything that shows in the folder, refusals and comparisons included."""
 
+    def holds(self, receipt: Receipt) -> bool:
+        return self.rows.get(str(receipt.day)) == fingerprint_of(receipt)
+
     def as_property(self) -> dict[str, Any]:
         return {"rki_assets": asdict(self)}
+
+
+def fingerprint_of(receipt: Receipt) -> str:
+    return f"{receipt.figures.fingerprint:016x}"
 
 
 def read_edition(published: Path) -> Edition | None:

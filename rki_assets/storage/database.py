@@ -2,6 +2,8 @@
 
 import os
 import re
+import secrets
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -114,7 +116,9 @@ def open_for_writing(path: Path, scratch: Path) -> DuckDBPyConnection:
 
 
 def open_for_reading(path: Path) -> DuckDBPyConnection:
-    db = _connect(path, read_only=True, settings={})
+    # DuckDB would spill beside the file, where a swap of published/ could take it away.
+    spill = Path(tempfile.gettempdir()) / f"rki-assets-{secrets.token_hex(8)}"
+    db = _connect(path, read_only=True, settings={"temp_directory": str(spill)})
     try:
         version = db.execute("SELECT max(version) FROM meta.format").fetchall()[0][0]
     except (duckdb.CatalogException, duckdb.BinderException):

@@ -26,7 +26,7 @@ class KeptOpenEventLog(SqliteEventLogStorage):
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:
-        with self._db_lock, _as_os_error():
+        with self._db_lock, history_failures():
             if shard not in self._engines:
                 # Every run has a file of its own, and a backfill has thousands of runs.
                 for earlier_run in self._engines.keys() - {INDEX_SHARD_NAME}:
@@ -57,7 +57,7 @@ class KeptOpenEventLog(SqliteEventLogStorage):
 
 
 @contextmanager
-def _as_os_error() -> Iterator[None]:
+def history_failures() -> Iterator[None]:
     try:
         yield
     except sqlalchemy.exc.OperationalError as error:

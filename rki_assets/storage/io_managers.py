@@ -51,7 +51,8 @@ class _Handler(DuckDBPandasTypeHandler):
                 connection.execute(f"DELETE FROM {table} WHERE {write.replacing}")
             tables.insert_frame(connection, table, write.frame)
         for statement in write.statements:
-            connection.execute(statement)
+            # A SELECT only runs when its result is fetched.
+            connection.execute(statement).fetchall()
 
     def load_input(
         self, context: dg.InputContext, table_slice: TableSlice, connection: DuckDBPyConnection

@@ -12,6 +12,7 @@ import time
 import duckdb
 import pytest
 
+from rki_assets.infections import history
 from rki_assets.storage import database
 from rki_assets_tests import killer
 from rki_assets_tests.server import Answer
@@ -180,3 +181,20 @@ def test_a_run_downloads_through_a_redirect_and_leaks_no_credentials(project, se
     assert "hunter2" not in output + str(project.sql("FROM gold.publications"))
     files = [path for path in project.folder.root.rglob("*") if path.is_file()]
     assert [path for path in files if b"hunter2" in path.read_bytes()] == []
+
+
+def test_a_bronze_file_replaced_during_its_load_corrupts_nothing(loaded, tmp_path, monkeypatch):
+    good, rival = loaded.rows(DAYS[0]), Project(tmp_path / "rival", loaded.source)
+    rival.publish(DAYS[0], [row | {"Geschlecht": "M"} for row in good])
+    rival.cli("run", DAYS[0])
+    loaded.publish(DAYS[0], [row | {"Geschlecht": "W"} for row in good])
+    before, plan = loaded.tables(), history.plan
+
+    def plan_and_be_overtaken(db, file):
+        update = plan(db, file)
+        rival.folder.bronze_file(DAYS[0]).replace(file.path)
+        return update
+
+    monkeypatch.setattr(history, "plan", plan_and_be_overtaken)
+    assert "Another run replaced" in loaded.error("run", DAYS[0], "--force")
+    assert loaded.tables() == before

@@ -149,7 +149,7 @@ def test_a_resaved_file_gives_the_same_rows(path, rows, save):
 def test_a_bad_value_is_named_with_its_line(path, rows, column, value):
     write_rows(path, [*rows[:1500], rows[1500] | {column: value}, *rows[1501:]])
     path.write_bytes(b"A title\n" + path.read_bytes().replace(b"\n", b"\n\n", 1))
-    with pytest.raises(BadFileError, match=f"first in line 1504, column {column}: '") as caught:
+    with pytest.raises(BadFileError, match=f"faults: line 1504, column {column}: '") as caught:
         parse(path)
     assert str(caught.value).endswith(f"{value!r}.")
 
