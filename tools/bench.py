@@ -99,7 +99,7 @@ def full_size(bench: Bench) -> Path:
 
 
 def day(bench: Bench) -> None:
-    source = full_size(bench)
+    source, packed = full_size(bench), bench.source("xz", "2025-11-18", "2025-11-18", "--xz")
     for _ in range(bench.repeats):
         bench.start_from()
         bench.time("first day", source, CLI, "run", "2025-11-17")
@@ -108,6 +108,8 @@ def day(bench: Bench) -> None:
         bench.baseline("duckdb", source)
         bench.start_from(before)
         bench.time("next day, rki-assets run", source, CLI, "run", "2025-11-18")
+        bench.start_from(before)
+        bench.time("from xz, as in the archive", packed, CLI, "run", "2025-11-18")
         bench.baseline("polars", source)
         bench.start_from(before)
         selection = ["--select", "*", "--partition", "2025-11-18"]
