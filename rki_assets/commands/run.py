@@ -20,6 +20,7 @@ from rki_assets.infections.builds import Snapshot
 from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.gold_schemas import TABLES_BY_PUBLICATION
 from rki_assets.infections.official import official_totals
+from rki_assets.infections.progress import progress_bar
 from rki_assets.infections.source import Source
 from rki_assets.publishing.edition import read_edition
 
@@ -94,7 +95,7 @@ def _backfill(
     )
     todo = sorted(set(wanted) - set(summary.skipped))
     failures_in_a_row = 0
-    for position, day in enumerate(progress := tqdm(todo, unit="day", disable=None, leave=False)):
+    for position, day in enumerate(progress := progress_bar(iterable=todo, unit="day")):
         progress.set_description(str(day))
         _load(folder, launcher, day, options, summary)
         failures_in_a_row = failures_in_a_row + 1 if day in summary.failed[-1:] else 0

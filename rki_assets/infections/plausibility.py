@@ -9,8 +9,10 @@ from rki_assets.infections.regions import MERGED_COUNTIES, county_ids
 from rki_assets.infections.tally import MEASURES, Tally
 
 TOLERANCE = 0.01
-# A mistyped date touches a few rows; the next day's file brings dozens even in a quiet summer.
+# Typos touch a few rows, and more in a wave. In the next day's file, the rows reported too late
+# are a large part of all that are flagged as news.
 STRAY_ROWS = 10
+STRAY_SHARE_OF_NEWS = 0.02
 _STALE_AFTER = 14 * DAY
 
 
@@ -31,7 +33,8 @@ def contradicting_flags(tally: Tally) -> Iterator[str]:
 def signs_of_another_day(tally: Tally, stated_days: Collection[date], day: date) -> Iterator[str]:
     if others := {str(stated) for stated in stated_days if stated != day}:
         yield f"Its Datenstand is {_some(others)}, not {day}."
-    if (rows := tally.sums["reported_too_late"]) > STRAY_ROWS:
+    stray = max(STRAY_ROWS, STRAY_SHARE_OF_NEWS * tally.sums["rows_flagged_as_news"])
+    if (rows := tally.sums["reported_too_late"]) > stray:
         yield f"It has {_rows(rows)} reported on or after {day}, so it is a later day's file."
 
 

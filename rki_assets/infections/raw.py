@@ -2,24 +2,20 @@
 
 import hashlib
 import re
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from tqdm import tqdm
-
 from rki_assets.errors import PlainError
 from rki_assets.infections import records
 from rki_assets.infections.folder import DataFolder
+from rki_assets.infections.progress import progress_bar
 from rki_assets.infections.records import RawFile
 from rki_assets.infections.source import ARCHIVE_START, Offer, Source
 from rki_assets.limits import check_size
 
 SIMULATED = "simulated"
-# Asked now, because Dagster may pass stderr through a log file while a step runs.
-_ON_TERMINAL = sys.stderr is not None and sys.stderr.isatty()
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,9 @@ def fetch(source: Source, day: date, staging: Path) -> Fetched:
         digest = hashlib.sha256()
         with (
             staged.open("wb") as target,
-            _progress(day, offer.size) as progress,
+            progress_bar(
+                desc=f"Fetching {day}", total=offer.size, unit="B", unit_scale=True
+            ) as progress,
             ThreadPoolExecutor(1) as hasher,
         ):
             for chunk in offer.chunks:
@@ -93,14 +91,3 @@ def _check_not_mixed(folder: DataFolder, new: RawFile) -> None:
             f"{folder.root} holds {kinds[held.simulated]} publications, and {new.name} is "
             f"{kinds[new.simulated]}. Set RKI_DATA_DIR to another folder."
         )
-
-
-def _progress(day: date, size: int | None) -> "tqdm[None]":
-    return tqdm(
-        desc=f"Fetching {day}",
-        total=size,
-        unit="B",
-        unit_scale=True,
-        leave=False,
-        disable=not _ON_TERMINAL,
-    )

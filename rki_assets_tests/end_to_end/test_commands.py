@@ -1,7 +1,10 @@
 import json
+import os
+import pty
+import re
 import sqlite3
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -140,3 +143,18 @@ def test_a_failed_export_leaves_nothing(clean_load, tmp_path, monkeypatch, argum
     (tmp_path / "mine.db").write_text("not a database, " * 100)
     assert message in clean_load.error("export", *arguments)
     assert [path.read_text()[:3] for path in tmp_path.iterdir()] == ["not"]
+
+
+def test_a_terminal_shows_the_download_and_the_time_remaining(project):
+    screen, terminal = pty.openpty()
+    process = project.start("rki-assets", "run", DAYS[0], DAYS[1], stderr=terminal)
+    os.close(terminal)
+    shown = b""
+    # Linux signals the end of a terminal's output with an error.
+    with suppress(OSError):
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    os.close(screen)
+    assert "Loaded: 2" in process.communicate()[0]
+    assert f"Fetching {DAYS[0]}" in shown.decode()
+    assert re.search(r"1/2 \[\d\d:\d\d<\d\d:\d\d", shown.decode())
