@@ -1,10 +1,11 @@
 """Times whole processes against the baseline scripts, in turn, and prints medians and ratios.
 
-Needs ../shared, an otherwise idle machine and 35 GB of disk for the simulated full-size files.
+Needs ../shared, an otherwise idle machine and 25 GB of disk for the simulated full-size files.
 """
 
 import argparse
 import csv
+import lzma
 import os
 import random
 import shutil
@@ -98,8 +99,20 @@ def full_size(bench: Bench) -> Path:
     return bench.source("full", "2025-11-10", "2025-11-30")
 
 
+def as_xz(bench: Bench) -> Path:
+    plain, folder = next(full_size(bench).glob("2025-11-18*")), bench.work / "xz"
+    if not folder.exists():
+        folder.mkdir()
+        with (
+            plain.open("rb") as file,
+            lzma.open(folder / f"{plain.name}.xz", "wb", preset=1) as packed,
+        ):
+            shutil.copyfileobj(file, packed)
+    return folder
+
+
 def day(bench: Bench) -> None:
-    source, packed = full_size(bench), bench.source("xz", "2025-11-18", "2025-11-18", "--xz")
+    source, packed = full_size(bench), as_xz(bench)
     for _ in range(bench.repeats):
         bench.start_from()
         bench.time("first day", source, CLI, "run", "2025-11-17")
