@@ -1,9 +1,7 @@
 """The `rki-assets` command. Each subcommand imports what it needs, so that most start at once."""
 
-import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ import click
 
 from rki_assets import settings
 from rki_assets.errors import PlainError
+from rki_assets.importing import without_collecting
 from rki_assets.infections.days import FIRST_PUBLICATION, today
 from rki_assets.infections.folder import DataFolder
 from rki_assets.recipes.cli import recipe
@@ -35,16 +34,6 @@ class _PlainErrors(click.Group):
             raise
         except (PlainError, OSError) as error:
             raise click.ClickException(str(error)) from None
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Importing Dagster and pandas makes no garbage, and looking for some takes a third of it."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _folder() -> DataFolder:
@@ -89,7 +78,7 @@ def run(day: date | None, last_day: date | None, source: str | None, **options: 
         raise PlainError(f"The last day, {last_day}, lies before the first, {day}.")
     if source:
         os.environ["RKI_SOURCE"] = source
-    with _without_collecting():
+    with without_collecting():
         from rki_assets.commands.run import Options, run
 
     run(_folder(), day, last_day, Options(**options))
@@ -99,7 +88,7 @@ def run(day: date | None, last_day: date | None, source: str | None, **options: 
 @click.option("--days", type=click.IntRange(1, 120), default=37, show_default=True)
 def demo(days: int) -> None:
     """Run everything on simulated publications, in a data folder of their own."""
-    with _without_collecting():
+    with without_collecting():
         from rki_assets.commands.demo import demo
 
     demo(_folder(), days)

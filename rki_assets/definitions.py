@@ -1,22 +1,23 @@
 """The RKI code location."""
 
-import gc
+from rki_assets.importing import without_collecting
 
-import dagster as dg
+with without_collecting():
+    import dagster as dg
 
-from rki_assets.assets import (
-    alerts,
-    automation,
-    bronze,
-    gold_by_publication,
-    gold_newest,
-    published,
-    raw,
-    reference,
-    resources,
-    silver,
-)
-from rki_assets.storage.io_managers import duckdb_io_manager
+    from rki_assets.assets import (
+        alerts,
+        automation,
+        bronze,
+        gold_by_publication,
+        gold_newest,
+        published,
+        raw,
+        reference,
+        resources,
+        silver,
+    )
+    from rki_assets.storage.io_managers import duckdb_io_manager
 
 defs = dg.Definitions(
     assets=dg.load_assets_from_modules(
@@ -37,6 +38,3 @@ defs = dg.Definitions(
     # A process per step would spend far longer importing than working.
     executor=dg.in_process_executor,
 )
-
-# What is imported by now lives as long as the process. Collections, and the exit, can skip it.
-gc.freeze()
