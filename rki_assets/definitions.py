@@ -30,6 +30,7 @@ defs = dg.Definitions(
         "folder": resources.folder,
         "staging": resources.staging,
         "database": resources.database,
+        "silver_file": resources.silver_file,
         "io_manager": duckdb_io_manager,
         "raw_io_manager": raw.raw_io_manager,
         "bronze_io_manager": bronze.bronze_io_manager,

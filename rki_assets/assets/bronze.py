@@ -12,7 +12,14 @@ from pydantic import Field
 from rki_assets import checks, settings
 from rki_assets.assets import raw
 from rki_assets.assets.attempts import noting_failure
-from rki_assets.assets.resources import Folder, Staging, Warehouse, day_of, publication_days
+from rki_assets.assets.resources import (
+    Folder,
+    Staging,
+    Warehouse,
+    day_of,
+    publication_days,
+    runs_too,
+)
 from rki_assets.checks import MATCHES_SCHEMA, Claim, Finding
 from rki_assets.errors import BadFileError
 from rki_assets.infections import bronze, plausibility, records, warehouse
@@ -24,7 +31,6 @@ from rki_assets.infections.schemas import Bronze
 from rki_assets.storage import tables
 
 KEY = dg.AssetKey(["bronze", "infections"])
-_SILVER = dg.AssetKey(["silver", "infections"])
 
 COVERS_ALL_COUNTIES = Claim("covers_all_counties", "All 411 counties have rows.")
 FLAGS_MATCH_SIGNS = Claim("flags_match_signs", "Counts are negative just where their flag is -1.")
@@ -143,7 +149,7 @@ def bronze_infections(
             },
         )
         yield dg.AssetObservation(raw.KEY, partition=str(day), metadata={checks.ROW_COUNT: rows})
-        if _SILVER not in context.job_def.asset_layer.executable_asset_keys:
+        if not runs_too(context, "silver", "infections"):
             # Silver would renew the view. Leaving that to it keeps parsing clear of the lock.
             with checks.plain_failures():
                 warehouse.renew_bronze_view(folder, database.connection)

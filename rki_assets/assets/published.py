@@ -5,7 +5,7 @@ import pandas as pd
 
 from rki_assets import checks, settings
 from rki_assets.assets import silver
-from rki_assets.assets.resources import Folder, Warehouse
+from rki_assets.assets.resources import Folder, SilverParquet, Warehouse
 from rki_assets.checks import Claim
 from rki_assets.infections import builds
 from rki_assets.infections.folder import DataFolder
@@ -61,7 +61,9 @@ def _report_link(folder: DataFolder) -> dg.MetadataValue[str | None]:
         "open_report": _report_link(DataFolder(settings.data_dir())),
     },
 )
-def published_folder(folder: Folder, database: Warehouse) -> checks.Events:
+def published_folder(
+    folder: Folder, database: Warehouse, silver_file: SilverParquet
+) -> checks.Events:
     """rki.duckdb, Parquet and CSV files, report.html, a changelog and a data package descriptor.
 
     The folder is swapped in whole, and the version before stays in `published.previous`.
@@ -73,7 +75,7 @@ def published_folder(folder: Folder, database: Warehouse) -> checks.Events:
         )
         if finding.blocks:
             yield from checks.audited(None, [finding], {})
-        staged = build.stage(folder, database)
+        staged = build.stage(folder, database, silver_file)
         root = staged.path or folder.published
         sizes = {str(file.relative_to(root)): file.stat().st_size for file in root.rglob("*.*")}
         listing = pd.DataFrame(sorted(sizes.items()), columns=[column.name for column in _FILES])

@@ -1,6 +1,7 @@
 """What every asset of a run shares: partitions, the data folder, staging and the warehouse."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from rki_assets import settings
 from rki_assets.infections import warehouse
 from rki_assets.infections.days import BERLIN, FIRST_PUBLICATION
 from rki_assets.infections.folder import DataFolder
+from rki_assets.publishing.silver_file import SilverFile
 from rki_assets.storage.database import Database
 from rki_assets.storage.staging import staging_folder
 
@@ -20,7 +22,12 @@ publication_days = dg.DailyPartitionsDefinition(
 
 Folder = dg.ResourceParam[DataFolder]
 Staging = dg.ResourceParam[Path]
+SilverParquet = dg.ResourceParam[SilverFile]
 Warehouse = dg.ResourceParam[Database]
+
+
+def runs_too(context: dg.AssetExecutionContext, *key: str) -> bool:
+    return dg.AssetKey(key) in context.job_def.asset_layer.executable_asset_keys
 
 
 def day_of(context: dg.AssetExecutionContext | dg.InputContext) -> date:
@@ -45,3 +52,9 @@ def staging(context: dg.InitResourceContext) -> Iterator[Path]:
 def database(context: dg.InitResourceContext) -> Iterator[Database]:
     with warehouse.database(context.resources.folder) as opened:
         yield opened
+
+
+@dg.resource(required_resource_keys={"staging"}, description="Writes silver's Parquet file ahead.")
+def silver_file(context: dg.InitResourceContext) -> Iterator[SilverFile]:
+    with ThreadPoolExecutor(1) as background:
+        yield SilverFile(context.resources.staging, background)

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets import checks
 from rki_assets.assets import bronze
-from rki_assets.assets.resources import Folder, Warehouse, publication_days
+from rki_assets.assets.resources import Folder, SilverParquet, Warehouse, publication_days, runs_too
 from rki_assets.checks import MATCHES_SCHEMA, Claim, Finding
 from rki_assets.infections import builds, history, records, warehouse
 from rki_assets.infections.bronze import BronzeFile
@@ -32,7 +32,13 @@ CARRIES_ROWS_AND_TOTALS = Claim(
     ins={"file": dg.AssetIn(bronze.KEY)},
     partitions_def=publication_days,
 )
-def infections(file: BronzeFile, folder: Folder, database: Warehouse) -> checks.Events:
+def infections(
+    context: dg.AssetExecutionContext,
+    file: BronzeFile,
+    folder: Folder,
+    database: Warehouse,
+    silver_file: SilverParquet,
+) -> checks.Events:
     with checks.plain_failures():
         db, figures = database.connection, file.receipt.figures
         warehouse.renew_bronze_view(folder, db)
@@ -47,6 +53,8 @@ def infections(file: BronzeFile, folder: Folder, database: Warehouse) -> checks.
         # They differ only if a kill fell between writing the record and swapping in bronze.
         with records.editing(folder, file.receipt.day) as record:
             record.accepted = file.receipt
+        if runs_too(context, "published", "folder") and file.receipt.day == max(builds.loaded(db)):
+            silver_file.start(file)
 
 
 @dg.asset(

@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -15,6 +14,7 @@ from rki_assets.infections.gold_schemas import GOLD
 from rki_assets.infections.records import Receipt
 from rki_assets.publishing import changelog, datapackage, files
 from rki_assets.publishing.edition import Edition, fingerprint_of, is_whole, read_edition
+from rki_assets.publishing.silver_file import SilverFile
 from rki_assets.report.page import render
 from rki_assets.storage.database import Database, open_for_writing
 from rki_assets.storage.swap import finish_interrupted_swap, swap_in
@@ -30,7 +30,7 @@ class Staged:
     is_new_version: bool
 
 
-def stage(folder: DataFolder, database: Database) -> Staged:
+def stage(folder: DataFolder, database: Database, silver: SilverFile) -> Staged:
     db = database.connection
     receipts = history.receipts(db)
     newest = receipts[builds.newest(builds.loaded(db))]
@@ -61,7 +61,7 @@ def stage(folder: DataFolder, database: Database) -> Staged:
         loaded = [row for row in attempts if row["status"] == "loaded"]
         log = changelog.with_version(log, edition.version, loaded, changed)
     (staged / _CHANGELOG).write_text(log, encoding="utf-8")
-    _write_data(folder, database, staged, newest)
+    _write_data(folder, database, silver, staged, newest)
     licences = {receipt.licence for receipt in receipts.values()}
     datapackage.write(staged, edition, newest, licences, files.MODELS)
     return Staged(edition, staged, is_new_version)
@@ -73,26 +73,27 @@ def put_in_place(folder: DataFolder, staged: Staged) -> None:
         swap_in(staged.path, folder.published, previous)
 
 
-def _write_data(folder: DataFolder, database: Database, staged: Path, newest: Receipt) -> None:
-    source = _bronze_of(folder, newest)
-    with ThreadPoolExecutor(1) as pool:
-        silver = pool.submit(files.write_silver_from_bronze, source, staged) if source else None
-        database.disconnect()
-        copy = Path(shutil.copyfile(folder.warehouse, staged / folder.published_database.name))
-        with open_for_writing(copy, database.take_turn()) as db:
-            # Its view points at files that do not travel with the folder.
-            db.execute("DROP SCHEMA bronze CASCADE")
-            (staged / folder.report.name).write_text(render(db), encoding="utf-8")
-            for table in GOLD if silver else files.MODELS:
-                files.write_table(db, table, staged)
-            db.execute("CHECKPOINT")
-        if silver:
-            silver.result()
+def _write_data(
+    folder: DataFolder, database: Database, silver: SilverFile, staged: Path, newest: Receipt
+) -> None:
+    if source := _bronze_of(folder, newest):
+        silver.start(source)
+    database.disconnect()
+    copy = Path(shutil.copyfile(folder.warehouse, staged / folder.published_database.name))
+    with open_for_writing(copy, database.take_turn()) as db:
+        # Its view points at files that do not travel with the folder.
+        db.execute("DROP SCHEMA bronze CASCADE")
+        (staged / folder.report.name).write_text(render(db), encoding="utf-8")
+        for table in GOLD if source else files.MODELS:
+            files.write_table(db, table, staged)
+        db.execute("CHECKPOINT")
+    if source:
+        silver.finish(source, files.path_of(staged, "silver.infections", "parquet"))
 
 
-def _bronze_of(folder: DataFolder, receipt: Receipt) -> Path | None:
+def _bronze_of(folder: DataFolder, receipt: Receipt) -> bronze.BronzeFile | None:
     """None if the file was pruned, or replaced by one that is not loaded yet."""
     with suppress(PlainError):
         file = bronze.read(folder, receipt.day)
-        return file.path if file.receipt.sha256 == receipt.sha256 else None
+        return file if file.receipt.sha256 == receipt.sha256 else None
     return None

@@ -2,13 +2,9 @@
 
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
-from rki_assets.infections import bronze
 from rki_assets.infections.aggregates import ORDER
-from rki_assets.infections.cleaning import ENGLISH, RELABELLED
 from rki_assets.infections.gold_schemas import GOLD
 from rki_assets.infections.schemas import Silver
 from rki_assets.storage import tables
@@ -41,30 +37,3 @@ def write_table(db: DuckDBPyConnection, table: str, folder: Path) -> None:
         db.execute(f"COPY ({query}) TO {literal(path_of(folder, table, 'csv'))} (HEADER)")
     parquet = literal(path_of(folder, table, "parquet"))
     db.execute(f"COPY ({query}) TO {parquet} (COMPRESSION zstd)")
-
-
-def write_silver_from_bronze(source: Path, folder: Path) -> None:
-    """The rows of `silver.infections` without replaying history. Only the few distinct labels
-    are cleaned, which takes half as long as `cleaning.cleaned` does.
-    """
-    schema = pa.schema(
-        field.with_type(tables.CATEGORY) if field.type == pa.string() else field
-        for field in tables.arrow_schema(Silver)
-    )
-    target = path_of(folder, "silver.infections", "parquet")
-    with source.open("rb") as opened, bronze.parquet_writer(target, schema) as writer:
-        file = pq.ParquetFile(opened, read_dictionary=list(RELABELLED))
-        for group in range(file.num_row_groups):
-            rows = file.read_row_group(group, use_threads=False)
-            columns = {
-                english: _relabelled(rows[german].combine_chunks(), german)
-                for german, english in ENGLISH.items()
-            }
-            writer.write_table(pa.table(columns).cast(schema))
-
-
-def _relabelled(column: pa.Array, name: str) -> pa.Array:
-    if name not in RELABELLED:
-        return column
-    labels = [RELABELLED[name].get(label, label) for label in column.dictionary.to_pylist()]
-    return pa.array(labels, tables.CATEGORY).take(column.indices)
