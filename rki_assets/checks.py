@@ -135,12 +135,21 @@ def plain_failures() -> Iterator[None]:
         raise dg.Failure(f"Reading or writing failed, and nothing is lost: {error}") from None
 
 
+def failure_reason(failure: dg.DagsterEvent) -> str:
+    """Our own sentence if there is one, else the innermost error, and never a stack trace."""
+    explained = getattr(failure.event_specific_data, "user_failure_data", None)
+    if explained and explained.description:
+        return str(explained.description)
+    error = getattr(failure.event_specific_data, "error", None)
+    while error and error.cause:
+        error = error.cause
+    text = str(error.message if error else failure.message).strip()
+    return text.removeprefix(f"{dg.Failure.__module__}.Failure: ")
+
+
 def failure_message(result: dg.ExecuteInProcessResult) -> str:
-    """Why a run failed, without stack traces."""
+    """The reason of the first thing that failed in a run."""
     for event in result.all_events:
-        error = getattr(event.event_specific_data, "error", None)
-        if error:
-            while error.cause and error.cls_name != "Failure":
-                error = error.cause
-            return str(error.message).strip().removeprefix(f"{dg.Failure.__module__}.Failure: ")
+        if getattr(event.event_specific_data, "error", None):
+            return failure_reason(event)
     return "The run failed."

@@ -7,6 +7,7 @@ import requests
 import tenacity
 
 from rki_assets import settings
+from rki_assets.checks import failure_reason
 
 # Three attempts must fit into the minute that a sensor's tick may take.
 _ATTEMPTS = 3
@@ -42,24 +43,15 @@ def report_failure(context: dg.RunFailureSensorContext) -> None:
 def _message(context: dg.RunFailureSensorContext) -> dict[str, str | bool]:
     run = context.dagster_run
     day = f" for {context.partition_key}" if context.partition_key else ""
-    reasons = dict.fromkeys(map(_reason, context.get_step_failure_events()))
-    details = "\n".join([f"{run.job_name}{day}", *(reasons or [_reason(context.failure_event)])])
+    reasons = dict.fromkeys(map(failure_reason, context.get_step_failure_events()))
+    details = "\n".join(
+        [f"{run.job_name}{day}", *(reasons or [failure_reason(context.failure_event)])]
+    )
     quoted = details.translate(_DEFUSED)[:_LONGEST_TEXT]
     return {
         "text": f"rki-assets: run {run.run_id[:8]} failed.\n```\n{quoted}\n```",
         "unfurl_links": False,
     }
-
-
-def _reason(failure: dg.DagsterEvent) -> str:
-    """Our own sentence if there is one, else the innermost error, and never a stack trace."""
-    explained = getattr(failure.event_specific_data, "user_failure_data", None)
-    if explained and explained.description:
-        return str(explained.description)
-    error = getattr(failure.event_specific_data, "error", None)
-    while error and error.cause:
-        error = error.cause
-    return str(error.message if error else failure.message).strip()
 
 
 @tenacity.retry(

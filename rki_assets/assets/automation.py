@@ -6,7 +6,7 @@ from datetime import date
 import dagster as dg
 
 from rki_assets import settings
-from rki_assets.assets.raw import MAY_BE_MISSING_TAG
+from rki_assets.assets.raw import BACKFILL_TAG, MAY_BE_MISSING_TAG
 from rki_assets.infections import days, records
 from rki_assets.infections.download import UnreachableError
 from rki_assets.infections.folder import DataFolder
@@ -104,7 +104,7 @@ def after_backfill(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.Sk
     if not ids or ids[0] == context.cursor:
         return dg.SkipReason("There is no new backfill.")
     # `dagster job backfill` calls itself complete as soon as its runs are queued.
-    runs = dg.RunsFilter(tags={"dagster/backfill": ids}, statuses=UNDER_WAY)
+    runs = dg.RunsFilter(tags={BACKFILL_TAG: ids}, statuses=UNDER_WAY)
     if any(each.status.name == "REQUESTED" for each in backfills) or instance.get_runs_count(runs):
         return dg.SkipReason("A backfill is under way.")
     context.update_cursor(ids[0])

@@ -24,7 +24,7 @@ from rki_assets.tabular import DelimitedFile
 KEY = dg.AssetKey(["raw", "infections"])
 PARSE_QUEUE = {"dagster-celery/queue": "parse"}
 MAY_BE_MISSING_TAG = "rki/may_be_missing"
-_BACKFILL_TAG = "dagster/backfill"
+BACKFILL_TAG = "dagster/backfill"
 _COLUMNS = [column._replace(sql_type="text") for column in tables.columns(Bronze)]
 
 
@@ -64,13 +64,13 @@ def raw_infections(
     """One day's publication, byte for byte, with its sha256, size, origin and licence."""
     day, source, tags = day_of(context), Source(settings.source()), context.run.tags
     with checks.plain_failures():
-        if source.is_single_file and _BACKFILL_TAG in tags:
+        if source.is_single_file and BACKFILL_TAG in tags:
             raise PlainError(f"{source} is a single file, and so cannot serve a backfill.")
         try:
             with noting_failure(folder, database, day):
                 fetched = raw.fetch(source, day, staging)
         except NotPublishedError as error:
-            if not tags.keys() & {MAY_BE_MISSING_TAG, _BACKFILL_TAG}:
+            if not tags.keys() & {MAY_BE_MISSING_TAG, BACKFILL_TAG}:
                 raise PlainError(f"{error} Looked in {source}.") from None
             context.log.warning(f"{error} Looked in {source}.")
             return

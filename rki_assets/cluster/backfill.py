@@ -8,12 +8,12 @@ import dagster as dg
 
 from rki_assets.assets.automation import UNDER_WAY, load_day
 from rki_assets.cluster.instance import WORKSPACE
+from rki_assets.commands.query import reading
 from rki_assets.errors import PlainError
 from rki_assets.infections import builds
 from rki_assets.infections.builds import Snapshot
 from rki_assets.infections.folder import DataFolder
-from rki_assets.publishing.edition import read_edition
-from rki_assets.storage.database import Database, open_for_reading
+from rki_assets.publishing.build import is_published
 
 
 def queue_days(folder: DataFolder, instance: dg.DagsterInstance, wanted: list[date]) -> list[date]:
@@ -21,8 +21,7 @@ def queue_days(folder: DataFolder, instance: dg.DagsterInstance, wanted: list[da
     earlier = _unfinished_runs(instance, wanted)
     loaded = _loaded(folder)
     todo = [day for day in wanted if day not in loaded]
-    edition = read_edition(folder.published)
-    if not todo and (edition is None or edition.files != builds.digest(loaded)):
+    if not todo and not is_published(folder, loaded):
         # The last attempt stopped short of publishing, which follows any backfill.
         todo = wanted[-1:]
     if todo:
@@ -44,10 +43,8 @@ def _unfinished_runs(instance: dg.DagsterInstance, days: list[date]) -> list[dg.
 def _loaded(folder: DataFolder) -> Snapshot:
     if not folder.warehouse.exists():
         return {}
-    with Database(folder.warehouse) as database:
-        database.take_turn()
-        with open_for_reading(folder.warehouse) as db:
-            return builds.loaded(db)
+    with reading(folder, warehouse=True) as db:
+        return builds.loaded(db)
 
 
 def _launch(days: list[date]) -> None:

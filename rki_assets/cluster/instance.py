@@ -2,12 +2,12 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 import dagster as dg
 import psycopg2
 
+from rki_assets.commands.home import provide_settings
 from rki_assets.errors import PlainError
 from rki_assets.infections.folder import DataFolder
 from rki_assets.storage.staging import lock
@@ -34,6 +34,5 @@ def open_instance(folder: DataFolder) -> dg.DagsterInstance:
     os.environ["DAGSTER_HOME"] = str(home)
     # Two first commands would otherwise both create Dagster's tables.
     with lock(home, "instance"):
-        if not (home / "dagster.yaml").exists():
-            shutil.copyfile(WORKSPACE.with_name("dagster.yaml"), home / "dagster.yaml")
+        provide_settings(home, WORKSPACE.with_name("dagster.yaml"))
         return dg.DagsterInstance.from_config(str(home))

@@ -4,6 +4,8 @@ from datetime import date
 
 from rki_assets.commands.query import reading
 from rki_assets.infections.folder import DataFolder
+from rki_assets.report import queries
+from rki_assets.storage.sql import literal
 
 _AGREEMENT = {True: "equal", False: "DIFFER", None: "not compared"}
 _QUERY = """
@@ -12,16 +14,14 @@ _QUERY = """
     FROM gold.publications p
     JOIN gold.incidence_as_published a USING (publication_date)
     JOIN gold.nowcast n USING (publication_date, region_id)
-    WHERE region_id = '00' AND publication_date = coalesce(?::DATE, newest)
+    WHERE region_id = '00' AND publication_date = {day}
 """
 
 
 def headline(folder: DataFolder, day: date | None) -> str:
     """Of the given publication day, or of the newest."""
     with reading(folder) as db:
-        result = db.execute(_QUERY, [day])
-        names = [column[0] for column in result.description]
-        row = dict(zip(names, result.fetchall()[0], strict=True))
+        row = queries.row(db, _QUERY.format(day=literal(day) if day else "newest"))
     title = "SIMULATED publication" if row["simulated"] else "Publication"
     older = f" (the newest loaded is {row['newest']})" if day not in (None, row["newest"]) else ""
     lines = [

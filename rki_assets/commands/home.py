@@ -18,8 +18,13 @@ def dagster_home(folder: DataFolder) -> Path:
     # Dagster puts the path into a URL unescaped.
     if special := re.search(r"\?|%[0-9a-fA-F]{2}", str(home)):
         raise PlainError(f"Dagster cannot keep its runs in {home}, as the path holds {special[0]}.")
+    provide_settings(home, PACKAGE / "dagster.yaml")
+    return home
+
+
+def provide_settings(home: Path, defaults: Path) -> None:
+    """Gives a home its dagster.yaml, unless it has one."""
     if not (home / "dagster.yaml").exists():
         with staging_folder(home) as staging:
-            staged = Path(shutil.copyfile(PACKAGE / "dagster.yaml", staging / "dagster.yaml"))
+            staged = Path(shutil.copyfile(defaults, staging / "dagster.yaml"))
             move_into_place(staged, home / "dagster.yaml")
-    return home

@@ -22,7 +22,7 @@ from rki_assets.infections.gold_schemas import TABLES_BY_PUBLICATION
 from rki_assets.infections.official import official_totals
 from rki_assets.infections.progress import progress_bar
 from rki_assets.infections.source import Source
-from rki_assets.publishing.edition import read_edition
+from rki_assets.publishing.build import is_published
 
 # With this many failures in a row, it is the source or the machine that is at fault.
 _GIVE_UP_AFTER = 10
@@ -109,8 +109,7 @@ def _backfill(
     if troubled or summary.missing == wanted:
         # A run that loaded nothing leaves published/ alone, unless an earlier one fell short.
         now, _ = _state(folder)
-        edition = read_edition(folder.published)
-        if now and (edition is None or edition.files != builds.digest(now)):
+        if now and not is_published(folder, now):
             _catch_up(folder, launcher)
             click.echo(headline(folder, None))
         if troubled:

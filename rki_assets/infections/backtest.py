@@ -7,9 +7,9 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 
-from .nowcast import nowcast, score
+from rki_assets.infections.regions import GERMANY
 
-GERMANY = "00"
+from .nowcast import nowcast, score
 
 
 def read_national_changes(path: Path) -> pd.DataFrame:

@@ -67,6 +67,11 @@ def stage(folder: DataFolder, database: Database, silver: SilverFile) -> Staged:
     return Staged(edition, staged, is_new_version)
 
 
+def is_published(folder: DataFolder, loaded: builds.Snapshot) -> bool:
+    edition = read_edition(folder.published)
+    return edition is not None and edition.files == builds.digest(loaded)
+
+
 def put_in_place(folder: DataFolder, staged: Staged) -> None:
     if staged.path:
         previous = folder.previously_published if staged.is_new_version else None

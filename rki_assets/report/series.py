@@ -7,6 +7,7 @@ from datetime import date
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.infections.days import FIRST_REPORTING_DAY
 from rki_assets.report import formats
 from rki_assets.report.queries import Row, row, rows
 
@@ -17,7 +18,7 @@ _EPOCH = "DATE '1970-01-01'"
 
 
 def national_curve(db: DuckDBPyConnection, day: date) -> Row:
-    return _curves(db, day, "region_id = '00'", daily_days=(day - date(2020, 1, 1)).days)
+    return _curves(db, day, "region_id = '00'", daily_days=(day - FIRST_REPORTING_DAY).days)
 
 
 def regional_curves(db: DuckDBPyConnection, day: date) -> Row:
