@@ -28,7 +28,7 @@ class Claim:
     description: str
     blocking: bool = True
 
-    def unless(self, *problems: str | None) -> "Finding":
+    def with_problems(self, *problems: str | None) -> "Finding":
         """The claim holds unless a problem, each a sentence, is given."""
         return Finding(self, tuple(filter(None, problems)))
 
@@ -57,7 +57,7 @@ MATCHES_SCHEMA = Claim("matches_schema", "Every row meets the table's Pandera mo
 
 
 def matches_schema(model: tables.Model, frame: pd.DataFrame) -> Finding:
-    return MATCHES_SCHEMA.unless(*(f"{found}." for found in tables.violations(model, frame)))
+    return MATCHES_SCHEMA.with_problems(*(f"{found}." for found in tables.violations(model, frame)))
 
 
 def check_specs(key: Sequence[str], *claims: Claim) -> list[dg.AssetCheckSpec]:

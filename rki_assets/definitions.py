@@ -5,7 +5,7 @@ from rki_assets.importing import without_collecting
 with without_collecting():
     import dagster as dg
 
-    from rki_assets.assets import (
+    from rki_assets.defs import (
         alerts,
         automation,
         bronze,

@@ -5,9 +5,9 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from rki_assets.infections import download
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.simulate import simulate
+from rki_assets.sources import download
+from rki_assets.storage.folder import DataFolder
 from rki_assets_tests.server import serving
 from rki_assets_tests.support import DAYS, Project
 

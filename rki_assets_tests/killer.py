@@ -5,8 +5,8 @@ import signal
 
 import duckdb
 
-import rki_assets.commands.run  # noqa: F401  (so that a fork server imports it once)
-from rki_assets.cli import main
+import rki_assets.cli.run  # noqa: F401  (so that a fork server imports it once)
+from rki_assets.cli.main import main
 from rki_assets.storage import swap
 
 

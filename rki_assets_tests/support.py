@@ -14,8 +14,8 @@ import duckdb
 import pytest
 from click.testing import CliRunner
 
-from rki_assets.cli import main
-from rki_assets.infections.folder import DataFolder
+from rki_assets.cli.main import main
+from rki_assets.storage.folder import DataFolder
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"

@@ -4,10 +4,10 @@ import dagster as dg
 import pytest
 from dagster._utils.schedules import schedule_execution_time_iterator as ticks
 
-from rki_assets.assets.automation import every_morning, late_or_replaced
+from rki_assets import days
 from rki_assets.checks import COLUMN_SCHEMA, ROW_COUNT
 from rki_assets.definitions import defs
-from rki_assets.infections import days
+from rki_assets.defs.automation import every_morning, late_or_replaced
 from rki_assets_tests.support import DAYS
 
 GOLD = [

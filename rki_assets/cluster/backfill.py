@@ -6,14 +6,14 @@ from datetime import date
 
 import dagster as dg
 
-from rki_assets.assets.automation import UNDER_WAY, load_day
+from rki_assets.cli.query import reading
 from rki_assets.cluster.instance import WORKSPACE
-from rki_assets.commands.query import reading
+from rki_assets.defs.automation import UNDER_WAY, load_day
 from rki_assets.errors import PlainError
 from rki_assets.infections import builds
 from rki_assets.infections.builds import Snapshot
-from rki_assets.infections.folder import DataFolder
 from rki_assets.publishing.build import is_published
+from rki_assets.storage.folder import DataFolder
 
 
 def queue_days(folder: DataFolder, instance: dg.DagsterInstance, wanted: list[date]) -> list[date]:

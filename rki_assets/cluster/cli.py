@@ -8,11 +8,10 @@ from importlib.util import find_spec
 
 import click
 
-from rki_assets import settings
+from rki_assets import days, settings
 from rki_assets.cluster.queues import BROKER_VARIABLE, PARSE, WAREHOUSE
 from rki_assets.errors import PlainError
-from rki_assets.infections import days
-from rki_assets.infections.folder import DataFolder
+from rki_assets.storage.folder import DataFolder
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 
@@ -33,8 +32,8 @@ def cluster() -> None:
 def coordinator(port: int) -> None:
     """Start the run queue, schedule and sensors, and the UI on loopback."""
     with _connected() as folder:
+        from rki_assets.cli.ui import serve
         from rki_assets.cluster.instance import WORKSPACE, open_instance
-        from rki_assets.commands.ui import serve
 
         open_instance(folder).dispose()
         serve(folder, port, WORKSPACE)
@@ -60,9 +59,9 @@ def backfill(first_day: datetime, last_day: datetime) -> None:
     if not days.FIRST_PUBLICATION <= first <= last <= days.today():
         raise click.UsageError(f"Give two days in order, from {days.FIRST_PUBLICATION} to today.")
     with _connected() as folder:
+        from rki_assets.cli.status import day_ranges
         from rki_assets.cluster.backfill import queue_days
         from rki_assets.cluster.instance import open_instance
-        from rki_assets.commands.status import day_ranges
 
         with open_instance(folder) as instance:
             queued = queue_days(folder, instance, days.between(first, last))

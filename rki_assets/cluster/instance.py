@@ -7,9 +7,9 @@ from pathlib import Path
 import dagster as dg
 import psycopg2
 
-from rki_assets.commands.home import provide_settings
+from rki_assets.cli.home import provide_settings
 from rki_assets.errors import PlainError
-from rki_assets.infections.folder import DataFolder
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import lock
 
 WORKSPACE = Path(__file__).with_name("workspace.yaml")

@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from rki_assets.days import DAY, FIRST_REPORTING_DAY
 from rki_assets.infections import builds
 from rki_assets.infections import nowcast as nowcasting
-from rki_assets.infections.days import DAY, FIRST_REPORTING_DAY
 from rki_assets.infections.nowcast_model import FINAL_AGE
 from rki_assets.infections.reproduction import seven_day_r
 from rki_assets.storage.sql import literal, one_of

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 
-from rki_assets.infections.regions import GERMANY
+from rki_assets.reference.regions import GERMANY
 
 from .nowcast import nowcast, score
 

@@ -12,12 +12,12 @@ from pydantic import BaseModel, ValidationError
 
 from rki_assets.errors import BadFileError, PlainError
 from rki_assets.infections import records
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.parse import Parser
 from rki_assets.infections.records import OfficialTotals, Receipt
 from rki_assets.infections.schemas import Bronze
 from rki_assets.infections.tally import Tally, tally
 from rki_assets.storage import tables
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import move_into_place
 
 _METADATA_KEY = "rki_assets"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rki_assets.infections.regions import MERGED_COUNTIES
 from rki_assets.infections.schemas import UNBEKANNT, UNKNOWN
+from rki_assets.reference.regions import MERGED_COUNTIES
 from rki_assets.storage.sql import literal, without_wildcards
 
 ENGLISH = {

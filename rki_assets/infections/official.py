@@ -8,9 +8,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from rki_assets.errors import BadFileError, PlainError
-from rki_assets.infections import download
 from rki_assets.infections.records import OfficialTotals
 from rki_assets.infections.source import Offer, Source
+from rki_assets.sources import download
 from rki_assets.tabular import DateReader, DelimitedFile, read_numbers
 
 _COLUMNS = ("Berichtsdatum", "Faelle_gesamt", "Todesfaelle_gesamt")

@@ -14,8 +14,8 @@ from typing import TypeVar
 
 import pyarrow as pa
 
+from rki_assets.days import BERLIN
 from rki_assets.errors import BadFileError
-from rki_assets.infections.days import BERLIN
 from rki_assets.infections.schemas import AGE_GROUPS, GENDERS, NO_COUNTY, UNBEKANNT, Bronze
 from rki_assets.storage import tables
 from rki_assets.storage.tables import CATEGORY, MAX_VIOLATIONS

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from datetime import date
 
-from rki_assets.infections.days import DAY, FIRST_REPORTING_DAY
+from rki_assets.days import DAY, FIRST_REPORTING_DAY
 from rki_assets.infections.records import Figures, OfficialTotals, Receipt
-from rki_assets.infections.regions import MERGED_COUNTIES, county_ids
 from rki_assets.infections.tally import MEASURES, Tally
+from rki_assets.reference.regions import MERGED_COUNTIES, county_ids
 
 TOLERANCE = 0.01
 # Typos touch a few rows, and more in a wave. In the next day's file, the rows reported too late

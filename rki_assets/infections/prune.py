@@ -10,9 +10,9 @@ import duckdb
 
 from rki_assets.errors import PlainError
 from rki_assets.infections import bronze, builds, history, records, warehouse
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.source import Source
 from rki_assets.storage.database import Database
+from rki_assets.storage.folder import DataFolder
 
 
 @dataclass(frozen=True)

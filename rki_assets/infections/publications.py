@@ -7,13 +7,13 @@ import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from rki_assets.days import DAY
 from rki_assets.infections import history, plausibility, records
-from rki_assets.infections.days import DAY
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.gold_schemas import Publications
 from rki_assets.infections.official import Official
 from rki_assets.infections.records import Receipt, Record
 from rki_assets.storage import tables
+from rki_assets.storage.folder import DataFolder
 
 
 def publications(db: DuckDBPyConnection, folder: DataFolder) -> pd.DataFrame:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from rki_assets.errors import PlainError
 from rki_assets.infections import records
-from rki_assets.infections.folder import DataFolder
-from rki_assets.infections.progress import progress_bar
 from rki_assets.infections.records import RawFile
 from rki_assets.infections.source import ARCHIVE_START, Offer, Source
 from rki_assets.limits import check_size
+from rki_assets.sources.progress import progress_bar
+from rki_assets.storage.folder import DataFolder
 
 SIMULATED = "simulated"
 

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from rki_assets.errors import PlainError
-from rki_assets.infections.folder import DataFolder
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import lock, move_into_place, staging_folder
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rki_assets.infections import days, regions
+from rki_assets import days
 from rki_assets.infections.raw import SIMULATED
 from rki_assets.infections.schemas import AGE_GROUPS, ALL, GENDERS, UNBEKANNT
+from rki_assets.reference import regions
 
 FIRST_DAY = date(2020, 6, 1)
 _LEAD_DAYS = 42

@@ -12,9 +12,10 @@ from urllib.parse import unquote
 
 import requests
 
+from rki_assets import days
 from rki_assets.errors import PlainError
-from rki_assets.infections import days, download
-from rki_assets.infections.download import NotPublishedError, UnreachableError, redacted
+from rki_assets.sources import download
+from rki_assets.sources.download import NotPublishedError, UnreachableError, redacted
 
 ARCHIVE = (
     "https://github.com/robert-koch-institut/SARS-CoV-2-Infektionen_in_Deutschland_Archiv"

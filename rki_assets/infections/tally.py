@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rki_assets.infections.days import FIRST_REPORTING_DAY
+from rki_assets.days import FIRST_REPORTING_DAY
 from rki_assets.infections.records import Figures
 from rki_assets.infections.schemas import NO_COUNTY, UNBEKANNT
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.infections import regions
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.gold_schemas import GOLD, Population, Regions
 from rki_assets.infections.schemas import Bronze, Changes
+from rki_assets.reference import regions
 from rki_assets.storage import tables
 from rki_assets.storage.database import Database
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import first_row, literal, without_wildcards
 
 _BOOKKEEPING = """

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from rki_assets.errors import PlainError
 from rki_assets.infections import bronze, builds, history
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.gold_schemas import GOLD
 from rki_assets.infections.records import Receipt
 from rki_assets.publishing import changelog, datapackage, files
@@ -17,6 +16,7 @@ from rki_assets.publishing.edition import Edition, fingerprint_of, is_whole, rea
 from rki_assets.publishing.silver_file import SilverFile
 from rki_assets.report.page import render
 from rki_assets.storage.database import Database, open_for_writing
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.swap import finish_interrupted_swap, swap_in
 
 _CHANGELOG = "CHANGELOG.md"
@@ -51,7 +51,7 @@ def stage(folder: DataFolder, database: Database, silver: SilverFile) -> Staged:
     if edition == read_edition(folder.published) and is_whole(folder.published):
         return Staged(edition, None, False)
 
-    staged = database.take_turn() / "published"
+    staged = database.locked_staging() / "published"
     staged.mkdir()
     log = ""
     with suppress(FileNotFoundError):
@@ -85,7 +85,7 @@ def _write_data(
         silver.start(source)
     database.disconnect()
     copy = Path(shutil.copyfile(folder.warehouse, staged / folder.published_database.name))
-    with open_for_writing(copy, database.take_turn()) as db:
+    with open_for_writing(copy, database.locked_staging()) as db:
         # Its view points at files that do not travel with the folder.
         db.execute("DROP SCHEMA bronze CASCADE")
         (staged / folder.report.name).write_text(render(db), encoding="utf-8")

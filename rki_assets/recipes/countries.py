@@ -141,8 +141,8 @@ def clean_countries(config: ReadOptions, countries: Folder) -> Events:
     no_land = why_nothing_is_kept(land, bad_land, second.name)
     yield from all_or_none(
         "countries",
-        countries=audited_rows(Countries, people, NOT_EMPTY.unless(no_people)),
-        metadata=audited_rows(Metadata, land, NOT_EMPTY.unless(no_land)),
+        countries=audited_rows(Countries, people, NOT_EMPTY.with_problems(no_people)),
+        metadata=audited_rows(Metadata, land, NOT_EMPTY.with_problems(no_land)),
         rejected=audited_rows(Rejected, stacked(bad_people, bad_land)),
     )
 
@@ -175,7 +175,7 @@ def joined(people: pd.DataFrame, land: pd.DataFrame) -> Events:
     frame = tables.to_frame(Joined, pd.DataFrame(columns))
     for name, other_column in (*people.iloc[:, 2:].items(), *land.iloc[:, 2:].items()):
         frame[free_name(name, list(frame))] = other_column.array
-    names_match = NAMES_MATCH.unless(
+    names_match = NAMES_MATCH.with_problems(
         offenders("Countries without metadata", people.Countries[found_in == "countries only"]),
         offenders("Names only in the metadata", land.country_names[found_in == "metadata only"]),
     )

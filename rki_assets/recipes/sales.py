@@ -146,10 +146,12 @@ def findings(kept: pd.DataFrame, rejected: pd.DataFrame, customer_pattern: str) 
     ]
     not_positive = (kept[["quantity", "price", "revenue"]] <= 0).any(axis="columns")
     return [
-        NOT_EMPTY.unless(why_nothing_is_kept(kept, rejected)),
-        ALL_POSITIVE.unless(offenders("Sales of zero or less", kept.transaction_id[not_positive])),
-        VALID_DATES.unless(offenders("Undated sales", kept.date_original[kept.date.isna()])),
-        CUSTOMER_IDS_MATCH.unless(offenders(f"Customer ids unlike {customer_pattern}", odd)),
+        NOT_EMPTY.with_problems(why_nothing_is_kept(kept, rejected)),
+        ALL_POSITIVE.with_problems(
+            offenders("Sales of zero or less", kept.transaction_id[not_positive])
+        ),
+        VALID_DATES.with_problems(offenders("Undated sales", kept.date_original[kept.date.isna()])),
+        CUSTOMER_IDS_MATCH.with_problems(offenders(f"Customer ids unlike {customer_pattern}", odd)),
     ]
 
 

@@ -64,10 +64,10 @@ def clean_users(config: UsersOptions, users: Folder) -> Events:
         rows = read_files(users.input_files(OUTPUTS), COLUMNS, Users)
         kept, rejected = clean(rows, config), rows.rejected()
     nothing_kept = why_nothing_is_kept(kept, rejected)
-    has_input = HAS_INPUT.unless(nothing_kept if rejected.empty else None)
+    has_input = HAS_INPUT.with_problems(nothing_kept if rejected.empty else None)
     yield from all_or_none(
         "users",
-        users=audited_rows(Users, kept, has_input, NOT_EMPTY.unless(nothing_kept)),
+        users=audited_rows(Users, kept, has_input, NOT_EMPTY.with_problems(nothing_kept)),
         rejected=audited_rows(Rejected, rejected),
     )
 

@@ -7,7 +7,7 @@ from datetime import date
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.infections.days import FIRST_REPORTING_DAY
+from rki_assets.days import FIRST_REPORTING_DAY
 from rki_assets.report import formats
 from rki_assets.report.queries import Row, row, rows
 

@@ -43,7 +43,7 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def take_turn(self) -> Path:
+    def locked_staging(self) -> Path:
         """Waits for the writer's lock. Returns a staging folder that lasts as long."""
         if self._scratch is None:
             self._turn.enter_context(lock(self.path.parent, "writer"))
@@ -56,7 +56,7 @@ class Database:
             # DuckDB takes it for the start of a URL's query, and cannot find its own log.
             if "?" in str(self.path):
                 raise PlainError(f"DuckDB cannot write to {self.path}, as the path holds a '?'.")
-            scratch = self.take_turn()
+            scratch = self.locked_staging()
             if not self.path.exists():
                 self._create(scratch)
             # Read-only first: opening for writing would already change a file we must refuse.

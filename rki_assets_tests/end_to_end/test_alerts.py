@@ -7,7 +7,7 @@ import dagster as dg
 import pytest
 import tenacity
 
-from rki_assets.assets import alerts
+from rki_assets.defs import alerts
 from rki_assets_tests.end_to_end.servers import SECRET, free_port, webhook
 from rki_assets_tests.support import DAYS
 

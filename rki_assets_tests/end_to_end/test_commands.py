@@ -71,7 +71,12 @@ def test_query_formats_keep_ids_dates_and_nulls(clean_load):
 @pytest.mark.parametrize("arguments", [["--help"], ["status"], ["query", "SELECT 1"]])
 def test_quick_commands_import_neither_dagster_nor_pandas(clean_load, arguments):
     process = clean_load.start(
-        "python", "-X", "importtime", "-c", "from rki_assets.cli import main; main()", *arguments
+        "python",
+        "-X",
+        "importtime",
+        "-c",
+        "from rki_assets.cli.main import main; main()",
+        *arguments,
     )
     imported = {line.rpartition("|")[2].strip() for line in process.communicate()[0].splitlines()}
     assert process.returncode == 0

@@ -95,7 +95,7 @@ def test_ctrl_c_stops_a_backfill_and_the_next_resumes_it(project, clean_load):
     assert project.tables() == clean_load.tables()
 
 
-def test_concurrent_runs_take_turns(project, clean_load):
+def test_concurrent_runs_locked_stagings(project, clean_load):
     command = ["asset", "materialize", "-m", "rki_assets.definitions", "--select", "*"]
     runs = [
         project.start("rki-assets", "run", DAYS[0], DAYS[3]),

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from rki_assets.infections import regions
 from rki_assets.infections.simulate import simulate
+from rki_assets.reference import regions
 from rki_assets_tests.support import DAYS, Project, total
 
 NEWEST = DAYS[-1]

@@ -6,11 +6,13 @@ from datetime import date
 import pytest
 import tenacity
 
+from rki_assets import days
 from rki_assets.errors import BadFileError, PlainError
-from rki_assets.infections import days, download, source
-from rki_assets.infections.download import NotPublishedError, UnreachableError, redacted
+from rki_assets.infections import source
 from rki_assets.infections.raw import fetch
 from rki_assets.infections.source import Source
+from rki_assets.sources import download
+from rki_assets.sources.download import NotPublishedError, UnreachableError, redacted
 from rki_assets_tests.server import Answer
 
 DAY = date(2024, 2, 14)

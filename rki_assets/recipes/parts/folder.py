@@ -86,7 +86,7 @@ class RecipeFolder(dg.ConfigurableIOManager):
 
     def staged(self, name: str) -> Path:
         """Where to prepare the output `name`. Nobody sees it there."""
-        return Path(mkdtemp(dir=self._database.take_turn())) / self.output_file(name).name
+        return Path(mkdtemp(dir=self._database.locked_staging())) / self.output_file(name).name
 
     def staged_csv(self, name: str, table: str, money: Collection[str] = ()) -> Path:
         path = self.staged(name)
@@ -104,7 +104,7 @@ class RecipeFolder(dg.ConfigurableIOManager):
         return self.published(publisher.notes)
 
     def publisher(self, recipe: str) -> Publisher:
-        return Publisher(self.root, recipe, self._database.take_turn())
+        return Publisher(self.root, recipe, self._database.locked_staging())
 
     def published(self, notes: list[str], **facts: int | bool) -> dg.MaterializeResult[None]:
         """The result of an asset that wrote files. The notes reach whoever launched the run."""

@@ -27,16 +27,18 @@ def before_join(students: pd.DataFrame, rejected: pd.DataFrame) -> list[Finding]
         too_few = f"Most students were rejected: {commonest_reasons(unreadable)}."
     repeated = students.uuid[students.uuid.duplicated()]
     return [
-        MOSTLY_READABLE.unless(too_few),
-        ONE_ROW_PER_STUDENT.unless(offenders("Students (uuid) with rows that differ", repeated)),
-        NO_UNEXPECTED_NULL.unless(
+        MOSTLY_READABLE.with_problems(too_few),
+        ONE_ROW_PER_STUDENT.with_problems(
+            offenders("Students (uuid) with rows that differ", repeated)
+        ),
+        NO_UNEXPECTED_NULL.with_problems(
             *(
                 offenders(f"Students (uuid) without {name}", students.uuid[students[name].isna()])
                 for name, _, nullable, _ in tables.columns(Students)
                 if not nullable
             )
         ),
-        VALID_CONTACTS.unless(
+        VALID_CONTACTS.with_problems(
             offenders(
                 "Students (uuid) with bad JSON in contact_info",
                 students.uuid[students.contact_info_invalid],
@@ -53,14 +55,14 @@ def after_join(
     no_job = final.job_id.notna() & (final.job_category.isna() | final.avg_salary.isna())
     no_path = final.career_path_name.isna() | final.hours_to_complete.isna()
     return [
-        ONE_ROW_PER_STUDENT.unless(
+        ONE_ROW_PER_STUDENT.with_problems(
             offenders(f"Students (uuid) who match two rows of {JOBS} or {COURSES}", repeated),
             offenders("Students (uuid) lost in the join", lost),
         ),
-        KEEPS_COLUMNS.unless(
+        KEEPS_COLUMNS.with_problems(
             offenders("Columns lost", [name for name in original_columns if name not in final])
         ),
-        NO_UNEXPECTED_NULL.unless(
+        NO_UNEXPECTED_NULL.with_problems(
             offenders(f"Students whose job_id has no complete row in {JOBS}", final.job_id[no_job]),
             offenders(
                 f"Students whose career_path_id has no complete row in {COURSES}",
@@ -77,7 +79,7 @@ def same_schema(old: Mapping[str, str], new: Mapping[str, str], accept_change: b
         if old.get(name) != new.get(name)
     ]
     if not changes:
-        return SAME_SCHEMA.unless()
+        return SAME_SCHEMA.with_problems()
     fix = "" if accept_change else " To promote it anyway, use --accept-schema-change."
     problem = f"The schema differs from the previous version's: {'; '.join(changes)}.{fix}"
     return Finding(SAME_SCHEMA, (problem,), waived=accept_change)

@@ -10,9 +10,11 @@ import dagster as dg
 from pydantic import Field
 
 from rki_assets import checks, settings
-from rki_assets.assets import raw
-from rki_assets.assets.attempts import noting_failure
-from rki_assets.assets.resources import (
+from rki_assets.checks import MATCHES_SCHEMA, Claim, Finding
+from rki_assets.days import DAY
+from rki_assets.defs import raw
+from rki_assets.defs.attempts import noting_failure
+from rki_assets.defs.resources import (
     Folder,
     Staging,
     Warehouse,
@@ -20,15 +22,13 @@ from rki_assets.assets.resources import (
     publication_days,
     runs_too,
 )
-from rki_assets.checks import MATCHES_SCHEMA, Claim, Finding
 from rki_assets.errors import BadFileError
 from rki_assets.infections import bronze, plausibility, records, warehouse
-from rki_assets.infections.days import DAY
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.official import official_totals
 from rki_assets.infections.records import OfficialTotals, RawFile, Receipt
 from rki_assets.infections.schemas import Bronze
 from rki_assets.storage import tables
+from rki_assets.storage.folder import DataFolder
 
 KEY = dg.AssetKey(["bronze", "infections"])
 
@@ -128,7 +128,7 @@ def bronze_infections(
                 receipt = _receipt(file, draft, findings)
                 sealed = draft.seal(receipt)
         except BadFileError as error:
-            yield MATCHES_SCHEMA.unless(str(error)).result()
+            yield MATCHES_SCHEMA.with_problems(str(error)).result()
             raise
         if not config.accept_implausible and receipt.implausible:
             yield from (found.result() for found in findings)
@@ -164,19 +164,21 @@ def _judge(
     breaks = [] if confirmed else plausibility.breaks_from(before, figures)
     findings = [
         # The parser has run Pandera on every block, and would have raised.
-        MATCHES_SCHEMA.unless(),
-        COVERS_ALL_COUNTIES.unless(*plausibility.missing_counties(tally)),
-        FLAGS_MATCH_SIGNS.unless(*plausibility.contradicting_flags(tally)),
-        IS_OF_ITS_DAY.unless(*plausibility.signs_of_another_day(tally, draft.stated_days, day)),
-        FOLLOWS_DAY_BEFORE.unless(*breaks),
-        HAS_NO_ODDITIES.unless(
+        MATCHES_SCHEMA.with_problems(),
+        COVERS_ALL_COUNTIES.with_problems(*plausibility.missing_counties(tally)),
+        FLAGS_MATCH_SIGNS.with_problems(*plausibility.contradicting_flags(tally)),
+        IS_OF_ITS_DAY.with_problems(
+            *plausibility.signs_of_another_day(tally, draft.stated_days, day)
+        ),
+        FOLLOWS_DAY_BEFORE.with_problems(*breaks),
+        HAS_NO_ODDITIES.with_problems(
             *plausibility.oddities(tally, day), *plausibility.oddities_since(before, figures)
         ),
     ]
     if official:
         # A small difference warns and a large one refuses.
         claim = replace(AGREES_WITH_RKI, blocking=any(plausibility.far_from(official, figures)))
-        findings.append(claim.unless(*plausibility.different_from(official, figures)))
+        findings.append(claim.with_problems(*plausibility.different_from(official, figures)))
     return findings
 
 

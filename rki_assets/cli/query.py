@@ -13,8 +13,8 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from rki_assets.errors import PlainError
-from rki_assets.infections.folder import DataFolder
 from rki_assets.storage.database import open_for_reading
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import lock
 
 _TABLE_ROWS = 500

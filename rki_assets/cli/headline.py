@@ -2,9 +2,9 @@
 
 from datetime import date
 
-from rki_assets.commands.query import reading
-from rki_assets.infections.folder import DataFolder
+from rki_assets.cli.query import reading
 from rki_assets.report import queries
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import literal
 
 _AGREEMENT = {True: "equal", False: "DIFFER", None: "not compared"}

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from rki_assets.errors import PlainError
-from rki_assets.infections.folder import DataFolder
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import move_into_place, staging_folder
 
 PACKAGE = Path(__file__).parent.parent

@@ -8,11 +8,11 @@ from pathlib import Path
 import dagster as dg
 
 from rki_assets import settings
+from rki_assets.days import BERLIN, FIRST_PUBLICATION
 from rki_assets.infections import warehouse
-from rki_assets.infections.days import BERLIN, FIRST_PUBLICATION
-from rki_assets.infections.folder import DataFolder
 from rki_assets.publishing.silver_file import SilverFile
 from rki_assets.storage.database import Database
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import staging_folder
 
 # The offset makes today a partition, since RKI publishes in the morning.

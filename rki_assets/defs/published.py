@@ -4,13 +4,13 @@ import dagster as dg
 import pandas as pd
 
 from rki_assets import checks, settings
-from rki_assets.assets import silver
-from rki_assets.assets.resources import Folder, SilverParquet, Warehouse
 from rki_assets.checks import Claim
+from rki_assets.defs import silver
+from rki_assets.defs.resources import Folder, SilverParquet, Warehouse
 from rki_assets.infections import builds
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.gold_schemas import GOLD, REFERENCE_TABLES
 from rki_assets.publishing import build
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.tables import Column
 
 KEY = ["published", "folder"]
@@ -70,7 +70,7 @@ def published_folder(
     """
     with checks.plain_failures():
         behind = builds.outdated(database.connection, sorted(GOLD.keys() - REFERENCE_TABLES.keys()))
-        finding = HOLDS_ONLY_CHECKED_DATA.unless(
+        finding = HOLDS_ONLY_CHECKED_DATA.with_problems(
             f"{', '.join(behind)} lag behind silver. Materialize them first." if behind else None
         )
         if finding.blocks:

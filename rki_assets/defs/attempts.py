@@ -6,13 +6,13 @@ from datetime import date
 
 from rki_assets.errors import BadFileError, PlainError
 from rki_assets.infections import records
-from rki_assets.infections.download import NotPublishedError, UnreachableError
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.gold_schemas import Publications
 from rki_assets.infections.publications import publications
 from rki_assets.infections.records import Problem
+from rki_assets.sources.download import NotPublishedError, UnreachableError
 from rki_assets.storage import tables
 from rki_assets.storage.database import Database
+from rki_assets.storage.folder import DataFolder
 
 REFUSED = "Refused"
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.commands.query import reading
+from rki_assets.cli.query import reading
 from rki_assets.errors import PlainError
 from rki_assets.infections import aggregates, shapes
 from rki_assets.infections.cleaning import COMPLETE
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.gold_schemas import GOLD, NEWEST_TABLES, REFERENCE_TABLES
-from rki_assets.infections.regions import GERMANY
+from rki_assets.reference.regions import GERMANY
 from rki_assets.storage import tables
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import first_row, identifier, literal
 from rki_assets.storage.staging import move_into_place
 

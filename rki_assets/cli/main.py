@@ -9,11 +9,11 @@ from typing import Any
 import click
 
 from rki_assets import settings
+from rki_assets.days import FIRST_PUBLICATION, today
 from rki_assets.errors import PlainError
 from rki_assets.importing import without_collecting
-from rki_assets.infections.days import FIRST_PUBLICATION, today
-from rki_assets.infections.folder import DataFolder
 from rki_assets.recipes.cli import recipe
+from rki_assets.storage.folder import DataFolder
 
 
 class _Day(click.ParamType[date]):
@@ -79,7 +79,7 @@ def run(day: date | None, last_day: date | None, source: str | None, **options: 
     if source:
         os.environ["RKI_SOURCE"] = source
     with without_collecting():
-        from rki_assets.commands.run import Options, run
+        from rki_assets.cli.run import Options, run
 
     run(_folder(), day, last_day, Options(**options))
 
@@ -89,7 +89,7 @@ def run(day: date | None, last_day: date | None, source: str | None, **options: 
 def demo(days: int) -> None:
     """Run everything on simulated publications, in a data folder of their own."""
     with without_collecting():
-        from rki_assets.commands.demo import demo
+        from rki_assets.cli.demo import demo
 
     demo(_folder(), days)
 
@@ -107,7 +107,7 @@ def simulate(folder: Path, days: int) -> None:
 @main.command()
 def status() -> None:
     """Show what is loaded, missing and refused, and the disk used."""
-    from rki_assets.commands.status import status
+    from rki_assets.cli.status import status
 
     click.echo(status(_folder()))
 
@@ -118,7 +118,7 @@ def status() -> None:
 @click.option("--warehouse", is_flag=True, help="Read the warehouse, which also has bronze.")
 def query(sql: str, style: str, warehouse: bool) -> None:
     """Run SQL on the published database, read-only."""
-    from rki_assets.commands.query import query
+    from rki_assets.cli.query import query
 
     query(_folder(), sql, style, warehouse)
 
@@ -133,7 +133,7 @@ def export(table: str, file: Path, as_of: date | None, region: str | None) -> No
 
     TABLE may also be a shape for R's tools: baselinenowcast, epinowcast or epiprocess.
     """
-    from rki_assets.commands.export import export
+    from rki_assets.cli.export import export
 
     click.echo(f"Wrote {export(_folder(), table, file, as_of, region):,} rows to {file}.")
 
@@ -142,7 +142,7 @@ def export(table: str, file: Path, as_of: date | None, region: str | None) -> No
 @click.option("--keep", type=click.IntRange(min=0), required=True, metavar="N")
 def prune(keep: int) -> None:
     """Remove the raw and bronze files of all but the newest N loaded days."""
-    from rki_assets.commands.prune import prune_and_report
+    from rki_assets.cli.prune import prune_and_report
 
     prune_and_report(_folder(), keep)
 
@@ -151,6 +151,6 @@ def prune(keep: int) -> None:
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def ui(port: int) -> None:
     """Start Dagster's UI, schedule and sensor on loopback, with the history of all runs."""
-    from rki_assets.commands.ui import serve
+    from rki_assets.cli.ui import serve
 
     serve(_folder(), port)

@@ -12,20 +12,20 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from rki_assets import checks, settings
-from rki_assets.assets import silver
-from rki_assets.assets.reference import population, regions
-from rki_assets.assets.resources import Folder, Warehouse, day_of, publication_days
 from rki_assets.checks import Claim, Finding
+from rki_assets.days import DAY
+from rki_assets.defs import silver
+from rki_assets.defs.reference import population, regions
+from rki_assets.defs.resources import Folder, Warehouse, day_of, publication_days
 from rki_assets.errors import PlainError
 from rki_assets.infections import aggregates, builds, history
 from rki_assets.infections import gold_schemas as models
 from rki_assets.infections.builds import Snapshot
-from rki_assets.infections.days import DAY
 from rki_assets.infections.nowcast import HISTORY_DAYS
 from rki_assets.infections.official import official_totals
 from rki_assets.infections.publications import compare_late
 from rki_assets.infections.publications import publications as publication_rows
-from rki_assets.infections.regions import GERMANY
+from rki_assets.reference.regions import GERMANY
 from rki_assets.storage import tables
 from rki_assets.storage.io_managers import Write
 from rki_assets.storage.sql import one_of
@@ -79,7 +79,7 @@ def revisions(context: dg.AssetExecutionContext, database: Warehouse) -> checks.
             start = _totals(db, before[day]) if day in before else (0, 0)
             own = frame[["cases", "deaths"]][frame.publication_date == day].sum()
             totals[day] = (start[0] + own.cases, start[1] + own.deaths)
-        carried = CARRIES_TOTALS.unless(*_wrong_totals(db, totals))
+        carried = CARRIES_TOTALS.with_problems(*_wrong_totals(db, totals))
         yield from _write(context, db, frame, loaded, days, carried)
 
 
@@ -103,7 +103,7 @@ def incidence_as_published(context: dg.AssetExecutionContext, database: Warehous
             # On several machines another run may have replaced the day, and will renew it next.
             if revised[row["publication_date"]] == loaded[row["publication_date"]]
         }
-        carried = CARRIES_TOTALS.unless(*_wrong_totals(db, totals))
+        carried = CARRIES_TOTALS.with_problems(*_wrong_totals(db, totals))
         yield from _write(context, db, frame, revised, days, carried)
 
 

@@ -5,10 +5,10 @@ import shlex
 
 import click
 
-from rki_assets.commands.run import Options, run
-from rki_assets.infections.days import DAY
-from rki_assets.infections.folder import DataFolder
+from rki_assets.cli.run import Options, run
+from rki_assets.days import DAY
 from rki_assets.infections.simulate import FIRST_DAY, simulate
+from rki_assets.storage.folder import DataFolder
 
 
 def demo(real: DataFolder, count: int) -> None:

@@ -6,10 +6,11 @@ from datetime import date
 from itertools import groupby
 from pathlib import Path
 
-from rki_assets.infections import days, records
-from rki_assets.infections.folder import DataFolder
+from rki_assets import days
+from rki_assets.infections import records
 from rki_assets.infections.records import Record
 from rki_assets.publishing.edition import read_edition
+from rki_assets.storage.folder import DataFolder
 
 
 def status(folder: DataFolder) -> str:

@@ -5,14 +5,14 @@ from datetime import date
 
 import dagster as dg
 
-from rki_assets import settings
-from rki_assets.assets.raw import BACKFILL_TAG, MAY_BE_MISSING_TAG
-from rki_assets.infections import days, records
-from rki_assets.infections.download import UnreachableError
-from rki_assets.infections.folder import DataFolder
+from rki_assets import days, settings
+from rki_assets.defs.raw import BACKFILL_TAG, MAY_BE_MISSING_TAG
+from rki_assets.infections import records
 from rki_assets.infections.gold_schemas import TABLES_BY_PUBLICATION
 from rki_assets.infections.source import Source
 from rki_assets.publishing.edition import Edition, read_edition
+from rki_assets.sources.download import UnreachableError
+from rki_assets.storage.folder import DataFolder
 
 WATCHED_DAYS = 28
 # RKI's latest file so far came 80 days late.

@@ -9,16 +9,16 @@ import dagster as dg
 import pandas as pd
 
 from rki_assets import checks, settings
-from rki_assets.assets.attempts import noting_failure
-from rki_assets.assets.resources import Folder, Staging, Warehouse, day_of, publication_days
+from rki_assets.defs.attempts import noting_failure
+from rki_assets.defs.resources import Folder, Staging, Warehouse, day_of, publication_days
 from rki_assets.errors import BadFileError, PlainError
 from rki_assets.infections import raw
-from rki_assets.infections.download import NotPublishedError
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.records import RawFile
 from rki_assets.infections.schemas import Bronze
 from rki_assets.infections.source import Source
+from rki_assets.sources.download import NotPublishedError
 from rki_assets.storage import tables
+from rki_assets.storage.folder import DataFolder
 from rki_assets.tabular import DelimitedFile
 
 KEY = dg.AssetKey(["raw", "infections"])

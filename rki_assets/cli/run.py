@@ -7,22 +7,22 @@ from datetime import date
 import click
 from tqdm import tqdm
 
-from rki_assets import settings
-from rki_assets.assets.attempts import REFUSED
-from rki_assets.assets.raw import MAY_BE_MISSING_TAG
-from rki_assets.commands.headline import headline
-from rki_assets.commands.launch import Launcher
-from rki_assets.commands.prune import prune_files
-from rki_assets.commands.status import day_ranges
+from rki_assets import days, settings
+from rki_assets.cli.headline import headline
+from rki_assets.cli.launch import Launcher
+from rki_assets.cli.prune import prune_files
+from rki_assets.cli.status import day_ranges
+from rki_assets.defs.attempts import REFUSED
+from rki_assets.defs.raw import MAY_BE_MISSING_TAG
 from rki_assets.errors import PlainError
-from rki_assets.infections import builds, days, records, warehouse
+from rki_assets.infections import builds, records, warehouse
 from rki_assets.infections.builds import Snapshot
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.gold_schemas import TABLES_BY_PUBLICATION
 from rki_assets.infections.official import official_totals
-from rki_assets.infections.progress import progress_bar
 from rki_assets.infections.source import Source
 from rki_assets.publishing.build import is_published
+from rki_assets.sources.progress import progress_bar
+from rki_assets.storage.folder import DataFolder
 
 # With this many failures in a row, it is the source or the machine that is at fault.
 _GIVE_UP_AFTER = 10

@@ -13,9 +13,9 @@ from threading import Thread
 
 import click
 
-from rki_assets.commands.home import PACKAGE, dagster_home
+from rki_assets.cli.home import PACKAGE, dagster_home
 from rki_assets.errors import PlainError
-from rki_assets.infections.folder import DataFolder
+from rki_assets.storage.folder import DataFolder
 
 _HOST = "127.0.0.1"
 _SHUTDOWN_SECONDS = 8

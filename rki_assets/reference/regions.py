@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rki_assets.infections.days import FIRST_REPORTING_DAY
+from rki_assets.days import FIRST_REPORTING_DAY
 
 GERMANY = "00"
 # Eisenach joined the Wartburgkreis in July 2021, and RKI rewrote all history to match.
@@ -19,7 +19,7 @@ _USED_FROM = {
     2021: date(2022, 9, 23),
     2022: date(2024, 12, 9),
 }
-_REFERENCE = Path(__file__).parent / "reference"
+_REFERENCE = Path(__file__).parent
 
 
 def regions() -> pd.DataFrame:

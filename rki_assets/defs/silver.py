@@ -8,9 +8,9 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from rki_assets import checks
-from rki_assets.assets import bronze
-from rki_assets.assets.resources import Folder, SilverParquet, Warehouse, publication_days, runs_too
 from rki_assets.checks import MATCHES_SCHEMA, Claim, Finding
+from rki_assets.defs import bronze
+from rki_assets.defs.resources import Folder, SilverParquet, Warehouse, publication_days, runs_too
 from rki_assets.infections import builds, history, records, warehouse
 from rki_assets.infections.bronze import BronzeFile
 from rki_assets.infections.cleaning import COMPLETE, cleaned
@@ -45,7 +45,7 @@ def infections(
         update = history.plan(db, file)
         findings = [
             _rows_match(db, Changes, update.rows),
-            CARRIES_ROWS_AND_TOTALS.unless(*_lost_figures(db, update)),
+            CARRIES_ROWS_AND_TOTALS.with_problems(*_lost_figures(db, update)),
         ]
         metadata = _preview(db, Silver, cleaned(file.path), figures.row_count)
         metadata |= figures.model_dump(include={"cases_total", "deaths_total", "recovered_total"})
@@ -81,7 +81,7 @@ def _rows_match(db: DuckDBPyConnection, model: tables.Model, query: str) -> Find
         frame = tables.to_frame(model, pa.table(batch))
         if (finding := checks.matches_schema(model, frame)).problems:
             return finding
-    return MATCHES_SCHEMA.unless()
+    return MATCHES_SCHEMA.with_problems()
 
 
 def _lost_figures(db: DuckDBPyConnection, update: history.Update) -> Iterator[str]:

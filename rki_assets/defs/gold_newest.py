@@ -7,17 +7,17 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from rki_assets import checks
-from rki_assets.assets import silver
-from rki_assets.assets.gold_by_publication import nowcast, revisions
-from rki_assets.assets.reference import population, regions
-from rki_assets.assets.resources import Warehouse
 from rki_assets.checks import Claim
+from rki_assets.days import FIRST_REPORTING_DAY
+from rki_assets.defs import silver
+from rki_assets.defs.gold_by_publication import nowcast, revisions
+from rki_assets.defs.reference import population, regions
+from rki_assets.defs.resources import Warehouse
 from rki_assets.infections import aggregates, builds
 from rki_assets.infections import gold_schemas as models
 from rki_assets.infections.builds import Snapshot
-from rki_assets.infections.days import FIRST_REPORTING_DAY
-from rki_assets.infections.regions import GERMANY
 from rki_assets.infections.schemas import ALL
+from rki_assets.reference.regions import GERMANY
 from rki_assets.storage import tables
 from rki_assets.storage.database import Database
 from rki_assets.storage.io_managers import Write
@@ -107,6 +107,6 @@ def _series_totals(
     )
     germany = frame[["cases", "deaths"]][(frame.region_id == GERMANY) & (frame.age_group == ALL)]
     found = tuple(germany.sum())
-    return CARRIES_TOTALS.unless(
+    return CARRIES_TOTALS.with_problems(
         None if found == expected else f"They come to {found}, and in silver to {expected}."
     )

@@ -3,12 +3,12 @@
 import click
 
 from rki_assets import settings
-from rki_assets.commands.status import day_ranges, megabytes
+from rki_assets.cli.status import day_ranges, megabytes
 from rki_assets.errors import PlainError
 from rki_assets.infections import warehouse
-from rki_assets.infections.folder import DataFolder
 from rki_assets.infections.prune import Pruned, prune
 from rki_assets.infections.source import Source
+from rki_assets.storage.folder import DataFolder
 
 
 def prune_files(folder: DataFolder, keep: int) -> list[Pruned]:

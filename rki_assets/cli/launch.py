@@ -11,11 +11,11 @@ import dagster as dg
 from dagster._core.instance.config import dagster_instance_config
 
 from rki_assets.checks import failure_message
-from rki_assets.commands.home import dagster_home
+from rki_assets.cli.home import dagster_home
 from rki_assets.definitions import defs
 from rki_assets.errors import PlainError
-from rki_assets.infections.folder import DataFolder
 from rki_assets.storage.event_log import KeptOpenEventLog, history_failures
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import lock
 
 

@@ -1,0 +1,1 @@
+"""The `rki-assets` command: options and printing."""

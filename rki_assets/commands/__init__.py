@@ -1,1 +1,0 @@
-"""What the subcommands of `rki-assets` do, imported only when called."""

@@ -1,0 +1,1 @@
+"""Regions, population and boundaries, from the figures that the package carries."""

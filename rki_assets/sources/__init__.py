@@ -1,0 +1,1 @@
+"""Downloading, and keeping bytes with their hash and licence."""
