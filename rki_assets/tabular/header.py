@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from rki_assets.errors import BadFileError
 
@@ -21,35 +22,87 @@ class Header:
     """The wanted columns that are present, as the caller spells them."""
 
 
-def find_header(lines: Sequence[str], required: Sequence[str], optional: Sequence[str]) -> Header:
-    """The first line that names the most required columns. What is above it is a title."""
-    if not any(line.strip() for line in lines):
+class ColumnsError(BadFileError):
+    """The header does not settle which of its columns, `names`, are the `unsettled` ones."""
+
+    def __init__(self, message: str, unsettled: Sequence[str], names: Sequence[str]) -> None:
+        super().__init__(message)
+        self.unsettled = unsettled
+        self.names = names
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The wanted columns. Letter case, spaces and punctuation in a name do not count."""
+
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+    spellings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Other names, which count where a file lacks ours."""
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    """The user's word on which column is ours. It goes before our own name."""
+
+    def find(self, candidates: Iterable[tuple[int, str, list[str]]]) -> Header:
+        """Of (line, delimiter, cells), the first with the most columns. Above it is a title."""
+
+        def merit(candidate: tuple[int, str, list[str]]) -> tuple[int, int, int]:
+            found = self._places(candidate[2])
+            filled = 0 if found else sum(map(bool, candidate[2]))
+            return len(found.keys() & self.required), len(found), filled
+
+        line, delimiter, names = max(candidates, key=merit)
+        places = self._places(names)
+        if missing := [name for name in self.required if name not in places]:
+            noun = "column" if len(missing) == 1 else "columns"
+            lack = f"The header in line {line} lacks the {noun} {', '.join(missing)}."
+            none = f"No header with the columns {', '.join(missing)} was found."
+            raise ColumnsError(lack if places else none, missing, names)
+        for name, (first, *others) in places.items():
+            if others:
+                both = f"{names[first]!r} and {names[others[0]]!r}"
+                twice = f"The header in line {line} has the column {name} twice, as {both}."
+                raise ColumnsError(twice, [name], names)
+        return Header(line, delimiter, names, {name: at for name, (at,) in places.items()})
+
+    def _places(self, names: Sequence[str]) -> dict[str, list[int]]:
+        wanted = (*self.required, *self.optional)
+        free = {at: name_key(name) for at, name in enumerate(names) if name}
+        places: dict[str, list[int]] = {}
+        for accepted in (
+            {ours: [theirs] for ours, theirs in self.chosen.items()},
+            {ours: [ours] for ours in wanted},
+            self.spellings,
+        ):
+            for ours in wanted:
+                keys = set(map(name_key, () if ours in places else accepted.get(ours, ())))
+                if found := [at for at, key in free.items() if key in keys]:
+                    # "Price €" and "Price $" differ only as they are written.
+                    exact = [at for at in found if names[at] == self.chosen.get(ours)]
+                    places[ours] = exact or found
+                    free = {at: key for at, key in free.items() if at not in places[ours]}
+        return {ours: places[ours] for ours in wanted if ours in places}
+
+
+def find_header(lines: Sequence[str], columns: Columns) -> Header:
+    start = "\n".join(lines).strip()
+    if not start:
         raise BadFileError("The file is empty.")
-    wanted = {_key(name) for name in required}
-    candidates = [
-        (number, delimiter, _cells(line, delimiter))
-        for number, line in enumerate(lines, start=1)
-        for delimiter in _DELIMITERS
-    ]
-    number, delimiter, names = max(
-        candidates, key=lambda candidate: len(wanted.intersection(map(_key, candidate[2])))
-    )
-    keys = [_key(name) for name in names]
-    missing = [name for name in required if _key(name) not in keys]
-    if len(missing) == len(required):
-        raise BadFileError(_what_it_is_instead("\n".join(lines).strip(), required))
-    if missing:
-        noun = "column" if len(missing) == 1 else "columns"
-        raise BadFileError(f"The header in line {number} lacks the {noun} {', '.join(missing)}.")
-    present = [name for name in (*required, *optional) if _key(name) in keys]
-    for name in present:
-        if keys.count(_key(name)) > 1:
-            raise BadFileError(f"The header in line {number} has the column {name} twice.")
-    return Header(number, delimiter, names, {name: keys.index(_key(name)) for name in present})
+    try:
+        return columns.find(
+            (number, delimiter, _cells(line, delimiter))
+            for number, line in enumerate(lines, start=1)
+            for delimiter in _DELIMITERS
+        )
+    except ColumnsError as error:
+        if list(error.unsettled) != list(columns.required):
+            raise
+        _refuse_what_is_no_table(start)
+        message = f"{error} The file starts with {start[:60]!r}."
+        raise ColumnsError(message, error.unsettled, error.names) from None
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+def name_key(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -57,14 +110,12 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _what_it_is_instead(start: str, required: Sequence[str]) -> str:
+def _refuse_what_is_no_table(start: str) -> None:
     if start.startswith("version https://git-lfs"):
-        return "The file is a Git LFS pointer, not the data it points to."
+        raise BadFileError("The file is a Git LFS pointer, not the data it points to.")
     if start.startswith("<"):
-        return "The file is an HTML page, probably a server's error page, not a table."
+        raise BadFileError("The file is an HTML page, probably a server's error page, not a table.")
     if "\0" in start:
-        return "The file is binary, a corrupt archive, or UTF-16 without a byte order mark."
-    return (
-        f"No header with the columns {', '.join(required)} was found. "
-        f"The file starts with {start[:60]!r}."
-    )
+        raise BadFileError(
+            "The file is binary, a corrupt archive, or UTF-16 without a byte order mark."
+        )

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +12,8 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from rki_assets.errors import BadFileError
-from rki_assets.tabular import unpack
-from rki_assets.tabular.header import MAX_TITLE_LINES, find_header
+from rki_assets.tabular import text, unpack
+from rki_assets.tabular.header import MAX_TITLE_LINES, Columns, find_header
 from rki_assets.tabular.unpack import Block
 
 _HEAD_BYTES = 256 << 10
@@ -27,11 +28,36 @@ class Row(NamedTuple):
 class DelimitedFile:
     """A CSV-like file with the given columns. Raises `BadFileError` if it is none."""
 
-    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        path: Path,
+        required: Sequence[str],
+        optional: Sequence[str] = (),
+        *,
+        spellings: Mapping[str, Sequence[str]] | None = None,
+        chosen: Mapping[str, str] | None = None,
+    ) -> None:
+        """`Columns` explains the arguments."""
         self.path = path
         head = next(unpack.read_blocks(path, _HEAD_BYTES), Block(b"", 1, 0))
-        lines = io.StringIO(head.text(), newline=None).read().split("\n")
-        self.header = find_header(lines[: MAX_TITLE_LINES + 1], required, optional)
+        lines = head.data.splitlines()[: MAX_TITLE_LINES + 1]
+        encoding = text.UTF_8 if all(map(bytes.isascii, lines)) else self._encoding
+        # Lenient at first, so that a file that is no table at all is refused as that.
+        self.header = find_header(
+            [line.decode(encoding, "replace") for line in lines],
+            Columns(required, optional, spellings or {}, chosen or {}),
+        )
+        self._text(Block(lines[self.header.line - 1], self.header.line, 1))
+
+    @cached_property
+    def _encoding(self) -> str:
+        """The first text beyond ASCII decides for the whole file, however late it comes."""
+        blocks = unpack.read_blocks(self.path, _HEAD_BYTES)
+        return text.encoding_of(next(block.data for block in blocks if not block.data.isascii()))
+
+    def _text(self, block: Block) -> str:
+        encoding = text.UTF_8 if block.data.isascii() else self._encoding
+        return text.decoded(block.data, encoding, block.first_line)
 
     def blocks(self) -> Iterator[Block]:
         """Everything below the header, in pieces that can be parsed side by side."""
@@ -50,7 +76,7 @@ class DelimitedFile:
         names = self.header.names
         width, named = len(names), max(at for at, name in enumerate(names) if name) + 1
         reader = csv.reader(
-            io.StringIO(block.text(), newline=""),
+            io.StringIO(self._text(block), newline=""),
             delimiter=self.header.delimiter,
             skipinitialspace=True,
             strict=True,

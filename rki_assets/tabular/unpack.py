@@ -1,8 +1,8 @@
 """Turns a plain or packed file into blocks of whole lines, within stated limits."""
 
-import codecs
 import gzip
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import IO, cast
 
 import numpy as np
-from bs4.dammit import EncodingDetector, UnicodeDammit
 
 from rki_assets.errors import BadFileError
 from rki_assets.limits import MAX_LINE_BYTES, MAX_PACKING_RATIO, check_size
+from rki_assets.tabular.text import without_byte_order_mark
 
 BLOCK_BYTES = 24 << 20
 # A small first block lets a bad file fail at once, and the parsing threads start early.
@@ -23,6 +23,16 @@ _FIRST_BYTES = 2 << 20
 # Tiny files of near-identical rows pack extremely well, and do no harm.
 _RATIO_APPLIES_FROM = 128 << 20
 _DAMAGE = (EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+_SIGNATURES = {
+    "xz": rb"\xfd7zXZ\x00",
+    "gzip": rb"\x1f\x8b",
+    "zip": rb"PK\x03\x04|PK\x05\x06",
+    "bzip2": rb"BZh\d1AY&SY",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "7z": rb"7z\xbc\xaf",
+    "rar": rb"Rar!\x1a",
+    "tar": rb"(?s).{257}ustar[ \0][ 0]",
+}
 
 
 @dataclass(frozen=True)
@@ -33,15 +43,10 @@ class Block:
     first_line: int
     line_count: int
 
-    def text(self) -> str:
-        if not self.data:
-            return ""
-        return UnicodeDammit(self.data, ["utf-8", "windows-1252"]).unicode_markup or ""
-
 
 def read_blocks(path: Path, block_bytes: int) -> Iterator[Block]:
     line, rest = 1, b""
-    for chunk in _without_byte_order_mark(_unpacked(path, block_bytes)):
+    for chunk in without_byte_order_mark(_unpacked(path, block_bytes)):
         data = rest + chunk
         line_end = b"\n" if b"\n" in data else b"\r"
         _check_line_lengths(data, line_end, line)
@@ -60,7 +65,7 @@ def _unpacked(path: Path, block_bytes: int) -> Iterator[bytes]:
     try:
         with path.open("rb") as packed, ExitStack() as stack:
             check_size(path.stat().st_size)
-            stream = stack.enter_context(_open_content(packed))
+            stream = _open_content(packed, stack)
             while chunk := stream.read(block_bytes if size else min(block_bytes, _FIRST_BYTES)):
                 size += len(chunk)
                 check_size(size)
@@ -74,22 +79,35 @@ def _unpacked(path: Path, block_bytes: int) -> Iterator[bytes]:
         raise BadFileError(f"The archive is corrupt or cut short ({error}).") from None
 
 
-def _open_content(packed: IO[bytes]) -> IO[bytes]:
+def _open_content(packed: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    kind, member = _archive_kind(packed), ""
+    if kind is None:
+        return packed
+    if kind == "zip":
+        content = _open_zip_member(zipfile.ZipFile(packed))
+        member = f", {content.name}"
+    elif kind in ("xz", "gzip"):
+        content = cast(IO[bytes], (lzma if kind == "xz" else gzip).open(packed))
+    else:
+        raise BadFileError(f"The file is a {kind} archive. Unpack it, or use xz, gzip or zip.")
+    if inner := _archive_kind(stack.enter_context(content)):
+        raise BadFileError(
+            f"The {kind} archive holds an inner {inner} archive{member}, instead of a table. "
+            "Unpack it, and use the file inside."
+        )
+    return content
+
+
+def _archive_kind(stream: IO[bytes]) -> str | None:
     # Mirrors rename files freely, so the first bytes decide and not the suffix.
-    magic = packed.read(6)
-    packed.seek(0)
-    if magic == b"\xfd7zXZ\x00":
-        return cast(IO[bytes], lzma.open(packed))
-    if magic.startswith(b"\x1f\x8b"):
-        return cast(IO[bytes], gzip.open(packed))
-    if magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return _open_zip_member(zipfile.ZipFile(packed))
-    return packed
+    start = stream.read(512)
+    stream.seek(0)
+    return next((kind for kind, magic in _SIGNATURES.items() if re.match(magic, start)), None)
 
 
 def _open_zip_member(archive: zipfile.ZipFile) -> IO[bytes]:
-    if "[Content_Types].xml" in archive.namelist():
-        raise BadFileError("The file is an Excel workbook. Save the sheet as CSV.")
+    if {"[Content_Types].xml", "mimetype"}.intersection(archive.namelist()):
+        raise BadFileError("The file is a workbook of Excel or the like. Save the sheet as CSV.")
     files = [
         member
         for member in archive.infolist()
@@ -97,27 +115,13 @@ def _open_zip_member(archive: zipfile.ZipFile) -> IO[bytes]:
     ]
     tables = [member for member in files if member.filename.lower().endswith(".csv")] or files
     if len(tables) != 1:
-        raise BadFileError(f"The zip archive holds {len(tables)} tables instead of one.")
+        names = "".join(f", {member.filename}" for member in tables[:5]).replace(",", ":", 1)
+        raise BadFileError(f"The zip archive holds {len(tables)} tables instead of one{names}.")
     check_size(tables[0].file_size)
     try:
         return archive.open(tables[0])
     except (RuntimeError, OSError) as error:
         raise BadFileError(f"The zip archive cannot be opened ({error}).") from None
-
-
-def _without_byte_order_mark(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    first, encoding = EncodingDetector.strip_byte_order_mark(next(chunks, b""))
-    if encoding in (None, "utf-8"):
-        yield first
-        yield from chunks
-        return
-    decoder = codecs.getincrementaldecoder(str(encoding))()
-    try:
-        yield decoder.decode(first).encode()
-        yield from (decoder.decode(chunk).encode() for chunk in chunks)
-        decoder.decode(b"", final=True)
-    except UnicodeDecodeError as error:
-        raise BadFileError(f"The file is damaged {encoding} text ({error.reason}).") from None
 
 
 def _count(data: bytes | memoryview, character: bytes) -> int:

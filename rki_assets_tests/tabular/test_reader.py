@@ -1,7 +1,9 @@
+import bz2
 import csv
 import gzip
 import io
 import lzma
+import tarfile
 import zipfile
 
 import pyarrow as pa
@@ -26,12 +28,20 @@ def zipped(**members):
     return buffer.getvalue()
 
 
+def tarred(text):
+    buffer, member = io.BytesIO(), tarfile.TarInfo("people.csv")
+    member.size = len(text.encode())
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        archive.addfile(member, io.BytesIO(text.encode()))
+    return buffer.getvalue()
+
+
 @pytest.fixture
 def opened(tmp_path):
-    def open_(content, optional=()):
+    def open_(content, optional=(), **names):
         path = tmp_path / "input.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return DelimitedFile(path, COLUMNS, optional)
+        return DelimitedFile(path, COLUMNS, optional, **names)
 
     return open_
 
@@ -70,16 +80,75 @@ BROKEN = {
     "HTML page": "<!doctype html><title>404</title>",
     "Git LFS pointer": "version https://git-lfs.github.com/spec/v1\n",
     "corrupt or cut short": lzma.compress(TEXT.encode())[:-20],
-    "holds 2 tables": zipped(one=TEXT, two=TEXT),
+    "holds 2 tables instead of one: one.csv, two.csv": zipped(one=TEXT, two=TEXT),
+    "zip archive holds an inner zip archive, inner.csv": zipped(inner=zipped(people=TEXT)),
+    "zip archive holds an inner xz archive, a.csv": zipped(a=lzma.compress(TEXT.encode())),
+    "gzip archive holds an inner tar archive": gzip.compress(tarred(TEXT)),
+    "xz archive holds an inner gzip archive": lzma.compress(gzip.compress(TEXT.encode())),
+    "is a bzip2 archive": bz2.compress(TEXT.encode()),
+    "is binary": bytes(range(256)),
+    "damaged utf-16": TEXT.encode("utf-16")[:-1],
+    "Line 2 is not UTF-8 text: it holds the byte 0x81": TEXT.encode("cp850"),
     "Line 4 has an unbalanced quote": TEXT + '"open,end\nmore,rows\n',
     "Line 4 is longer": TEXT + "x" * (MAX_LINE_BYTES + 1) + "\n",
 }
 
 
 @pytest.mark.parametrize("cause", BROKEN)
-def test_a_broken_file_is_refused_with_the_cause(opened, cause):
+def test_a_broken_file_is_refused_with_the_cause(opened, cause, caplog):
     with pytest.raises(BadFileError, match=cause):
         list(opened(BROKEN[cause]).rows())
+    assert not caplog.records
+
+
+@pytest.fixture(params=[0, 4000], ids=["side by side", "far apart"])
+def filler(request, monkeypatch):
+    monkeypatch.setattr(unpack, "BLOCK_BYTES", 50_000)
+    return [b"plain," + b"x" * 100] * request.param
+
+
+@pytest.mark.parametrize("name", ["Jörg", "Erdoğan", "Иван", "北京", "5 €"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_encodings_in_one_file_are_refused_with_a_line(opened, filler, name, order):
+    rows = [f"{name},A".encode(), *filler, "Müller,B".encode("cp1252")][::order]
+    with pytest.raises(BadFileError, match=rf"Line (2|{len(rows) + 1}) .* as UTF-8"):
+        list(opened(b"\n".join([b"full_name,city", *rows, b""])).rows())
+
+
+def test_a_header_in_another_encoding_is_refused_too(opened):
+    with pytest.raises(BadFileError, match="Line 1 is in UTF-8"):
+        opened("full_name,city,Größe\n".encode() + "Müller,B,1\n".encode("cp1252"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_umlaut_may_come_late(opened, filler, encoding):
+    last = ["„Weiß“ NESCAFÉ®", "Köln"]
+    file = opened(b"\n".join([b"full_name,city", *filler, ",".join(last).encode(encoding)]))
+    assert list(file.rows())[-1].cells == last
+
+
+@pytest.mark.parametrize(
+    ("header", "chosen", "positions"),
+    [
+        ("ORT,Name", {}, [1, 0]),
+        ("Name,Ort,city,full_name", {}, [3, 2]),
+        ("Name,Ort,Stadt", {"city": "stadt"}, [0, 2]),
+        ("full_name,city,town", {"city": "town"}, [0, 2]),
+        ("full_name,city", {"city": "full_name", "full_name": "city"}, [1, 0]),
+        ("Name,Ort *,Ort", {"city": "Ort"}, [0, 2]),
+    ],
+)
+def test_a_chosen_name_goes_before_ours_and_ours_before_a_spelling(
+    opened, header, chosen, positions
+):
+    spellings = {"full_name": ["name"], "city": ["Ort", "Stadt"]}
+    file = opened(f"Title\n{header}\n", spellings=spellings, chosen=chosen)
+    assert [file.header.positions[name] for name in COLUMNS] == positions
+
+
+def test_two_spellings_of_one_column_are_not_guessed_at(opened):
+    with pytest.raises(BadFileError, match="city twice, as 'Ort' and 'Stadt'"):
+        opened("full_name,Ort,Stadt\n", spellings={"city": ["Ort", "Stadt"]})
 
 
 def test_rows_know_their_line_and_keep_a_wrong_width(opened):
