@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from .nowcast_calendar import STATE_SHARES, office_calendar
+from rki_assets.nowcasting.offices import STATE_SHARES, office_calendar
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

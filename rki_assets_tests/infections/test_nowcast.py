@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rki_assets.infections.backtest import backtest, main, read_national_changes, summarise
 from rki_assets.infections.nowcast import HISTORY_DAYS, QUANTILES, nowcast, score
-from rki_assets.infections.nowcast_calendar import office_calendar
+from rki_assets.nowcasting.offices import office_calendar
 
 NATIONAL = Path(__file__).resolve().parents[2] / "../shared/data/official/national_changes.parquet"
 needs_rki_data = pytest.mark.skipif(
@@ -162,6 +162,10 @@ def test_a_publication_without_news_is_not_taken_for_a_day_without_cases():
         (date(2025, 11, 19), [14]),  # Repentance Day
         (date(2023, 11, 22), [14]),
         (date(2025, 11, 20), []),
+        (date(2020, 5, 8), [11]),  # Berlin alone, and in these two years only
+        (date(2025, 5, 8), [11]),
+        (date(2024, 5, 8), []),
+        (date(2025, 8, 15), [9, 10]),  # Assumption
     ],
 )
 def test_calendar_knows_which_states_close(holiday, states):

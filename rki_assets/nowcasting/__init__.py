@@ -1,0 +1,1 @@
+"""Nowcasts and their scores, for any table of versions."""
