@@ -1,0 +1,27 @@
+"""Small files with a key that RKI overwrites, kept with every version.
+
+What is named here is all that the declaration of a series needs.
+"""
+
+from rki_assets.series.declaration import Indicator, Rows, Series
+from rki_assets.series.spellings import age_groups, keys, region_ids, slug, week_ends
+from rki_assets.series.totals import ages_add_up, states_add_up, with_zeros
+from rki_assets.storage.tables import Category, Count, Day, Real
+
+__all__ = [
+    "Category",
+    "Count",
+    "Day",
+    "Indicator",
+    "Real",
+    "Rows",
+    "Series",
+    "age_groups",
+    "ages_add_up",
+    "keys",
+    "region_ids",
+    "slug",
+    "states_add_up",
+    "week_ends",
+    "with_zeros",
+]

@@ -1,0 +1,65 @@
+"""What there is to say about a series."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from rki_assets.errors import PlainError
+from rki_assets.storage.tables import Model
+
+RKI_ON_GITHUB = "https://github.com/robert-koch-institut"
+
+
+@dataclass(frozen=True)
+class Indicator:
+    """One measure of a series."""
+
+    name: str
+    title: str
+    unit: str
+
+
+# For each indicator a frame of region_id, age_group, date and value. A null value gets no row.
+Rows = Mapping[Indicator, pd.DataFrame]
+# Returns a sentence if the version is implausible.
+Check = Callable[[Rows], str | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series:
+    name: str
+    title: str
+    repository: str
+    """The git repository, whose tags are named after the publication days."""
+    file: str
+    model: Model
+    """The file's columns. Those that only some layouts have are optional."""
+    to_rows: Callable[[pd.DataFrame], Rows]
+    """May raise `BadFileError` to refuse the version."""
+    checks: Sequence[Check] = ()
+    period: Literal["week", "day"] = "week"
+    host: str = RKI_ON_GITHUB
+    credit: str = "Robert Koch-Institut"
+    licence: str = "CC-BY-4.0"
+    doi: str | None = None
+    may_lose: float = 0.02
+    """The share of the last good version's values that may be gone."""
+    may_rescale: float = 1.5
+    """The factor by which most of an indicator's past may be restated."""
+    first_load_days: int | None = None
+    """How far back from the newest tag a first load goes. All the way if None."""
+    ended_after_days: int = 42
+    """How long a silence means the end. RKI's longest gap so far was 35 days."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
+            raise PlainError(
+                f"The series name {self.name!r} must be lower-case letters, digits and underscores."
+            )
+
+    @property
+    def url(self) -> str:
+        return f"{self.host}/{self.repository}"

@@ -1,0 +1,189 @@
+"""Brings a series' bronze and silver up to its kept files.
+
+Versions are judged in the order of their days, each against the last good one. Whenever a day
+changes, all later ones are judged again, so the order of arrival leaves no trace.
+"""
+
+import hashlib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from rki_assets.errors import BadFileError
+from rki_assets.series import bronze, judging, reading, warehouse
+from rki_assets.series.declaration import Indicator, Series
+from rki_assets.series.history import Rewrite
+from rki_assets.series.raw import Entry, Shelf
+from rki_assets.series.version import Version
+from rki_assets.series.warehouse import SIMULATED_CREDIT, Credit, Verdict
+from rki_assets.sources.progress import progress_bar
+from rki_assets.storage.database import Database
+from rki_assets.storage.folder import DataFolder
+
+
+def to_load(shelf: Shelf, verdicts: dict[date, Verdict]) -> set[date]:
+    """The days whose newest kept file has no verdict, or whose bronze file can be made again."""
+    return {
+        day
+        for day, (*_, newest) in shelf.entries().items()
+        if (verdict := verdicts.get(day)) is None
+        or (verdict.tried_sha256, verdict.override_asked) != (newest.sha256, newest.override_asked)
+        or (
+            verdict.took_newest_file
+            and not bronze.path(shelf.folder, verdict).exists()
+            and shelf.file_of(newest)
+        )
+    }
+
+
+def load(
+    database: Database, folder: DataFolder, series: Series, again: Collection[date] = ()
+) -> list[Verdict]:
+    """In one transaction. Returns the verdicts that are new, or were asked for `again`."""
+    shelf = Shelf(folder, series.name)
+    with database.transaction() as db:
+        before = warehouse.verdicts(db, series.name)
+        entries = shelf.entries()
+        due = to_load(shelf, before) | (entries.keys() & again)
+        if not due:
+            return []
+        since = min(due)
+        names = warehouse.indicator_names(db, series.name)
+        history = Rewrite(db, names, since, weekly=series.period == "week")
+        earlier = [day for day, verdict in before.items() if day < since and verdict.is_loaded]
+        sweep = _Sweep(
+            series, shelf, history, database.locked_staging(), max(earlier, default=None)
+        )
+        days = sorted(day for day in before.keys() | entries.keys() if day >= since)
+        with progress_bar(iterable=days, desc=f"Loading {series.name}", unit=" versions") as bar:
+            after = {
+                day: sweep.judge(day, entries.get(day, []), before.get(day), day in due)
+                for day in bar
+            }
+        history.write()
+        warehouse.replace_verdicts(db, series.name, since, after.values())
+        simulated = any(verdict.simulated for verdict in after.values())
+        credit = SIMULATED_CREDIT if simulated else Credit.of(series)
+        warehouse.describe_indicators(
+            db, series.name, series.period, credit, sweep.indicators.values()
+        )
+        loaded = [verdict for verdict in (before | after).values() if verdict.is_loaded]
+        bronze.renew_view(db, folder, series, loaded)
+    bronze.remove_others(folder, series, loaded)
+    return [verdict for day, verdict in after.items() if day in due or verdict != before.get(day)]
+
+
+class _Candidate(NamedTuple):
+    """A file that could be a day's version."""
+
+    sha256: str | None
+    override_asked: bool
+    path: Path | None
+    problem: str | None = None
+
+
+class _Content(NamedTuple):
+    version: Version
+    row_count: int | None
+    doubts: list[str]
+    source_rows: pa.Table | None = None
+    indicators: Collection[Indicator] = ()
+
+
+@dataclass
+class _Sweep:
+    series: Series
+    shelf: Shelf
+    history: Rewrite
+    scratch: Path
+    last_good_day: date | None
+    indicators: dict[str, Indicator] = field(default_factory=dict)
+
+    def judge(self, day: date, entries: list[Entry], old: Verdict | None, due: bool) -> Verdict:
+        """Loads the newest of the day's files that is good."""
+        candidates = list(self._candidates(entries, old))
+        newest = candidates[0]
+        verdict = Verdict(
+            series=self.series.name,
+            publication_date=day,
+            status="refused" if newest.sha256 else "missing",
+            sha256=newest.sha256,
+            simulated=any(entry.simulated for entry in entries) or bool(old and old.simulated),
+            tried_sha256=newest.sha256,
+            override_asked=newest.override_asked,
+        )
+        refusals = []
+        for candidate in candidates:
+            try:
+                content = self._content(day, candidate, old, due)
+                doubts = content.doubts + self._doubts(content.version)
+                if doubts and not candidate.override_asked:
+                    raise BadFileError(" ".join(doubts))
+            except BadFileError as error:
+                refusals.append(str(error))
+                continue
+            notes = [f"A replacement was refused. {refusal}" for refusal in refusals[:1]]
+            notes += ["Accepted on request.", *doubts] if doubts else []
+            verdict = replace(
+                verdict,
+                status="loaded",
+                reason=" ".join(notes) or None,
+                sha256=candidate.sha256,
+                row_count=content.row_count,
+                newest_date=judging.newest_date(content.version),
+                accepted_implausible=bool(doubts),
+            )
+            self._take(verdict, content)
+            return verdict
+        return replace(verdict, reason=refusals[0])
+
+    def _candidates(self, entries: list[Entry], old: Verdict | None) -> Iterator[_Candidate]:
+        """Newest first. The warehouse stands in for files that raw/ has lost."""
+        known = [
+            _Candidate(entry.sha256, entry.override_asked, self.shelf.file_of(entry), entry.problem)
+            for entry in reversed(entries)
+        ]
+        if old:
+            known.append(_Candidate(old.tried_sha256, old.override_asked, None, old.reason))
+            known.append(_Candidate(old.sha256, old.accepted_implausible, None, old.reason))
+        seen = set()
+        for candidate in known:
+            if candidate.sha256 not in seen:
+                seen.add(candidate.sha256)
+                yield candidate
+
+    def _content(self, day: date, file: _Candidate, old: Verdict | None, due: bool) -> _Content:
+        stored = old if old and old.is_loaded and old.sha256 == file.sha256 else None
+        wants_file = not stored or due or stored.accepted_implausible
+        if wants_file and file.path and _sha256(file.path) == file.sha256:
+            source_rows, frame = reading.read(file.path, self.series.model)
+            rows = self.series.to_rows(frame)
+            version = self.history.strata.encode(rows)
+            judging.refuse_the_future(self.series, day, version)
+            doubts = [doubt for check in self.series.checks if (doubt := check(rows))]
+            return _Content(version, len(frame), doubts, source_rows, list(rows))
+        if stored:
+            return _Content(self.history.stored(day), stored.row_count, [])
+        raise BadFileError(file.problem or "The kept file is gone or damaged.")
+
+    def _doubts(self, version: Version) -> list[str]:
+        if self.last_good_day is None:
+            return []
+        strata, last_good = self.history.strata, self.history.current
+        return list(judging.doubts(self.series, strata, version, last_good, self.last_good_day))
+
+    def _take(self, verdict: Verdict, content: _Content) -> None:
+        if content.source_rows is not None:
+            bronze.write(self.shelf.folder, self.series, verdict, content.source_rows, self.scratch)
+        self.history.add(verdict.publication_date, content.version)
+        self.last_good_day = verdict.publication_date
+        self.indicators |= {indicator.name: indicator for indicator in content.indicators}
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,176 @@
+"""Where versions come from: git repositories, or a folder of files or archives."""
+
+import re
+import tarfile
+import zipfile
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from lzma import LZMAError
+from pathlib import Path, PurePosixPath
+from typing import IO, NamedTuple, cast
+from zlib import error as zlib_error
+
+from rki_assets import days
+from rki_assets.errors import PlainError
+from rki_assets.series.declaration import Series
+from rki_assets.series.reading import MAX_BYTES
+from rki_assets.sources import git
+from rki_assets.sources.download import is_url, redacted
+
+_VERSION_FILE = re.compile(
+    r"(\d{4}-\d\d-\d\d)(_simulated)?(\.(tsv|csv|txt))?(\.(gz|xz|zip))?", re.IGNORECASE
+)
+_ARCHIVES = (".tar.xz", ".tar.gz", ".tgz", ".tar", ".zip")
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, LZMAError, zlib_error, OSError)
+_TOO_LARGE = f"The file is larger than a series' limit of {MAX_BYTES >> 20} MiB."
+
+
+class Served(NamedTuple):
+    day: date
+    name: str
+    content: bytes = b""
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Repositories:
+    base: str | None = None
+    """Of mirrors. If None, each series' own host."""
+    is_remote = True
+
+    def has(self, series: Series) -> bool:
+        return True
+
+    def describe(self, series: Series) -> str:
+        return redacted(self._url(series))
+
+    def stamps(self, series: Series) -> dict[date, str]:
+        tags = git.tags(self._url(series))
+        stamps = {day: id_ for tag, id_ in tags.items() if (day := _publication_day(tag))}
+        if not stamps:
+            raise PlainError(f"{self.describe(series)} has no tag that is named after a day.")
+        return stamps
+
+    def files(self, series: Series, wanted: Collection[date], scratch: Path) -> Iterator[Served]:
+        tags = list(map(str, wanted))
+        for tag, file in git.files(self._url(series), tags, series.file, scratch).items():
+            served = partial(Served, date.fromisoformat(tag), series.file)
+            if file is None:
+                yield served(problem=f"The tag {tag} has no file {series.file}.")
+            else:
+                yield served(problem=_TOO_LARGE) if file.size > MAX_BYTES else served(file.read())
+
+    def _url(self, series: Series) -> str:
+        return f"{(self.base or series.host).rstrip('/')}/{series.repository}.git"
+
+
+class _File(NamedTuple):
+    name: str
+    stamp: str
+    open: Callable[[], IO[bytes]]
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Holds `SERIES/DATE.tsv`, each of which may be packed, or `SERIES.tar.xz` and the like."""
+
+    path: Path
+    is_remote = False
+
+    def has(self, series: Series) -> bool:
+        return bool(self._places(series))
+
+    def describe(self, series: Series) -> str:
+        return str(self.path)
+
+    def stamps(self, series: Series) -> dict[date, str]:
+        found: dict[date, _File] = {}
+        with self._versions(series) as versions:
+            for day, file in versions:
+                if found.setdefault(day, file) is not file:
+                    raise PlainError(
+                        f"{self.path} has two files of {series.name} for {day}: "
+                        f"{found[day].name} and {file.name}. Remove one."
+                    )
+        if not found:
+            raise PlainError(
+                f"{self.path} has no file of {series.name}, such as {series.name}/2025-02-06.tsv."
+            )
+        return {day: file.stamp for day, file in found.items()}
+
+    def files(self, series: Series, wanted: Collection[date], scratch: Path) -> Iterator[Served]:
+        with self._versions(series) as versions:
+            for day, file in versions:
+                if day in wanted:
+                    with file.open() as stream:
+                        content = stream.read(MAX_BYTES + 1)
+                    problem = _TOO_LARGE if len(content) > MAX_BYTES else None
+                    yield Served(day, PurePosixPath(file.name).name, content, problem)
+
+    def _places(self, series: Series) -> list[Path]:
+        places = (self.path / f"{series.name}{suffix}" for suffix in ("", *_ARCHIVES))
+        return [place for place in places if place.exists()]
+
+    @contextmanager
+    def _versions(self, series: Series) -> Iterator[Iterator[tuple[date, _File]]]:
+        try:
+            with ExitStack() as stack:
+                yield (
+                    (day, file)
+                    for place in self._places(series)
+                    for file in _files_in(place, stack)
+                    if (match := _VERSION_FILE.fullmatch(PurePosixPath(file.name).name))
+                    and (day := _publication_day(match[1]))
+                )
+        except _DAMAGE as error:
+            raise PlainError(f"{series.name} cannot be read from {self.path}: {error}.") from None
+
+
+Origin = Repositories | Folder
+
+
+def origin_at(location: str | None) -> Origin:
+    """A folder, the base URL of git mirrors, or None for the series' own repositories."""
+    if location is None or is_url(location):
+        return Repositories(location)
+    path = Path(location).expanduser().resolve()
+    if not path.is_dir():
+        raise PlainError(f"The source of the series, {path}, is not a folder.")
+    return Folder(path)
+
+
+def _publication_day(name: str) -> date | None:
+    """A day still to come would pass for the newest version until then."""
+    with suppress(ValueError):
+        if str(day := date.fromisoformat(name)) == name and day <= days.today():
+            return day
+    return None
+
+
+def _files_in(place: Path, stack: ExitStack) -> Iterator[_File]:
+    if place.is_dir():
+        for path in sorted(place.iterdir()):
+            if path.is_file():
+                yield _File(f"{place.name}/{path.name}", _stamp(path), partial(_open, path))
+    elif place.suffix == ".zip":
+        zipped = stack.enter_context(zipfile.ZipFile(place))
+        for name in zipped.namelist():
+            yield _File(f"{place.name}/{name}", _stamp(place), partial(zipped.open, name))
+    else:
+        tar = stack.enter_context(closing(tarfile.open(place)))  # noqa: SIM115
+        for member in filter(tarfile.TarInfo.isfile, tar):
+            content = cast(Callable[[], IO[bytes]], partial(tar.extractfile, member))
+            yield _File(f"{place.name}/{member.name}", _stamp(place), content)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _stamp(path: Path) -> str:
+    # Copying tools keep a file's time of modification, but cannot keep that of its last change.
+    status = path.stat()
+    return f"{status.st_size}-{status.st_ctime_ns}"

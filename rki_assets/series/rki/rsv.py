@@ -1,0 +1,26 @@
+"""Laboratory-confirmed RSV. The file has influenza's columns, and often the running week."""
+
+import pandas as pd
+
+from rki_assets.series import Indicator, Rows, Series, ages_add_up, states_add_up
+from rki_assets.series.rki.influenza import NotifiedCases, notified_keys
+
+CASES = Indicator("rsv_cases", "Confirmed RSV cases", "cases a week")
+INCIDENCE = Indicator("rsv_incidence", "Confirmed RSV cases", "per 100,000 a week")
+
+
+def to_rows(file: pd.DataFrame) -> Rows:
+    rows = notified_keys(file)
+    return {CASES: rows.assign(value=file.Fallzahl), INCIDENCE: rows.assign(value=file.Inzidenz)}
+
+
+RSV = Series(
+    name="rsv",
+    title="Respiratorische Synzytialvirusfälle in Deutschland",
+    repository="Respiratorische_Synzytialvirusfaelle_in_Deutschland",
+    file="IfSG_RSVfaelle.tsv",
+    doi="10.5281/zenodo.10816725",
+    model=NotifiedCases,
+    to_rows=to_rows,
+    checks=[states_add_up(CASES), ages_add_up(CASES)],
+)

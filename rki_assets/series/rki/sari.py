@@ -1,0 +1,72 @@
+"""Hospital admissions with a severe acute respiratory infection (SARI), for Germany alone."""
+
+import pandas as pd
+from pandera.pandas import DataFrameModel, Field
+
+from rki_assets.errors import BadFileError
+from rki_assets.series import (
+    Category,
+    Indicator,
+    Real,
+    Rows,
+    Series,
+    age_groups,
+    keys,
+    slug,
+    week_ends,
+)
+
+_UNIT = "per 100,000 a week"
+_TITLE = "Hospital admissions with a severe acute respiratory infection"
+TOTAL = Indicator("sari_incidence", _TITLE, _UNIT)
+_DIAGNOSES = {
+    "covid_19": ("covid", "COVID-19"),
+    "influenza": ("influenza", "influenza"),
+    "rsv": ("rsv", "RSV"),
+}
+
+
+class Sari(DataFrameModel):
+    """One row is a week, age group and diagnosis of a version, under RKI's names."""
+
+    Saison: Category | None = Field(nullable=True, description="The season, from week 40.")
+    Kalenderwoche: Category = Field(description="The ISO week of admission.")
+    Altersgruppe: Category = Field(nullable=True, description="The age band; 00+ is all ages.")
+    SARI: Category | None = Field(description="Gesamt or a diagnosis. From 2024-10-10.")
+    Hospitalisierungsinzidenz: Real | None = Field(
+        ge=0, nullable=True, description="Admissions per 100,000 people. From 2024-10-10."
+    )
+    SARI_Hospitalisierungsinzidenz: Real | None = Field(
+        ge=0, nullable=True, description="The same for all diagnoses. Before 2024-10-10."
+    )
+
+
+def to_rows(file: pd.DataFrame) -> Rows:
+    rows = keys("00", age_groups(file.Altersgruppe), week_ends(file.Kalenderwoche))
+    if "SARI" not in file and "SARI_Hospitalisierungsinzidenz" in file:
+        return {TOTAL: rows.assign(value=file.SARI_Hospitalisierungsinzidenz)}
+    for column in ("Hospitalisierungsinzidenz", "SARI"):
+        if column not in file:
+            raise BadFileError(f"The header lacks the column {column}.")
+    by_diagnosis = rows.assign(value=file.Hospitalisierungsinzidenz).groupby(
+        file.SARI, observed=True
+    )
+    return {_indicator(str(diagnosis)): part for diagnosis, part in by_diagnosis}
+
+
+def _indicator(diagnosis: str) -> Indicator:
+    if slug(diagnosis) == "gesamt":
+        return TOTAL
+    name, title = _DIAGNOSES.get(slug(diagnosis), (slug(diagnosis), diagnosis))
+    return Indicator(f"sari_{name}_incidence", f"{_TITLE} and {title}", _UNIT)
+
+
+SARI = Series(
+    name="sari",
+    title="SARI-Hospitalisierungsinzidenz",
+    repository="SARI-Hospitalisierungsinzidenz",
+    file="SARI-Hospitalisierungsinzidenz.tsv",
+    doi="10.5281/zenodo.8382330",
+    model=Sari,
+    to_rows=to_rows,
+)

@@ -1,0 +1,97 @@
+"""Viral load in wastewater (AMELAG), for Germany alone.
+
+What `viruslast` means depends on the layout, so loads normalised by flow and plain ones are
+told apart row by row, and never share an indicator.
+"""
+
+from typing import Any
+
+import pandas as pd
+from pandera.pandas import DataFrameModel, Field
+
+from rki_assets.errors import BadFileError
+from rki_assets.series import Category, Count, Day, Indicator, Real, Rows, Series, keys, slug
+
+
+def _smoothed(what: str) -> Any:
+    return Field(nullable=True, description=f"{what} RKI's smoothed curve.")
+
+
+class Wastewater(DataFrameModel):
+    """One row is a date and virus of a version, under RKI's names."""
+
+    datum: Day = Field(description="The Wednesday of the week; every day before 2024-11-06.")
+    n: Count | None = Field(nullable=True, description="The treatment plants that measured.")
+    anteil_bev: Real | None = Field(nullable=True, description="Their share of the population.")
+    viruslast: Real = Field(
+        ge=0, nullable=True, description="Gene copies per litre. See normalisierung."
+    )
+    viruslast_normalisiert: Real | None = Field(
+        ge=0, nullable=True, description="The same, normalised by flow. From 2025-08-20."
+    )
+    normalisierung: Category | None = Field(
+        nullable=True,
+        description="Whether viruslast is normalised by flow. It always was before this column, "
+        "and never is from 2025-08-20.",
+    )
+    typ: Category | None = Field(description="The virus. Before 2024-10-23 all is SARS-CoV-2.")
+    loess_vorhersage: Real | None = _smoothed("In earlier versions,")
+    loess_obere_schranke: Real | None = _smoothed("In earlier versions, the upper bound of")
+    loess_untere_schranke: Real | None = _smoothed("In earlier versions, the lower bound of")
+    vorhersage: Real | None = _smoothed("In later versions,")
+    obere_schranke: Real | None = _smoothed("In later versions, the upper bound of")
+    untere_schranke: Real | None = _smoothed("In later versions, the lower bound of")
+
+
+def to_rows(file: pd.DataFrame) -> Rows:
+    if "typ" not in file and ("normalisierung" in file or "viruslast_normalisiert" in file):
+        raise BadFileError("The header lacks the column typ.")
+    rows = keys("00", "all", file.datum)
+    viruses = file.typ if "typ" in file else pd.Series("SARS-CoV-2", file.index)
+    return {
+        _indicator(str(virus), normalised): part
+        for normalised, loads in _loads(file).items()
+        for virus, part in rows.assign(value=loads).groupby(viruses, observed=True)
+        if part.value.count()
+    }
+
+
+def _loads(file: pd.DataFrame) -> dict[bool, pd.Series]:
+    """By whether they are normalised."""
+    if "viruslast_normalisiert" in file:
+        return {False: file.viruslast, True: file.viruslast_normalisiert}
+    if "typ" not in file:
+        return {True: file.viruslast}
+    if "normalisierung" not in file:
+        raise BadFileError(
+            "The unit of viruslast is unknown: the header has neither the column "
+            "viruslast_normalisiert nor normalisierung."
+        )
+    answer = file.normalisierung.astype("string").str.lower().fillna("")
+    if len(unclear := answer[file.viruslast.notna() & ~answer.isin(["ja", "nein"])]):
+        raise BadFileError(
+            f"The unit of viruslast is unknown where normalisierung is {unclear.iloc[0]!r}."
+        )
+    return {False: file.viruslast[answer == "nein"], True: file.viruslast[answer == "ja"]}
+
+
+def _indicator(virus: str, normalised: bool) -> Indicator:
+    return Indicator(
+        f"wastewater_{slug(virus)}{'_normalised' * normalised}",
+        f"{virus} in wastewater{', normalised by flow' * normalised}",
+        "gene copies per litre",
+    )
+
+
+WASTEWATER = Series(
+    name="wastewater",
+    title="Abwassersurveillance AMELAG",
+    repository="Abwassersurveillance_AMELAG",
+    file="amelag_aggregierte_kurve.tsv",
+    doi="10.5281/zenodo.10782701",
+    model=Wastewater,
+    to_rows=to_rows,
+    # RKI restates whole curves, and moves their start as plants join and leave.
+    may_lose=0.25,
+    may_rescale=5,
+)

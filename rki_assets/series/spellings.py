@@ -1,0 +1,116 @@
+"""RKI's many spellings of regions, ages and weeks, turned into ours."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from datetime import date
+from functools import cache, lru_cache, partial
+
+import numpy as np
+import pandas as pd
+
+from rki_assets.errors import BadFileError
+from rki_assets.reference import regions
+from rki_assets.reference.regions import GERMANY
+
+ALL, UNKNOWN = "all", "unknown"
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+# A spreadsheet takes 5-14 for May 2014, and no other band for a date.
+_MAY_2014 = re.compile(r"ma[iy]\W*(20)?14|14\Wma[iy]|0?(1\.0?5\.|5/0?1/|1/05/)(20)?14|2014-05-01")
+
+
+def keys(region_id: object, age_group: object, date: pd.Series) -> pd.DataFrame:
+    """A frame that only lacks `value`. Region and age are each a column or one text."""
+    return pd.DataFrame({"region_id": region_id, "age_group": age_group, "date": date}, copy=False)
+
+
+def region_ids(
+    names: pd.Series, ids: pd.Series | None = None, others: Mapping[str, str] | None = None
+) -> pd.Series:
+    """Germany and the states, by name or number. `others` maps further names to ids.
+
+    `ids` counts only where the name says nothing: RKI has given states the wrong id.
+    """
+    known = _known_regions() | {slug(name): id_ for name, id_ in (others or {}).items()}
+    if ids is not None:
+        unclear = [name for name in _categories(names) if slug(name) not in known]
+        if unclear or names.hasnans:
+            by_id = (names.isin(unclear) | names.isna()) & ids.notna()
+            names = names.astype(object).mask(by_id, ids.astype(object))
+    return _respelled(names, partial(_region_id, known))
+
+
+def age_groups(column: pd.Series) -> pd.Series:
+    """`00+` is `all`, `0-4` is `A00-A04`, `60+` is `A60+`."""
+    return _respelled(column, _age_group)
+
+
+def week_ends(column: pd.Series) -> pd.Series:
+    """The Sundays that end ISO weeks such as `2020-W53`."""
+    if column.hasnans:
+        raise BadFileError(f"A row has no {column.name}.")
+    seconds = np.array([_week_end(week) for week in _categories(column)], "datetime64[s]")
+    return pd.Series(seconds[column.astype("category").cat.codes], column.index)
+
+
+@lru_cache(maxsize=1000)
+def slug(text: str) -> str:
+    """`Influenza A+B` is `influenza_a_plus_b`, and `Thüringen` is `thueringen`."""
+    plain = unicodedata.normalize("NFC", text).casefold().translate(_UMLAUTS)
+    return "_".join(re.findall(r"[a-z0-9]+", plain.replace("+", " plus ").replace("/", " or ")))
+
+
+@cache
+def state_ids() -> tuple[str, ...]:
+    return tuple(sorted(set(_known_regions().values()) - {GERMANY, UNKNOWN}))
+
+
+def _categories(column: pd.Series) -> list[str]:
+    return list(column.astype("category").cat.categories.tolist())
+
+
+def _respelled(column: pd.Series, respell: Callable[[str], str]) -> pd.Series:
+    # A null has the code -1, and so takes the last label.
+    labels = [respell(text) for text in _categories(column)] + [UNKNOWN] * column.hasnans
+    distinct, places = np.unique(np.array(labels, object), return_inverse=True)
+    codes = places[column.astype("category").cat.codes]
+    return pd.Series(pd.Categorical.from_codes(codes, distinct), column.index)
+
+
+@cache
+def _known_regions() -> dict[str, str]:
+    known = dict.fromkeys(("bundesweit", "bundesgebiet", "germany"), GERMANY)
+    for id_, name in regions.regions().query("level != 'county'")[["region_id", "name"]].values:
+        known |= dict.fromkeys((slug(name), id_, str(int(id_))), id_)
+    return known | {"unbekannt": UNKNOWN}
+
+
+def _region_id(known: Mapping[str, str], text: str) -> str:
+    if slug(text) not in known:
+        raise BadFileError(f"The region {text!r} is not known.")
+    return known[slug(text)]
+
+
+def _age_group(text: str) -> str:
+    plain = text.casefold().replace("\N{EN DASH}", "-")
+    if plain in ("unbekannt", UNKNOWN):
+        return UNKNOWN
+    if band := re.fullmatch(r"a?(\d\d?) ?- ?a?(\d\d?)", plain):
+        return f"A{band[1]:0>2}-A{band[2]:0>2}"
+    if band := re.fullmatch(r"a?(\d\d?) ?\+", plain):
+        return f"A{band[1]:0>2}+" if int(band[1]) else ALL
+    if _MAY_2014.fullmatch(plain):
+        return "A05-A14"
+    raise BadFileError(f"The age group {text!r} is not a band such as 0-4 or 60+.")
+
+
+@lru_cache(maxsize=10_000)
+def _week_end(text: str) -> int:
+    """In seconds since 1970, which NumPy takes far more quickly than a date."""
+    match = re.fullmatch(r"(20\d\d)[- ]?K?W ?(\d\d?)", text, re.IGNORECASE)
+    year, week = map(int, match.groups() if match else (0, 0))
+    try:
+        sunday = date.fromisocalendar(year, week, 7)
+    except ValueError:
+        raise BadFileError(f"{text!r} is not an ISO week such as 2025-W06.") from None
+    return (sunday - date(1970, 1, 1)).days * 86_400

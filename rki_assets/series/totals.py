@@ -1,0 +1,67 @@
+"""For counts: the zeros that a file leaves out, and whether the parts make the whole."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from rki_assets.reference.regions import GERMANY
+from rki_assets.series.declaration import Check, Indicator, Rows
+from rki_assets.series.grid import Grid, numbered_day
+from rki_assets.series.spellings import ALL, state_ids
+
+
+def with_zeros(rows: pd.DataFrame) -> pd.DataFrame:
+    """Adds a 0 for each state, age group and week between the first and last that has no row."""
+    grid = Grid.of(rows)
+    regions = list(dict.fromkeys([*grid.regions, GERMANY, *state_ids()]))
+    week = (grid.day - grid.day.min()) // 7
+    absent = np.ones((len(regions), len(grid.ages), week.max() + 1), bool)
+    absent[grid.region, grid.age, week] = False
+    region, age, week = np.nonzero(absent)
+    days = np.concatenate([grid.day, grid.day.min() + 7 * week])
+    return pd.DataFrame(
+        {
+            "region_id": pd.Categorical.from_codes(np.concatenate([grid.region, region]), regions),
+            "age_group": pd.Categorical.from_codes(np.concatenate([grid.age, age]), grid.ages),
+            "date": (days * 86_400).astype("datetime64[s]"),
+            "value": np.concatenate([grid.value, np.zeros(len(week))]),
+        },
+        copy=False,
+    )
+
+
+def states_add_up(indicator: Indicator) -> Check:
+    """For each age group that the file has by state."""
+    return partial(_unequal_sum, indicator, "states")
+
+
+def ages_add_up(indicator: Indicator) -> Check:
+    """For each region that the file has by age."""
+    return partial(_unequal_sum, indicator, "age groups")
+
+
+def _unequal_sum(indicator: Indicator, parts: str, rows: Rows) -> str | None:
+    grid = Grid.of(rows[indicator])
+    by_region, by_age = (grid.regions, grid.region), (grid.ages, grid.age)
+    whole, (labels, label), (groups, group) = (
+        (GERMANY, by_region, by_age) if parts == "states" else (ALL, by_age, by_region)
+    )
+    is_part = np.array([name != whole for name in labels])[label]
+    first, length = grid.day.min(), np.ptp(grid.day) + 1
+    cell = group * length + grid.day - first
+    summed, stated = (
+        np.bincount(cell[chosen], grid.value[chosen], len(groups) * length).reshape(-1, length)
+        for chosen in (is_part, ~is_part)
+    )
+    is_split = np.bincount(group[is_part], minlength=len(groups)) > 0
+    # A missing value makes its sum NaN, which is never found unequal.
+    unequal = np.argwhere((np.abs(summed - stated) > 0.5) & is_split[:, None])
+    if not len(unequal):
+        return None
+    at = tuple(unequal[-1])
+    return (
+        f"The {parts} do not add up to {'Germany' if whole == GERMANY else 'all ages'}: "
+        f"{summed[at]:,.0f} against {stated[at]:,.0f} for {indicator.name} ({groups[at[0]]}) "
+        f"on {numbered_day(first + at[1])}. Sums that differ: {len(unequal):,}."
+    )
