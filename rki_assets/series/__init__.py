@@ -5,7 +5,12 @@ What is named here is all that the declaration of a series needs.
 
 from rki_assets.series.declaration import Indicator, Rows, Series
 from rki_assets.series.spellings import age_groups, keys, region_ids, slug, week_ends
-from rki_assets.series.totals import ages_add_up, states_add_up, with_zeros
+from rki_assets.series.wholeness import (
+    ages_add_up,
+    newest_period_is_whole,
+    states_add_up,
+    with_zeros,
+)
 from rki_assets.storage.tables import Category, Count, Day, Real
 
 __all__ = [
@@ -19,6 +24,7 @@ __all__ = [
     "age_groups",
     "ages_add_up",
     "keys",
+    "newest_period_is_whole",
     "region_ids",
     "slug",
     "states_add_up",

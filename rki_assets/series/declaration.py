@@ -45,7 +45,7 @@ class Series:
     credit: str = "Robert Koch-Institut"
     licence: str = "CC-BY-4.0"
     doi: str | None = None
-    may_lose: float = 0.02
+    may_lose: float = 0.002
     """The share of the last good version's values that may be gone."""
     may_rescale: float = 1.5
     """The factor by which most of an indicator's past may be restated."""

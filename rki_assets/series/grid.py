@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rki_assets.errors import BadFileError
 
 Integers = NDArray[np.int64]
+Reals = NDArray[np.float64]
 _EPOCH = date(1970, 1, 1)
 
 
@@ -29,7 +30,7 @@ class Grid(NamedTuple):
     """For each row, a place in `regions`."""
     age: Integers
     day: Integers
-    value: NDArray[np.float64]
+    value: Reals
     """NaN where it is missing."""
 
     @classmethod

@@ -7,11 +7,13 @@ import numpy as np
 
 from rki_assets.errors import BadFileError
 from rki_assets.series.declaration import Series
-from rki_assets.series.grid import day_number, numbered_day
+from rki_assets.series.grid import Reals, day_number, numbered_day
 from rki_assets.series.version import DAY_BITS, Strata, Version, days_of
 
-# With fewer values than this, most of an indicator's past is still being reported.
-_ENOUGH_TO_COMPARE = 30
+# Corrections have turned up to 0.4% of a real version's values to 0.
+_MAY_TURN_ZERO = 0.03
+# Fewer values than this may all be corrected at once.
+_MANY = 30
 
 
 def newest_date(version: Version) -> date:
@@ -30,35 +32,56 @@ def refuse_the_future(series: Series, day: date, version: Version) -> None:
 def doubts(
     series: Series, strata: Strata, version: Version, last_good: Version, last_day: date
 ) -> Iterator[str]:
-    # A running week may come and go.
-    days = days_of(last_good.keys)
-    reached = days[days < day_number(last_day)].max(initial=0)
-    if days_of(version.keys).max() < reached:
+    # A running week may come and go, and a 0 is all the same to some files as no row.
+    counted = (days_of(last_good.keys) < day_number(last_day)) & (last_good.values != 0)
+    old = Version(last_good.keys[counted], last_good.values[counted])
+    if not len(old.keys):
+        return
+    if newest_date(version) < newest_date(old):
         yield (
             f"The file ends on {newest_date(version)}, and that of {last_day} reached "
-            f"{numbered_day(reached)}: it is cut, or an older one."
+            f"{newest_date(old)}: it is cut, or an older one."
         )
-
-    # Zeros are left out on both sides, as some files write nothing for them.
-    counted = (last_good.values != 0) & (days <= reached)
-    places, found = last_good.places_in(version)
-    kept = counted & found & (version.values[places] != 0)
-    gone = counted & ~kept
-    if gone.sum() > max(series.may_lose * counted.sum(), 1):
+    places, found = old.places_in(version)
+    factors = np.where(found, version.values[places] / old.values, np.nan)
+    if lost := _lost(series, old, factors, int(days_of(version.keys).min())):
+        example = strata.describe(old.keys[~found | (factors == 0)][-1])
         yield (
-            f"Much of the history is gone: {gone.sum():,} of the {counted.sum():,} values of "
-            f"{last_day} are missing or 0, such as {strata.describe(last_good.keys[gone][-1])}."
+            f"Much of the history is gone: {lost:,} of the {len(old.keys):,} values of "
+            f"{last_day} are missing or 0, such as {example}."
+        )
+    for indicator, factor in _rescaled(series, strata, old, factors):
+        yield (
+            f"Most values of {indicator} are far from those of {last_day}, typically "
+            f"{factor:.3g} times: its unit may have changed."
         )
 
-    factors = version.values[places[kept]] / last_good.values[kept]
-    far = (factors > series.may_rescale) | (factors < 1 / series.may_rescale)
-    if far.any():
-        names, of_stratum = np.unique([s.indicator for s in strata.listed], return_inverse=True)
-        indicator = of_stratum[last_good.keys[kept] >> DAY_BITS]
-        compared = np.bincount(indicator)
-        restated = np.bincount(indicator[far], minlength=len(compared))
-        for at in np.flatnonzero((restated > compared / 2) & (compared >= _ENOUGH_TO_COMPARE)):
-            yield (
-                f"Most values of {names[at]} are far from those of {last_day}, typically "
-                f"{np.median(factors[indicator == at]):.3g} times: its unit may have changed."
-            )
+
+def _lost(series: Series, old: Version, factors: Reals, first_day: int) -> int:
+    """How many values are gone, if that is too many, or all of a date amid the others."""
+    absent, zeroed = np.isnan(factors), factors == 0
+    gone = absent | zeroed
+    dates = days_of(old.keys) - first_day
+    within = dates > 0
+    had = np.bincount(dates[within])
+    has_hole = (had >= _MANY) & (np.bincount(dates[within], gone[within]) == had)
+    too_many = (
+        absent.sum() > max(series.may_lose * len(gone), 2)
+        or zeroed.sum() > max(max(series.may_lose, _MAY_TURN_ZERO) * len(gone), 2)
+        or has_hole.any()
+    )
+    return int(gone.sum()) if too_many else 0
+
+
+def _rescaled(
+    series: Series, strata: Strata, old: Version, factors: Reals
+) -> Iterator[tuple[str, float]]:
+    kept = factors > 0
+    far = kept & ((factors > series.may_rescale) | (factors < 1 / series.may_rescale))
+    if far.sum() <= _MANY / 2:
+        return
+    names, of_stratum = np.unique([s.indicator for s in strata.listed], return_inverse=True)
+    indicator = of_stratum[old.keys >> DAY_BITS]
+    compared = np.bincount(indicator, kept)
+    for at in np.flatnonzero((np.bincount(indicator, far) > compared / 2) & (compared >= _MANY)):
+        yield names[at], float(np.median(factors[kept & (indicator == at)]))

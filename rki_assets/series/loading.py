@@ -24,20 +24,18 @@ from rki_assets.sources.progress import progress_bar
 from rki_assets.storage.database import Database
 from rki_assets.storage.folder import DataFolder
 
+_GONE = "The kept file is gone or damaged, and has to be fetched again with --force."
+
 
 def to_load(shelf: Shelf, verdicts: dict[date, Verdict]) -> set[date]:
-    """The days whose newest kept file has no verdict, or whose bronze file can be made again."""
-    return {
-        day
-        for day, (*_, newest) in shelf.entries().items()
-        if (verdict := verdicts.get(day)) is None
-        or (verdict.tried_sha256, verdict.override_asked) != (newest.sha256, newest.override_asked)
-        or (
-            verdict.took_newest_file
-            and not bronze.path(shelf.folder, verdict).exists()
-            and shelf.file_of(newest)
-        )
-    }
+    def is_due(newest: Entry, verdict: Verdict | None) -> bool:
+        tried = verdict and (verdict.tried_sha256, verdict.override_asked)
+        if not verdict or tried != (newest.sha256, newest.override_asked):
+            return True
+        lacks_bronze = verdict.took_newest_file and not bronze.path(shelf.folder, verdict).exists()
+        return (lacks_bronze or verdict.reason == _GONE) and bool(shelf.file_of(newest))
+
+    return {day for day, held in shelf.entries().items() if is_due(held[-1], verdicts.get(day))}
 
 
 def load(
@@ -168,7 +166,7 @@ class _Sweep:
             return _Content(version, len(frame), doubts, source_rows, list(rows))
         if stored:
             return _Content(self.history.stored(day), stored.row_count, [])
-        raise BadFileError(file.problem or "The kept file is gone or damaged.")
+        raise BadFileError(file.problem or _GONE)
 
     def _doubts(self, version: Version) -> list[str]:
         if self.last_good_day is None:

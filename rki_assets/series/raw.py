@@ -1,7 +1,6 @@
 """Keeps each version's bytes as they were served, with a log that is only ever added to."""
 
 import hashlib
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -44,8 +43,7 @@ class Look(BaseModel, frozen=True):
 
     at: datetime = Field(default_factory=_now)
     problem: str | None = None
-    answered_at: datetime | None = None
-    """When the source last gave its list of versions."""
+    newest_offered: date | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +73,10 @@ class Shelf:
             return Look.model_validate_json((self.path / "last-look.json").read_bytes())
         return None
 
+    def note(self, look: Look) -> None:
+        with staging_folder(self.folder.root) as scratch:
+            self.put("last-look.json", look.model_dump_json().encode(), scratch)
+
     def file_of(self, entry: Entry) -> Path | None:
         """None if there never was one, or it was deleted."""
         return self.path / entry.file if entry.file and (self.path / entry.file).exists() else None
@@ -91,20 +93,6 @@ class Shelf:
         move_into_place(scratch / name, self.path / name)
 
 
-def offered(series: Series, shelf: Shelf, origin: Origin) -> dict[date, str]:
-    """Each version's stamp, which changes with its file. Notes how the look went."""
-    earlier = shelf.last_look()
-    look = Look(answered_at=_now())
-    try:
-        return origin.stamps(series)
-    except PlainError as error:
-        look = Look(problem=str(error), answered_at=earlier.answered_at if earlier else None)
-        raise
-    finally:
-        with staging_folder(shelf.folder.root) as scratch:
-            shelf.put("last-look.json", look.model_dump_json().encode(), scratch)
-
-
 def to_fetch(
     series: Series,
     shelf: Shelf,
@@ -117,10 +105,11 @@ def to_fetch(
     if since is None and stamps and origin.is_remote and series.first_load_days:
         start = date.fromordinal(max(stamps).toordinal() - series.first_load_days + 1)
         since = min([start, *held])
+    at_hand = {day: one.stamp for day, one in held.items() if one.problem or shelf.file_of(one)}
     return {
         day: stamp
         for day, stamp in sorted(stamps.items())
-        if day >= (since or date.min) and (force or day not in held or held[day].stamp != stamp)
+        if day >= (since or date.min) and (force or at_hand.get(day) != stamp)
     }
 
 
@@ -149,13 +138,10 @@ def fetch(series: Series, shelf: Shelf, origin: Origin, wanted: dict[date, str])
             bar.update()
 
 
-def ask_override(shelf: Shelf, days: Iterable[date]) -> None:
-    """Logs that the user accepts these days' newest files, so that a restore does too."""
+def ask_override(shelf: Shelf, day: date) -> None:
+    """Logs that the user accepts the day's newest file, so that a restore does too."""
     with lock(shelf.folder.root, f"raw-{shelf.series}"):
-        held = shelf.entries()
-        for entry in (held[day][-1] for day in days if day in held):
-            if not entry.override_asked:
-                shelf.log(entry.model_copy(update={"override_asked": True}))
+        shelf.log(shelf.entries()[day][-1].model_copy(update={"override_asked": True}))
 
 
 def _entry(series: Series, origin: Origin, served: Served, stamp: str, held: list[Entry]) -> Entry:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rki_assets.errors import BadFileError
 from rki_assets.series.declaration import Rows
-from rki_assets.series.grid import Grid, Integers, numbered_day
+from rki_assets.series.grid import Grid, Integers, Reals, numbered_day
 
 # A key is a stratum's number, followed by this many bits of days since 1970.
 DAY_BITS = 16
@@ -26,7 +26,7 @@ class Stratum(NamedTuple):
 
 class Version(NamedTuple):
     keys: Integers
-    values: NDArray[np.float64]
+    values: Reals
 
     def places_in(self, other: "Version") -> tuple[Integers, NDArray[np.bool_]]:
         """For each of our keys, its place in the other version, and whether it is there."""

@@ -59,7 +59,8 @@ def files(url: str, wanted: Sequence[str], path: str, scratch: Path) -> dict[str
     repository = scratch / "repository.git"
     local = partial(_local, url, repository)
     local(["init", "--quiet", "--bare", "--template="])
-    fetch = ["fetch", "--quiet", "--no-tags", "--filter=blob:none", "--stdin", "origin"]
+    fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"]
+    fetch += ["--filter=blob:none", "--stdin", "origin"]
     _ask(
         url,
         repository,

@@ -11,6 +11,7 @@ from rki_assets.series import (
     Series,
     age_groups,
     keys,
+    newest_period_is_whole,
     region_ids,
     week_ends,
 )
@@ -49,4 +50,5 @@ ARE = Series(
     doi="10.5281/zenodo.8340315",
     model=Are,
     to_rows=to_rows,
+    checks=[newest_period_is_whole],
 )

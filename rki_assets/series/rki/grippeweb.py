@@ -12,6 +12,7 @@ from rki_assets.series import (
     Series,
     age_groups,
     keys,
+    newest_period_is_whole,
     region_ids,
     slug,
     week_ends,
@@ -53,4 +54,5 @@ GRIPPEWEB = Series(
     doi="10.5281/zenodo.8340322",
     model=GrippeWeb,
     to_rows=to_rows,
+    checks=[newest_period_is_whole],
 )

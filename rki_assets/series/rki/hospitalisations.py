@@ -64,6 +64,8 @@ HOSPITALISATIONS = Series(
     to_rows=to_rows,
     checks=[states_add_up(CASES)],
     period="day",
+    # In 2021 the oldest rows came and went.
+    may_lose=0.01,
     first_load_days=180,
     ended_after_days=14,
 )

@@ -1,4 +1,4 @@
-"""For counts: the zeros that a file leaves out, and whether the parts make the whole."""
+"""The zeros that a file leaves out, and checks that its parts make a whole."""
 
 from functools import partial
 
@@ -39,6 +39,18 @@ def states_add_up(indicator: Indicator) -> Check:
 def ages_add_up(indicator: Indicator) -> Check:
     """For each region that the file has by age."""
     return partial(_unequal_sum, indicator, "age groups")
+
+
+def newest_period_is_whole(rows: Rows) -> str | None:
+    """For a file that has a row, if only an empty one, for every region and age group."""
+    for indicator, frame in rows.items():
+        dates, counts = np.unique(Grid.of(frame).day, return_counts=True)
+        if len(counts) > 1 and counts[-1] < counts[-2]:
+            return (
+                f"The file seems cut: {indicator.name} has {counts[-1]} rows for "
+                f"{numbered_day(dates[-1])}, and {counts[-2]} for the date before."
+            )
+    return None
 
 
 def _unequal_sum(indicator: Indicator, parts: str, rows: Rows) -> str | None:

@@ -1,0 +1,82 @@
+"""Small made-up versions in RKI's layouts, and a data folder to load them into."""
+
+from datetime import date, timedelta
+
+from rki_assets.series import updating, warehouse
+from rki_assets.series.origins import origin_at
+from rki_assets.series.raw import Shelf
+from rki_assets.series.rki import RKI_SERIES
+from rki_assets.storage.database import Database
+from rki_assets.storage.folder import DataFolder
+
+SERIES = {series.name: series for series in RKI_SERIES}
+# Thursdays. The first version ends with 2025-W01, whose Sunday is 2025-01-05.
+DAYS = [date(2025, 1, 9) + timedelta(weeks=number) for number in range(6)]
+NOTIFIED = ["Meldewoche", "Region", "Region_Id", "Altersgruppe", "Fallzahl", "Inzidenz"]
+STATES = {"Hamburg": "02", "Thüringen": "16"}
+
+
+def notified(number, weeks=12):
+    """The rows of an influenza or RSV version. Each version revises its last weeks upward."""
+    rows = [NOTIFIED]
+    for week in range(1 - weeks, number + 1):
+        label = f"{date(2025, 1, 5) + timedelta(weeks=week):%G-W%V}"
+        cells = {
+            (state, age): 300 + 3 * week + int(id_) + len(age) + 20 * min(number - week, 2)
+            for state, id_ in STATES.items()
+            for age in ("05-14", "60+")
+        }
+        for region, id_ in {"Deutschland": "00", **STATES}.items():
+            for age in ("00+", "05-14", "60+"):
+                count = sum(
+                    value
+                    for (state, band), value in cells.items()
+                    if region in (state, "Deutschland") and age in (band, "00+")
+                )
+                rows.append([label, region, id_, age, str(count), f"{count / 80:.2f}"])
+    return rows
+
+
+def text(rows, separator="\t"):
+    return "".join(separator.join(row) + "\n" for row in rows)
+
+
+class Store:
+    """A source folder and a data folder."""
+
+    def __init__(self, root):
+        self.source, self.folder = root / "source", DataFolder(root / "data")
+        self.source.mkdir(parents=True, exist_ok=True)
+        self.database = Database(self.folder.warehouse, warehouse.prepare)
+
+    def serve(self, name, day, content):
+        (self.source / name).mkdir(exist_ok=True)
+        content = text(content) if isinstance(content, list) else content
+        path = self.source / name / f"{day}.tsv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def update(self, name, source=None, **options):
+        """The new verdicts by day."""
+        series = SERIES[name] if isinstance(name, str) else name
+        options = updating.Options(**options)
+        shelf = Shelf(self.folder, series.name)
+        updating.fetch(series, shelf, origin_at(source or str(self.source)), options)
+        new = updating.load(series, shelf, self.database, options)
+        return {verdict.publication_date: verdict for verdict in new}
+
+    def load(self, name, content, day=DAYS[0]):
+        self.serve(name, day, content)
+        return self.update(name)[day]
+
+    def rows(self, query):
+        return self.database.connection.execute(query).fetchall()
+
+    def values(self, day="2100-01-01"):
+        found = self.rows(f"FROM silver.indicators_as_of('{day}')")
+        values = {(*row[:3], str(row[3])): row[4] for row in found}
+        assert len(values) == len(found)
+        return values
+
+    def tables(self):
+        return {name: self.rows(f"FROM {name} ORDER BY ALL") for name in warehouse.TABLES}
