@@ -5,6 +5,14 @@ from rki_assets.errors import BadFileError
 MAX_FILE_BYTES = 8 << 30
 MAX_LINE_BYTES = 64 << 10
 MAX_PACKING_RATIO = 200
+MAX_SHEET_BYTES = 1 << 30
+MAX_WORKBOOK_PART_BYTES = 128 << 20
+
+# A recipe holds its input in memory. Each of these bounds one shape of input.
+MAX_RECIPE_ROWS = 5_000_000
+MAX_RECIPE_COLUMNS = 1_900
+MAX_RECIPE_CELLS = 50_000_000
+MAX_RECIPE_TEXT_BYTES = 1 << 30
 
 
 def check_size(size: int) -> None:

@@ -1,22 +1,58 @@
 """`rki-assets recipe`. Each command imports its recipe itself, so that `--help` is quick."""
 
-from collections.abc import Sized
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
+from rki_assets.errors import PlainError
 from rki_assets.recipes import defaults
+from rki_assets.recipes.wording import MUCH_REJECTED, for_shell
 
-_inputs = click.argument(
-    "inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path(path_type=Path)
-)
-_out = click.option(
-    "--out",
-    metavar="DIR",
-    required=True,
-    type=click.Path(path_type=Path),
-    help="The folder for the results.",
+Result = TypeVar("Result")
+
+
+def _pairs(_context: object, _option: object, given: Sequence[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for pair in given:
+        ours, _, theirs = (part.strip() for part in pair.partition("="))
+        if not (ours and theirs):
+            raise click.BadParameter(f"{pair!r} is not OURS=THEIRS, as in 'price=Unit Price'.")
+        if pairs.setdefault(ours, theirs) != theirs:
+            raise click.BadParameter(f"{ours} is given twice.")
+    return pairs
+
+
+def _files(command: Callable[..., None]) -> Callable[..., None]:
+    """The argument and the options of every recipe."""
+    path = click.Path(path_type=Path)
+    for add in (
+        click.option(
+            "--german-excel", is_flag=True, help="Write CSV with semicolons and decimal commas."
+        ),
+        click.option(
+            "--column",
+            "columns",
+            metavar="OURS=THEIRS",
+            multiple=True,
+            callback=_pairs,
+            help="Your name for one of the columns. Can be repeated.",
+        ),
+        click.option(
+            "--out", metavar="DIR", required=True, type=path, help="The folder for the results."
+        ),
+        click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=path),
+    ):
+        command = add(command)
+    return command
+
+
+_sheet = click.option(
+    "--sheet",
+    metavar="NAME",
+    multiple=True,
+    help="The sheet to read, where a workbook has several. Can be repeated.",
 )
 _decimal_mark = click.option(
     "--decimal-mark",
@@ -36,8 +72,8 @@ def recipe() -> None:
 
 
 @recipe.command()
-@_inputs
-@_out
+@_files
+@_sheet
 @click.option(
     "--max-quantity",
     type=click.IntRange(min=1),
@@ -52,45 +88,60 @@ def recipe() -> None:
     show_default=True,
     help="Warn of customer ids that do not match this as a whole.",
 )
+@click.option(
+    "--one-row-per-id", is_flag=True, help="Keep only the first row of each transaction id."
+)
+@click.option(
+    "--keep-repeats",
+    is_flag=True,
+    help="Never compare the rows of one id: for tills that reuse ids, or print a line per scan.",
+)
 @_decimal_mark
 @_day_first
 def sales(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
-    """Clean point-of-sale CSV files and sum them by day.
+    """Clean point-of-sale files, CSV or Excel, and sum them by day.
 
-    Columns: transaction_id, date, customer_id, store_id, product_id, quantity, price.
+    Columns: transaction_id, date, product_id, quantity, price and, if there are any,
+    customer_id and store_id.
     """
     from rki_assets.recipes.sales import run_sales
 
-    result = run_sales(inputs, out, **options)
-    kept = f"Transactions: {len(result.transactions):,}. Daily sums: {len(result.daily_sales):,}."
-    _summarise(kept, result.rejected, result.warnings, out)
+    result = _run(run_sales, inputs, out, options)
+    lines = result.transactions
+    kept = (
+        f"Transactions: {lines.transaction_id.nunique():,}. Lines: {len(lines):,}. "
+        f"Revenue: {lines.revenue.sum():,.2f}. Daily sums: {len(result.daily_sales):,}."
+    )
+    _summarise(kept, result, out)
 
 
 @recipe.command()
-@_inputs
-@_out
+@_files
+@_sheet
 @click.option("--save-countries/--no-save-countries", default=True, help="Write Countries.csv.")
 @click.option(
     "--save-metadata/--no-save-metadata", default=True, help="Write Countries_metadata.csv."
+)
+@click.option(
+    "--year", type=int, help="The year to take, where a file has several. [default: newest]"
 )
 @_decimal_mark
 def countries(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Convert population and land area to thousands, and join them.
 
     Takes Countries.csv (Countries, Population) and Countries_metadata.csv (country_names,
-    Land_Area), in either order.
+    Land_Area), in either order. Each may have a column Year.
     """
     from rki_assets.recipes.countries import run_countries
 
-    result = run_countries(inputs, out, **options)
+    result = _run(run_countries, inputs, out, options)
     matched = (result.joined["Found_In"] == "both").sum()
     kept = f"Countries: {len(result.joined):,}. In both files: {matched:,}."
-    _summarise(kept, result.rejected, result.warnings, out)
+    _summarise(kept, result, out)
 
 
 @recipe.command()
-@_inputs
-@_out
+@_files
 @click.option("--accept-schema-change", is_flag=True, help="Promote though the columns changed.")
 @_day_first
 def subscribers(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
@@ -100,18 +151,18 @@ def subscribers(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
     """
     from rki_assets.recipes.subscribers import run_subscribers
 
-    result = run_subscribers(inputs, out, **options)
+    result = _run(run_subscribers, inputs, out, options)
     if result.promoted:
         outcome = f"Promoted version {result.version}. New rows: {result.new_rows:,}."
     else:
         outcome = f"Unchanged since version {result.version}."
     kept = f"{outcome} Students: {len(result.final_output):,}."
-    _summarise(kept, result.rejected, result.warnings, out)
+    _summarise(kept, result, out)
 
 
 @recipe.command()
-@_inputs
-@_out
+@_files
+@_sheet
 @click.option(
     "--older-than",
     type=int,
@@ -121,19 +172,32 @@ def subscribers(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 )
 @_decimal_mark
 def users(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
-    """Load the adults of CSV files into a SQLite table.
+    """Load the adults of CSV or Excel files into a SQLite table.
 
     Columns: name, age, email.
     """
     from rki_assets.recipes.users import run_users
 
-    result = run_users(inputs, out, **options)
-    _summarise(f"Users: {len(result.users):,}.", result.rejected, result.warnings, out)
+    result = _run(run_users, inputs, out, options)
+    _summarise(f"Users: {len(result.users):,}.", result, out)
 
 
-def _summarise(kept: str, rejected: Sized, warnings: list[str], out: Path) -> None:
-    reasons = ", each with its reason in rejected.csv" if len(rejected) else ""
-    click.echo(f"{kept} Rejected rows: {len(rejected):,}{reasons}.")
+def _run(
+    run: Callable[..., Result], inputs: Sequence[Path], out: Path, options: dict[str, Any]
+) -> Result:
+    try:
+        return run(inputs, out, **options)
+    except PlainError as error:
+        raise PlainError(for_shell(str(error))) from None
+
+
+def _summarise(kept: str, result: Any, out: Path) -> None:
+    warnings = list(map(for_shell, result.warnings))
+    # It qualifies every figure below, so it comes before them and to the same place.
+    if warnings and warnings[0].startswith(MUCH_REJECTED):
+        click.echo(warnings.pop(0))
+    reasons = ", each with its reason in rejected.csv" if len(result.rejected) else ""
+    click.echo(f"{kept} Rejected rows: {len(result.rejected):,}{reasons}.")
     for warning in warnings:
         click.echo(f"Warning: {warning}", err=True)
     click.echo(f"The results are in {out}.")

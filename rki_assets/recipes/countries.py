@@ -1,8 +1,9 @@
-"""Countries: population and land area in thousands, and both joined with the density."""
+"""Gives population and land area in thousands, and joins both with the density."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import dagster as dg
 import pandas as pd
@@ -10,29 +11,19 @@ import pandera.pandas as pandera
 from pydantic import Field
 
 from rki_assets.checks import Claim, Events, plain_failures, table_asset
-from rki_assets.errors import BadFileError, PlainError
-from rki_assets.recipes.parts.audit import (
-    all_or_none,
-    audited_rows,
-    offenders,
-    one_table,
-    table_assets,
-)
+from rki_assets.errors import PlainError
+from rki_assets.recipes import columns
+from rki_assets.recipes.parts import audit, years
+from rki_assets.recipes.parts.audit import audited_rows, offenders
 from rki_assets.recipes.parts.csv_files import read_csv
 from rki_assets.recipes.parts.folder import Folder
-from rki_assets.recipes.parts.inputs import read_files
-from rki_assets.recipes.parts.launch import Inputs, PathLike, launch
-from rki_assets.recipes.parts.rows import (
-    Rejected,
-    free_name,
-    stacked,
-    why_nothing_is_kept,
-)
+from rki_assets.recipes.parts.inputs import InputFile, check_choices, read_files
+from rki_assets.recipes.parts.launch import FileOptions, Inputs, PathLike, launch
+from rki_assets.recipes.parts.options import AUTO, DecimalMark, Year
+from rki_assets.recipes.parts.rejections import audited_rejections, rejected_asset
+from rki_assets.recipes.parts.rows import InputRows, free_name, why_nothing_is_kept
 from rki_assets.storage import tables
-from rki_assets.tabular import DelimitedFile
 
-COUNTRIES_COLUMNS = ("Countries", "Population")
-METADATA_COLUMNS = ("country_names", "Land_Area")
 COUNTRIES_FILE = "Countries.csv"
 METADATA_FILE = "Countries_metadata.csv"
 JOINED_FILE = "Countries_joined.csv"
@@ -42,7 +33,7 @@ OUTPUTS = {
     JOINED_FILE: "countries.joined",
     "rejected.csv": "countries.rejected",
 }
-TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "insgesamt")
+REPEATED = "repeated"
 
 
 class Countries(pandera.DataFrameModel):
@@ -72,7 +63,8 @@ class Joined(Countries):
 
 
 class ReadOptions(dg.Config):
-    decimal_mark: str | None = Field(None, description="'.' or ',', where a file leaves it open.")
+    year: Year = AUTO
+    decimal_mark: DecimalMark = AUTO
 
 
 class SaveOptions(dg.Config):
@@ -81,44 +73,53 @@ class SaveOptions(dg.Config):
 
 
 NOT_EMPTY = Claim("not_empty", "At least one country is kept.")
+REPEATS_AGREE = Claim("repeats_agree", "The rows of one country agree.", blocking=False)
 NAMES_MATCH = Claim("names_match", "Both inputs name the same countries.", blocking=False)
 
 
-def in_order(paths: Sequence[Path]) -> Sequence[Path]:
+def in_order(files: Sequence[InputFile]) -> Sequence[InputFile]:
     """The countries, then the metadata: told by their headers or, failing that, their names."""
-    if len(paths) != 2:
+    if len(files) != 2:
         raise PlainError(
-            f"The recipe takes two files, {COUNTRIES_FILE} and {METADATA_FILE}, not {len(paths)}."
+            f"The recipe takes two files, {COUNTRIES_FILE} and {METADATA_FILE}, not {len(files)}."
         )
 
-    def looks_like_metadata(path: Path) -> tuple[int, bool]:
-        by_header = _has(path, METADATA_COLUMNS) - _has(path, COUNTRIES_COLUMNS)
-        return by_header, "meta" in path.name.lower()
+    def looks_like_metadata(file: InputFile) -> tuple[int, bool]:
+        by_header = file.lacks(columns.COUNTRIES) - file.lacks(columns.METADATA)
+        return by_header, bool(re.search("meta|area|fläche", file.label(short=True).lower()))
 
-    return sorted(paths, key=looks_like_metadata)
-
-
-def _has(path: Path, columns: Sequence[str]) -> bool:
-    try:
-        DelimitedFile(path, columns)
-    except BadFileError:
-        return False
-    return True
+    return sorted(files, key=looks_like_metadata)
 
 
-def in_thousands(
-    path: Path, columns: tuple[str, str], model: tables.Model, decimal_mark: str | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The kept and the rejected rows of either input."""
-    name, amount = columns
-    rows = read_files([path], columns, model)
-    (number,) = rows.numbers(amount, decimal_mark=decimal_mark)
+def in_thousands(rows: InputRows, model: tables.Model, options: ReadOptions) -> pd.DataFrame:
+    """The kept rows of either input."""
+    name, amount = rows.wanted[:2]
+    key = _join_key(rows[name])
+    rows.reject_totals(rows[name], "a totals row, not a country")
+    (number,) = rows.numbers(amount, decimal_mark=options.decimal_mark)
     rows.reject_missing(**{name: rows[name]})
-    rows.reject(_join_key(rows[name]).isin(TOTALS), "a totals row, not a country")
     rows.reject(number < 0, f"{amount} is negative")
-    rows.reject_repeats(_join_key(rows[name]), f"duplicate {name}")
+    years.keep_one_year(rows, key, number, options.year)
+    rows.reject_contradictions(key, number, f"{REPEATED} with another {amount}")
+    rows.reject_duplicates(key, number, reason=f"duplicate {name}")
+    rows.reject(number.isna() & key.isin(key[rows.is_kept & number.notna()]), f"duplicate {name}")
+    rows.reject_repeats(key, f"{REPEATED} with other cells")
     per_k = number[rows.is_kept].map(lambda exact: exact / 1000, na_action="ignore")
-    return rows.kept(model, **{name: rows[name], f"{amount}_per_k": per_k}), rows.rejected()
+    return rows.kept(model, **{name: rows[name], f"{amount}_per_k": per_k})
+
+
+def _audited(rows: InputRows, model: tables.Model, options: ReadOptions) -> Events:
+    with plain_failures():
+        kept, (source,) = in_thousands(rows, model, options), rows.headers
+    differing = rows[rows.wanted[0]][rows["reason"].str.startswith(REPEATED, na=False)]
+    return audited_rows(
+        model,
+        kept,
+        NOT_EMPTY.with_problems(why_nothing_is_kept(kept, rows.faults(), source)),
+        REPEATS_AGREE.with_problems(
+            offenders(f"Rejected repeats that disagree in {source}", differing)
+        ),
+    )
 
 
 def _join_key(names: pd.Series) -> pd.Series:
@@ -126,28 +127,30 @@ def _join_key(names: pd.Series) -> pd.Series:
 
 
 @dg.multi_asset(
-    **table_assets(
-        table_asset(["countries", "countries"], Countries, NOT_EMPTY),
-        table_asset(["countries", "metadata"], Metadata, NOT_EMPTY),
-        table_asset(["countries", "rejected"], Rejected),
+    **audit.table_assets(
+        table_asset(["countries", "countries"], Countries, NOT_EMPTY, REPEATS_AGREE),
+        table_asset(["countries", "metadata"], Metadata, NOT_EMPTY, REPEATS_AGREE),
+        rejected_asset("countries"),
     )
 )
 def clean_countries(config: ReadOptions, countries: Folder) -> Events:
     with plain_failures():
         first, second = in_order(countries.input_files(OUTPUTS))
-        people, bad_people = in_thousands(first, COUNTRIES_COLUMNS, Countries, config.decimal_mark)
-        land, bad_land = in_thousands(second, METADATA_COLUMNS, Metadata, config.decimal_mark)
-    no_people = why_nothing_is_kept(people, bad_people, first.name)
-    no_land = why_nothing_is_kept(land, bad_land, second.name)
-    yield from all_or_none(
+        people = read_files([first], columns.COUNTRIES, Countries)
+        land = read_files([second], columns.METADATA, Metadata)
+        check_choices(countries.columns, people, land)
+        years.check_asked_year(config.year, people, land)
+    if first.lacks(columns.METADATA) == second.lacks(columns.COUNTRIES) == 0:
+        people.notes.append(f"Either file could be the population. It is from {first.label()}.")
+    yield from audit.all_or_none(
         "countries",
-        countries=audited_rows(Countries, people, NOT_EMPTY.with_problems(no_people)),
-        metadata=audited_rows(Metadata, land, NOT_EMPTY.with_problems(no_land)),
-        rejected=audited_rows(Rejected, stacked(bad_people, bad_land)),
+        countries=_audited(people, Countries, config),
+        metadata=_audited(land, Metadata, config),
+        rejected=audited_rejections(people, land),
     )
 
 
-@one_table(
+@audit.one_table(
     ["countries", "joined"],
     Joined,
     NAMES_MATCH,
@@ -165,16 +168,17 @@ def joined(people: pd.DataFrame, land: pd.DataFrame) -> Events:
     found_in[land.country_names.isna()] = "countries only"
     found_in[people.Countries.isna()] = "metadata only"
     area = land.Land_Area_per_k
-    columns = {
+    values = {
         "Countries": people.Countries.fillna(land.country_names),
         "Population_per_k": people.Population_per_k,
         "Land_Area_per_k": area,
         "Density": people.Population_per_k / area.where(area > 0),
         "Found_In": found_in,
     }
-    frame = tables.to_frame(Joined, pd.DataFrame(columns))
+    frame = tables.to_frame(Joined, pd.DataFrame(values))
+    taken = {name.casefold() for name in frame}
     for name, other_column in (*people.iloc[:, 2:].items(), *land.iloc[:, 2:].items()):
-        frame[free_name(name, list(frame))] = other_column.array
+        frame[free_name(name, taken)] = other_column.array
     names_match = NAMES_MATCH.with_problems(
         offenders("Countries without metadata", people.Countries[found_in == "countries only"]),
         offenders("Names only in the metadata", land.country_names[found_in == "metadata only"]),
@@ -212,14 +216,16 @@ def run_countries(
     *,
     save_countries: bool = True,
     save_metadata: bool = True,
+    year: int | None = None,
     decimal_mark: str | None = None,
+    **file_options: Unpack[FileOptions],
 ) -> CountriesResult:
-    """Converts the two CSV files, given in either order. Without `out`, nothing is saved."""
+    """Converts the two files, given in either order. Without `out`, nothing is saved."""
     options = {
-        clean_countries: ReadOptions(decimal_mark=decimal_mark),
+        clean_countries: ReadOptions(year=year, decimal_mark=decimal_mark),
         files: SaveOptions(save_countries=save_countries, save_metadata=save_metadata),
     }
-    run = launch("countries", ASSETS, inputs, out, options)
+    run = launch("countries", ASSETS, inputs, out, options, **file_options)
     return CountriesResult(
         countries=run.table("countries"),
         metadata=run.table("metadata"),

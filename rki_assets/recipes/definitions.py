@@ -2,37 +2,54 @@
 
 import os
 from pathlib import Path
+from types import ModuleType
 
 import dagster as dg
 
 from rki_assets.recipes import countries, sales, subscribers, users
 from rki_assets.recipes.parts.folder import RecipeFolder
-from rki_assets.recipes.subscribers import sensor
+from rki_assets.recipes.parts.watching import input_sensor
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).resolve().parent / "samples"
+RECIPES: dict[str, tuple[ModuleType, list[str]]] = {
+    "sales": (sales, ["sales.csv"]),
+    "countries": (countries, ["Countries.csv", "Countries_metadata.csv"]),
+    "subscribers": (subscribers, ["subscribers.db"]),
+    "users": (users, ["users.csv"]),
+}
+_OWN_FILES = "For your own files, set `inputs` and `out` in the Launchpad."
 
 
-def _folder(recipe: str, *inputs: Path) -> RecipeFolder:
+class FolderWithSample(RecipeFolder):
+    """Where a recipe reads and writes. The sample's results go beside `out`, to `OUT-sample`."""
+
+    @property
+    def root(self) -> Path:
+        # Decided for each run: one click on "Materialize all" brings the sample back as input.
+        out = super().root.resolve()
+        is_sample = any(Path(name).resolve().is_relative_to(SAMPLES) for name in self.inputs)
+        return out.with_name(f"{out.name}-sample") if is_sample else out
+
+
+@dg.definitions
+def defs() -> dg.Definitions:
     data = Path(os.environ.get("RKI_DATA_DIR") or "data").expanduser().absolute()
-    return RecipeFolder(inputs=[str(path) for path in inputs], out=str(data / "recipes" / recipe))
-
-
-defs = dg.Definitions(
-    assets=[*sales.ASSETS, *countries.ASSETS, *subscribers.ASSETS, *users.ASSETS],
-    jobs=[
-        dg.define_asset_job("sales_recipe", sales.ASSETS),
-        dg.define_asset_job("countries_recipe", countries.ASSETS),
-        sensor.job,
-        dg.define_asset_job("users_recipe", users.ASSETS),
-    ],
-    sensors=[sensor.subscribers_input_changed],
-    resources={
-        "sales": _folder("sales", SAMPLES / "sales.csv"),
-        "countries": _folder(
-            "countries", SAMPLES / "Countries.csv", SAMPLES / "Countries_metadata.csv"
-        ),
-        "subscribers": _folder("subscribers", Path(sensor.WATCHED or SAMPLES / "subscribers.db")),
-        "users": _folder("users", SAMPLES / "users.csv"),
-    },
-    executor=dg.in_process_executor,
-)
+    inputs = {name: [str(SAMPLES / file) for file in files] for name, (_, files) in RECIPES.items()}
+    if watched := os.environ.get("RKI_SUBSCRIBERS_INPUT"):
+        inputs["subscribers"] = [watched]
+    folders = {
+        name: FolderWithSample(inputs=inputs[name], out=str(data / "recipes" / name))
+        for name in RECIPES
+    }
+    return dg.Definitions(
+        assets=[asset for recipe, _ in RECIPES.values() for asset in recipe.ASSETS],
+        jobs=[
+            dg.define_asset_job(
+                f"{name}_recipe", recipe.ASSETS, description=f"{recipe.__doc__} {_OWN_FILES}"
+            )
+            for name, (recipe, _) in RECIPES.items()
+        ],
+        sensors=[input_sensor("subscribers", running=bool(watched))],
+        resources=folders,
+        executor=dg.in_process_executor,
+    )

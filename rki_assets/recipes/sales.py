@@ -1,8 +1,7 @@
-"""Sales: cleans point-of-sale transactions, and sums them by day, store and product."""
+"""Cleans point-of-sale transactions, and sums them by day, store and product."""
 
 import re
-from decimal import Context, Decimal
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import dagster as dg
 import pandas as pd
@@ -11,43 +10,32 @@ import pyarrow as pa
 from pydantic import Field
 
 from rki_assets.checks import Claim, Events, Finding, audited_table, plain_failures, table_asset
-from rki_assets.errors import BadFileError, PlainError
-from rki_assets.recipes import defaults
-from rki_assets.recipes.parts.audit import (
-    all_or_none,
-    audited_rows,
-    offenders,
-    one_table,
-    table_assets,
-)
+from rki_assets.errors import PlainError
+from rki_assets.recipes import columns, defaults
+from rki_assets.recipes.parts import audit, money
+from rki_assets.recipes.parts.audit import audited_rows, offenders
 from rki_assets.recipes.parts.folder import Folder
-from rki_assets.recipes.parts.inputs import read_files
-from rki_assets.recipes.parts.launch import Inputs, PathLike, launch
-from rki_assets.recipes.parts.rows import (
-    InputRows,
-    Rejected,
-    has_more_decimals,
-    why_nothing_is_kept,
-)
+from rki_assets.recipes.parts.launch import FileOptions, Inputs, PathLike, launch
+from rki_assets.recipes.parts.options import AUTO, DayFirst, DecimalMark
+from rki_assets.recipes.parts.rejections import audited_rejections, rejected_asset
+from rki_assets.recipes.parts.rows import InputRows, has_more_decimals, why_nothing_is_kept
 from rki_assets.storage import tables
 
-COLUMNS = ("transaction_id", "date", "customer_id", "store_id", "product_id", "quantity", "price")
 OUTPUTS = {
     "transactions.csv": "sales.transactions",
     "daily_sales.csv": "sales.daily_sales",
     "rejected.csv": "sales.rejected",
 }
 MISSING = "MISSING"
-CURRENCY = "(?P<currency>[$€£¥]|EUR|USD|GBP|CHF)"
 QUANTITY = {"precision": 18, "scale": 3}
 PRICE = {"precision": 18, "scale": 6}
 REVENUE = {"precision": 38, "scale": QUANTITY["scale"] + PRICE["scale"]}
 
 
 class Transactions(pandera.DataFrameModel):
-    """One row is a sale of one product."""
+    """One row is a line of a receipt: a sale of one product."""
 
-    transaction_id: tables.Text = pandera.Field(unique=True, description="As in the input.")
+    transaction_id: tables.Text = pandera.Field(description="Shared by a receipt's lines.")
     date: tables.Day = pandera.Field(nullable=True, description="Empty if invalid.")
     date_original: tables.Text = pandera.Field(nullable=True, description="An invalid date's text.")
     customer_id: tables.Text = pandera.Field(description="As in the input, or MISSING.")
@@ -67,7 +55,7 @@ class DailySales(pandera.DataFrameModel):
     )
     store_id: tables.Text = pandera.Field(description="As in the input, or MISSING.")
     product_id: tables.Text = pandera.Field(description="As in the input, or MISSING.")
-    transactions: tables.BigCount = pandera.Field(gt=0, description="Number of sales.")
+    transactions: tables.BigCount = pandera.Field(gt=0, description="Number of receipts.")
     quantity: tables.Exact = pandera.Field(
         dtype_kwargs={**QUANTITY, "precision": 38}, gt=0, description="Units sold."
     )
@@ -79,8 +67,10 @@ class SalesOptions(dg.Config):
     customer_pattern: str = Field(
         defaults.CUSTOMER_PATTERN, description="A regular expression for a whole customer id."
     )
-    decimal_mark: str | None = Field(None, description="'.' or ',', where a file leaves it open.")
-    day_first: bool | None = Field(None, description="Whether 01/02/2024 is in February.")
+    one_row_per_id: bool = Field(False, description="Only the first row of each id is a sale.")
+    keep_repeats: bool = Field(False, description="Rows of one id are never compared.")
+    decimal_mark: DecimalMark = AUTO
+    day_first: DayFirst = AUTO
 
 
 NOT_EMPTY = Claim("not_empty", "At least one transaction is kept.")
@@ -91,22 +81,30 @@ CUSTOMER_IDS_MATCH = Claim(
 )
 
 
-def clean(rows: InputRows, options: SalesOptions) -> pd.DataFrame:
+def clean(rows: InputRows, options: SalesOptions) -> tuple[pd.DataFrame, str]:
+    """The sales, and a warning if much was rejected."""
+    rows.note_absent("customer_id", "store_id", stand_in=MISSING)
+    rows.reject_totals(rows["transaction_id"], "a totals row, not a sale")
+    sign = money.currency_pattern(rows, "price")
     quantity, price = rows.numbers(
-        "quantity", "price", decimal_mark=options.decimal_mark, unit=_only_currency(rows["price"])
+        "quantity", "price", decimal_mark=options.decimal_mark, unit=sign
     )
-    price = price.map(_without_float_noise, na_action="ignore")
+    price = price.map(money.without_float_noise, na_action="ignore")
     rows.reject_missing(transaction_id=rows["transaction_id"], quantity=quantity, price=price)
     rows.reject(quantity <= 0, "quantity is not positive")
     rows.reject(price <= 0, "price is not positive")
     rows.reject(quantity > options.max_quantity, f"quantity is above {options.max_quantity}")
     rows.reject(has_more_decimals(quantity, QUANTITY["scale"]), "quantity has too many decimals")
     rows.reject(has_more_decimals(price, PRICE["scale"]), "price has too many decimals")
-    rows.reject_repeats(rows["transaction_id"], "duplicate transaction_id")
     date = rows.dates("date", options.day_first)
+    if options.one_row_per_id:
+        rows.reject_repeats(rows["transaction_id"], "duplicate transaction_id")
+    elif not options.keep_repeats:
+        _compare_lines(rows, date, quantity, price)
+    lost = (quantity[~rows.is_kept] * price[~rows.is_kept]).dropna()
     quantity = quantity[rows.is_kept].astype(pd.ArrowDtype(pa.decimal128(**QUANTITY)))
     price = price[rows.is_kept].astype(pd.ArrowDtype(pa.decimal128(**PRICE)))
-    return rows.kept(
+    kept = rows.kept(
         Transactions,
         transaction_id=rows["transaction_id"],
         date=date,
@@ -118,22 +116,16 @@ def clean(rows: InputRows, options: SalesOptions) -> pd.DataFrame:
         price=price,
         revenue=quantity * price,
     )
+    return kept, money.much_revenue_rejected(rows, lost, kept.revenue)
 
 
-def _only_currency(prices: pd.Series) -> str | None:
-    """A pattern for the currency sign before or after the prices, if they have one."""
-    found = sorted(prices.str.extract(CURRENCY, expand=False).dropna().unique())
-    if len(found) > 1:
-        raise BadFileError(f"The prices are in {' and '.join(found)}, which cannot be added up.")
-    sign = f"[ \u00a0]?{re.escape(found[0])}[ \u00a0]?" if found else None
-    return sign and f"^{sign}|{sign}$"
-
-
-def _without_float_noise(price: Decimal) -> Decimal:
-    """19.990000000000002 is how a program that counts in floats writes 19.99."""
-    if len(str(price)) < 17 or price.adjusted() > 8:
-        return price
-    return Context(prec=15).plus(price)
+def _compare_lines(rows: InputRows, date: pd.Series, *amounts: pd.Series) -> None:
+    """A receipt has one day, customer and store. A line is a duplicate if it repeats every cell."""
+    id_, customer, store = rows["transaction_id"], rows["customer_id"], rows["store_id"]
+    for what, values in {"day": date, "customer": customer, "store": store}.items():
+        rows.reject_contradictions(id_, values, f"transaction_id has more than one {what}")
+    when = (date, rows.times("date"), rows["date"].where(date.isna()))
+    rows.reject_duplicates(id_, rows["product_id"], customer, store, *when, *amounts)
 
 
 def findings(kept: pd.DataFrame, rejected: pd.DataFrame, customer_pattern: str) -> list[Finding]:
@@ -156,37 +148,34 @@ def findings(kept: pd.DataFrame, rejected: pd.DataFrame, customer_pattern: str) 
 
 
 @dg.multi_asset(
-    **table_assets(
+    **audit.table_assets(
         table_asset(
             ["sales", "transactions"],
             Transactions,
             *(NOT_EMPTY, ALL_POSITIVE, VALID_DATES, CUSTOMER_IDS_MATCH),
         ),
-        table_asset(["sales", "rejected"], Rejected),
+        rejected_asset("sales"),
     )
 )
 def clean_sales(config: SalesOptions, sales: Folder) -> Events:
     with plain_failures():
-        rows = read_files(sales.input_files(OUTPUTS), COLUMNS, Transactions)
-        kept, rejected = clean(rows, config), rows.rejected()
-        found = findings(kept, rejected, config.customer_pattern)
-    yield from all_or_none(
+        rows = sales.read(columns.SALES, Transactions, OUTPUTS)
+        kept, much = clean(rows, config)
+        found = findings(kept, rows.faults(), config.customer_pattern)
+    yield from audit.all_or_none(
         "sales",
         transactions=audited_rows(Transactions, kept, *found),
-        rejected=audited_rows(Rejected, rejected),
+        rejected=audited_rejections(rows, much=much),
     )
 
 
-@one_table(
-    ["sales", "daily_sales"],
-    DailySales,
-    deps=[["sales", "transactions"]],
-)
+@audit.one_table(["sales", "daily_sales"], DailySales, deps=[["sales", "transactions"]])
 def daily_sales(sales: Folder) -> Events:
     with plain_failures():
         sums = sales.db.sql("""
             SELECT date, if(date IS NULL, 'undated', 'dated') AS date_status, store_id, product_id,
-                   count(*) AS transactions, sum(quantity) AS quantity, sum(revenue) AS revenue
+                   count(DISTINCT transaction_id) AS transactions,
+                   sum(quantity) AS quantity, sum(revenue) AS revenue
             FROM sales.transactions
             GROUP BY date, store_id, product_id
             ORDER BY date NULLS LAST, store_id, product_id
@@ -218,17 +207,22 @@ def run_sales(
     *,
     max_quantity: int = defaults.MAX_QUANTITY,
     customer_pattern: str = defaults.CUSTOMER_PATTERN,
+    one_row_per_id: bool = False,
+    keep_repeats: bool = False,
     decimal_mark: str | None = None,
     day_first: bool | None = None,
+    **file_options: Unpack[FileOptions],
 ) -> SalesResult:
-    """Cleans one or more CSV files. Without `out`, nothing is saved."""
+    """Cleans one or more files. Without `out`, nothing is saved."""
     options = SalesOptions(
         max_quantity=max_quantity,
         customer_pattern=customer_pattern,
+        one_row_per_id=one_row_per_id,
+        keep_repeats=keep_repeats,
         decimal_mark=decimal_mark,
         day_first=day_first,
     )
-    run = launch("sales", ASSETS, inputs, out, {clean_sales: options})
+    run = launch("sales", ASSETS, inputs, out, {clean_sales: options}, **file_options)
     return SalesResult(
         run.table("transactions"), run.table("daily_sales"), run.table("rejected"), run.warnings()
     )

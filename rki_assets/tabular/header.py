@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rki_assets.errors import BadFileError
 
@@ -16,19 +16,25 @@ _DELIMITERS = ",;\t|"
 class Header:
     line: int
     delimiter: str
+    """Empty where the cells come apart already, as in a workbook."""
     names: list[str]
     """Every column, as the file spells it."""
     positions: dict[str, int]
     """The wanted columns that are present, as the caller spells them."""
 
 
+@dataclass
 class ColumnsError(BadFileError):
     """The header does not settle which of its columns, `names`, are the `unsettled` ones."""
 
-    def __init__(self, message: str, unsettled: Sequence[str], names: Sequence[str]) -> None:
-        super().__init__(message)
-        self.unsettled = unsettled
-        self.names = names
+    message: str
+    unsettled: Sequence[str]
+    names: Sequence[str]
+    spare: Sequence[str]
+    """The names that could be meant."""
+
+    def __str__(self) -> str:
+        return self.message
 
 
 @dataclass(frozen=True)
@@ -56,12 +62,14 @@ class Columns:
             noun = "column" if len(missing) == 1 else "columns"
             lack = f"The header in line {line} lacks the {noun} {', '.join(missing)}."
             none = f"No header with the columns {', '.join(missing)} was found."
-            raise ColumnsError(lack if places else none, missing, names)
+            taken = {at for found in places.values() for at in found}
+            spare = [name for at, name in enumerate(names) if name and at not in taken]
+            raise ColumnsError(lack if places else none, missing, names, spare)
         for name, (first, *others) in places.items():
             if others:
                 both = f"{names[first]!r} and {names[others[0]]!r}"
                 twice = f"The header in line {line} has the column {name} twice, as {both}."
-                raise ColumnsError(twice, [name], names)
+                raise ColumnsError(twice, [name], names, [names[first]])
         return Header(line, delimiter, names, {name: at for name, (at,) in places.items()})
 
     def _places(self, names: Sequence[str]) -> dict[str, list[int]]:
@@ -98,7 +106,7 @@ def find_header(lines: Sequence[str], columns: Columns) -> Header:
             raise
         _refuse_what_is_no_table(start)
         message = f"{error} The file starts with {start[:60]!r}."
-        raise ColumnsError(message, error.unsettled, error.names) from None
+        raise replace(error, message=message) from None
 
 
 def name_key(name: str) -> str:

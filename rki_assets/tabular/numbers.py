@@ -19,13 +19,17 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
     separator = rf"[{group}' \u00a0\u202f\u2019]"
     grouped = rf"[1-9]\d{{0,2}}(?P<group>{separator})\d{{3}}(?:(?P=group)\d{{3}})*"
     return re.compile(
-        rf"(?P<sign>[-+\u2212]?)(?P<whole>{grouped}|\d*)(?:[{mark}](?P<fraction>\d+))?"
+        rf"(?P<sign>[-+\u2212]?)(?P<whole>{grouped}|\d*)"
+        # A price tag writes 5,00 as 5,-
+        rf"(?:[{mark}](?:(?P<fraction>\d+)|[-\u2013\u2014]{{1,2}}))?"
         r"(?P<exponent>[eE][-+]?\d\d?)?",
         re.ASCII,
     )
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+# As East Asian keyboards type them. Unicode's own folding would also make a digit of ².
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
 def read_numbers(
@@ -61,7 +65,7 @@ def _readings(text: str, marks: list[str]) -> dict[str, Decimal]:
 
 
 def _read(text: str, mark: str) -> Decimal | None:
-    match = _PATTERNS[mark].fullmatch(text)
+    match = _PATTERNS[mark].fullmatch(text if text.isascii() else text.translate(_FULL_WIDTH))
     if not match:
         return None
     sign, whole, group, fraction, exponent = match.groups("")

@@ -31,6 +31,7 @@ _SIGNATURES = {
     "zstd": rb"\x28\xb5\x2f\xfd",
     "7z": rb"7z\xbc\xaf",
     "rar": rb"Rar!\x1a",
+    "xls": rb"\xd0\xcf\x11\xe0",
     "tar": rb"(?s).{257}ustar[ \0][ 0]",
 }
 
@@ -88,6 +89,8 @@ def _open_content(packed: IO[bytes], stack: ExitStack) -> IO[bytes]:
         member = f", {content.name}"
     elif kind in ("xz", "gzip"):
         content = cast(IO[bytes], (lzma if kind == "xz" else gzip).open(packed))
+    elif kind == "xls":
+        raise BadFileError("The file is an old or locked Excel workbook. Save the sheet as CSV.")
     else:
         raise BadFileError(f"The file is a {kind} archive. Unpack it, or use xz, gzip or zip.")
     if inner := _archive_kind(stack.enter_context(content)):

@@ -3,7 +3,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import openpyxl
 import pytest
+
+from rki_assets.recipes.parts.inputs import check_choices, input_files, read_files
 
 
 @pytest.fixture(autouse=True)
@@ -53,8 +56,43 @@ def contents():
 
 
 @pytest.fixture
-def tutorials():
-    folder = Path(__file__).parents[3] / "shared" / "data" / "tutorials"
+def workbook(tmp_path):
+    def write_sheets(name, **sheets):
+        book = openpyxl.Workbook()  # Its first sheet stays empty.
+        for title, rows in sheets.items():
+            sheet = book.create_sheet(title)
+            for row in rows:
+                sheet.append(row)
+        book.save(tmp_path / name)
+        return tmp_path / name
+
+    return write_sheets
+
+
+@pytest.fixture(scope="session")
+def read():
+    """What a recipe's first step reads. Rules are tested on that, as a run takes far longer."""
+
+    def read_rows(paths, wanted, model, columns=None, sheet=()):
+        rows = read_files(input_files(paths, sheet, columns or {}), wanted, model)
+        check_choices(columns or {}, rows)
+        return rows
+
+    return read_rows
+
+
+def shared(name):
+    folder = Path(__file__).parents[3] / "shared" / "data" / name
     if not folder.is_dir():
-        pytest.skip("The tutorials' files are not in ../shared/data.")
+        pytest.skip(f"../shared/data/{name} is absent.")
     return folder
+
+
+@pytest.fixture
+def tutorials():
+    return shared("tutorials")
+
+
+@pytest.fixture
+def cases():
+    return shared("cases")

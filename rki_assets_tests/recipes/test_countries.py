@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from rki_assets.errors import PlainError
+from rki_assets.recipes import columns, countries
 from rki_assets.recipes.countries import read_countries, run_countries
 
 
@@ -12,7 +13,7 @@ def inputs(write):
             "Countries.csv",
             "Countries,Population",
             *("Aland,1234567", "NA,500", "=Evil(),2000", "'=Quoted,", "L'Île,30", "Lonely,1"),
-            *("aland,9", "Minus,-1", "Words,many", ",5", "Total,1237098"),
+            *("aland,1234567", "Minus,-1", "Words,many", ",5", "Total,1237098"),
         ),
         write(
             "Countries_metadata.csv",
@@ -44,7 +45,7 @@ def test_divides_renames_joins_and_reports(inputs, out, records):
         "Lonely": "countries only",
         "Orphan": "metadata only",
     }
-    assert result.warnings == [
+    assert result.warnings[1:] == [
         "Countries without metadata: 1 ('Lonely'). Names only in the metadata: 1 ('Orphan')."
     ]
     assert [row["reason"] for row in records(out / "rejected.csv")] == [
@@ -57,8 +58,9 @@ def test_divides_renames_joins_and_reports(inputs, out, records):
     ]
 
 
-def test_reading_back_gives_the_original_text_and_types(inputs, out):
-    result, saved = run_countries(inputs, out), read_countries(out)
+@pytest.mark.parametrize("german", [False, True])
+def test_reading_back_gives_the_original_text_and_types(inputs, out, german):
+    result, saved = run_countries(inputs, out, german_excel=german), read_countries(out)
     assert list(saved.countries.Countries[1:4]) == ["NA", "=Evil()", "'=Quoted"]
     for name in saved._fields:
         pd.testing.assert_frame_equal(getattr(saved, name), getattr(result, name))
@@ -107,6 +109,81 @@ def test_one_empty_input_stops_both_tables(inputs, write, out):
     assert not out.exists()
 
 
+@pytest.fixture
+def clean(write, read):
+    def clean_lines(*lines, year=None):
+        rows = read([write("pop.csv", *lines)], columns.COUNTRIES, countries.Countries)
+        kept = countries.in_thousands(rows, countries.Countries, countries.ReadOptions(year=year))
+        return kept.dropna().to_numpy().tolist(), rows
+
+    return clean_lines
+
+
+YEARS = [
+    "Country Name,Jahr,Population",
+    *("A,1960,1000", "A,YR2023,4000", "A,2000.0,2000", "A,2024,"),
+    *("B,2000,7000", "B,1960,6000", "C,2023,9000"),
+]
+
+
+def test_each_country_gives_its_newest_year_with_a_value(clean):
+    kept, rows = clean(*YEARS)
+    assert kept == [["A", 4, "YR2023"], ["B", 7, "2000"], ["C", 9, "2023"]]
+    assert rows.notes == [
+        "pop.csv has the years 1960 to 2024. The newest with values, 2023, is used. Names that "
+        "end earlier, and give their own newest: 1. Pick another with `year: 1960`."
+    ]
+    assert (len(rows.rejected()), len(rows.faults())) == (4, 0)
+
+
+def test_a_year_can_be_asked_for(clean):
+    kept, rows = clean(*YEARS, year=2000)
+    assert kept == [["A", 2, "2000.0"], ["B", 7, "2000"]]
+    assert rows.notes[0].endswith("2000 is used. Names without a row of it: 1.")
+    with pytest.raises(PlainError, match="1960 to 2024, and no row of 1999"):
+        clean(*YEARS, year=1999)
+
+
+def test_a_disputed_newest_year_is_not_replaced_by_an_older_one(clean):
+    kept, rows = clean(*YEARS, "A,2023,5000")
+    assert [name for name, *_ in kept] == ["B", "C"]
+    assert list(rows.faults().reason) == ["repeated with another Population"] * 2
+
+
+def test_a_year_without_a_column_of_years_is_refused(inputs):
+    with pytest.raises(PlainError, match="`year=2020` needs a column of years"):
+        run_countries(inputs, year=2020)
+
+
+def test_repeats_that_disagree_are_named(write):
+    people = write("pop.csv", "Countries,Population", "A,1", "a,2", "B,", "B,3000", "B,3000")
+    land = write("area.csv", "country_names,Land_Area,Region", "B,1,North", "B,1,South")
+    result = run_countries([people, land])
+    assert result.countries.to_numpy().tolist() == [["B", 3]]
+    assert result.warnings[1:] == [
+        "Rejected repeats that disagree in pop.csv: 2 ('A', 'a').",
+        "Rejected repeats that disagree in area.csv: 1 ('B').",
+    ]
+
+
+def test_two_files_with_the_same_header_say_which_was_taken_for_which(write):
+    land = write("area.csv", "Country Name,Year,Value", "A,2020,10")
+    people = write("b.csv", "Country Name,Year,Value", "A,1960,1000", "A,2023,4000")
+    result = run_countries([land, people], columns={"population": "Value", "Land_Area": "Value"})
+    assert list(result.joined.Density) == [400]
+    assert result.warnings[0] == f"Either file could be the population. It is from {people}."
+
+
+def test_two_sheets_of_one_workbook(workbook):
+    path = workbook(
+        "both.xlsx",
+        Land=[["Land", "Fläche"], ["A", 2.125]],
+        Leute=[["Land", "Einwohner"], ["A", 17]],
+    )
+    assert list(run_countries(path, sheet=["land", "Leute"]).joined.Density) == [pytest.approx(8)]
+
+
+@pytest.mark.slow
 def test_the_tutorial(tutorials, out):
     result = run_countries(sorted(tutorials.glob("Countries*.csv")), out)
     saved = read_countries(out).countries.set_index("Countries")

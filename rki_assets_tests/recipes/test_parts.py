@@ -1,52 +1,11 @@
-import csv
-
-import duckdb
-import pandera.pandas as pandera
-import pyarrow as pa
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
 
 from rki_assets.errors import PlainError
 from rki_assets.recipes.definitions import SAMPLES
-from rki_assets.recipes.parts import csv_files, inputs
 from rki_assets.recipes.parts import folder as folder_module
 from rki_assets.recipes.parts.publishing import Publisher
 from rki_assets.recipes.sales import run_sales
 from rki_assets.recipes.users import run_users
-from rki_assets.storage import tables
-
-
-class Notes(pandera.DataFrameModel):
-    note: tables.Text
-
-
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.text("'=+-@\t\r\n\",1a", min_size=1, max_size=5), min_size=1))
-@example(["=1", "+1", "-a", "@a", "\ta", "\ra", "'=1", "'a", "-1", "-1+1", "'-1"])
-def test_no_cell_is_a_formula_and_every_cell_comes_back(tmp_path_factory, notes):
-    path = tmp_path_factory.getbasetemp() / "notes.csv"
-    with duckdb.connect() as db:
-        db.from_arrow(pa.table({"note": notes, "=more": notes})).create("notes")
-        csv_files.write_csv(db, "notes", path)
-    with path.open(newline="") as file:
-        for cell in (cell for row in csv.reader(file) for cell in row):
-            assert cell[0] not in "=+-@\t\r" or float(cell.replace(",", ".")) < 0
-    assert csv_files.read_csv(path, Notes).to_dict("list") == {"note": notes, "=more": notes}
-
-
-def test_other_columns_get_names_of_their_own(write):
-    path = write("in.csv", "text,Note,reason,,x\0,X,", "a,b,c,d,e,f,")
-    rows = inputs.read_files([path], ["text"], Notes)
-    assert rows.kept(Notes, note=rows["text"]).to_dict("records") == [
-        {"note": "a", "Note_2": "b", "reason": "c", "column_4": "d", "x": "e", "X_2": "f"}
-    ]
-
-
-def test_an_input_over_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(inputs, "MAX_ROWS", 2)
-    with pytest.raises(PlainError, match="limit of 2 rows"):
-        inputs.read_files([write("in.csv", "note", "a", "b", "c")], ["note"], Notes)
 
 
 def test_only_its_own_files_are_replaced_without_a_copy(write, out, tmp_path, contents):
@@ -63,9 +22,9 @@ def test_only_its_own_files_are_replaced_without_a_copy(write, out, tmp_path, co
 
 
 def test_a_failed_write_leaves_every_file_as_it_was(out, contents, monkeypatch):
-    def full_disk(db, table, path, money):
+    def full_disk(db, query, path, *options, **more):
         path.write_text("half")
-        if table == "sales.rejected":
+        if "sales.rejected" in query:
             raise OSError("No space left on device")
 
     run_sales(SAMPLES / "sales.csv", out)

@@ -1,11 +1,14 @@
+from collections import namedtuple
 from datetime import date
 from decimal import Decimal
 
 import duckdb
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from rki_assets.errors import PlainError
-from rki_assets.recipes import sales
+from rki_assets.recipes import columns, sales
 from rki_assets.recipes.sales import run_sales
 
 HEADER = "transaction_id,date,customer_id,store_id,product_id,quantity,price"
@@ -34,9 +37,11 @@ REJECTED = {
     ",2024-01-05,C1,S1,P1,1,1.00": "transaction_id is missing",
     "r14,2024-01-05": "has 2 cells, but the header has 7",
     "r15,2024-01-05,C1,S1,P1,1,19,99": "has 8 cells, but the header has 7",
-    "001,2024-01-09,C9,S9,P9,9,9.00": "duplicate transaction_id",
+    "001,05.01.2024,C1,007,NA,3.0,0.1": "exact duplicate",
+    "Total,,,,,900,53.20": "a totals row, not a sale",
 }
 LINES = [HEADER, *KEPT[:-1], *REJECTED, KEPT[-1]]
+Cleaned = namedtuple("Cleaned", "kept reasons much notes")
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +53,16 @@ def folder(tmp_path_factory):
 def result(folder):
     (folder / "in.txt").write_text("\n".join(LINES))
     return run_sales(folder / "in.txt", folder)
+
+
+@pytest.fixture
+def clean(write, read):
+    def clean_lines(*lines, header=HEADER, **options):
+        rows = read([write("in.csv", header, *lines)], columns.SALES, sales.Transactions)
+        kept, much = sales.clean(rows, sales.SalesOptions(**options))
+        return Cleaned(kept, list(rows.rejected().reason), much, rows.notes)
+
+    return clean_lines
 
 
 @pytest.fixture
@@ -71,7 +86,7 @@ def test_every_row_is_kept_or_rejected(kept, rejected):
     assert rejected["r15,2024-01-05,C1,S1,P1,1,19,99"]["surplus_cells"] == "99"
 
 
-def test_the_first_valid_row_of_an_id_stays(kept):
+def test_a_rejected_row_does_not_count_against_others_of_its_id(kept):
     assert (kept["001"]["quantity"], kept["zero"]["price"]) == ("3", "4.00")
 
 
@@ -113,7 +128,7 @@ def test_the_database_holds_the_original_text(result, folder):
 
 
 def test_dates_and_customer_ids_only_warn(result):
-    undated, customers = result.warnings
+    _, undated, customers = result.warnings
     assert undated == "Undated sales: 2 ('2024-02-30', (empty))."
     assert customers.endswith(": 1 ('=cmd()').")
 
@@ -128,7 +143,7 @@ def test_limit_and_pattern_are_options(write):
     path = write("in.csv", HEADER, "1,2024-01-05,C1,S,P,5,1", "2,2024-01-05,C2,S,P,6,1")
     result = run_sales(path, max_quantity=5, customer_pattern=r"K\d")
     assert list(result.rejected.reason) == ["quantity is above 5"]
-    assert result.warnings == [r"Customer ids unlike K\d: 1 ('C1')."]
+    assert result.warnings[1:] == [r"Customer ids unlike K\d: 1 ('C1')."]
 
 
 def test_each_file_has_its_own_spelling_and_other_columns(write):
@@ -141,7 +156,7 @@ def test_each_file_has_its_own_spelling_and_other_columns(write):
         encoding="cp1252",
     )
     american = write(
-        "b/day.csv", f"note,{HEADER}", "a,2,03/13/2024,C1,S,P,1.000,2.50", "b,1,,C1,S,P,1,1"
+        "b/day.csv", f"note,{HEADER}", "a,2,03/13/2024,C1,S,P,1.000,2.50", "b,3,,C1,S,P,0,1"
     )
     result = run_sales([german, american])
     columns = ["date", "store_id", "quantity", "revenue", "Note"]
@@ -158,9 +173,8 @@ def test_each_file_has_its_own_spelling_and_other_columns(write):
     [
         ([], {}, "has no rows"),
         (["1,2024-01-05,C,S,P,0,1"], {}, "Every row was rejected: quantity is not positive"),
-        (["1,01/02/2024,C,S,P,1,1"], {}, "line 2, column date: '01/02/2024' .*--day-first"),
-        (["1,,C,S,P,1,1.250"], {}, "line 2, column price: '1.250' .*--decimal-mark"),
-        (["1,,C,S,P,1,$1", "2,,C,S,P,1,1 €"], {}, r"in \$ and €"),
+        (["1,01/02/2024,C,S,P,1,1"], {}, "line 2, column date: '01/02/2024' .*`day_first=True`"),
+        (["1,,C,S,P,1,1.250"], {}, "line 2, column price: '1.250' .*`decimal_mark='.'`"),
         (KEPT, {"customer_pattern": "("}, "no regular expression"),
     ],
 )
@@ -175,8 +189,117 @@ def test_a_refusal_names_the_cause_and_changes_nothing(
 
 def test_options_settle_what_a_file_leaves_open(write):
     path = write("in.csv", HEADER, "1,01/02/2024,C1,S,P,1,1.250")
-    (row,) = run_sales(path, day_first=True, decimal_mark=",").transactions.itertuples()
-    assert (row.date, row.price) == (date(2024, 2, 1), 1250)
+    (row,) = run_sales(path, day_first=False, decimal_mark=",").transactions.itertuples()
+    assert (row.date, row.price) == (date(2024, 1, 2), 1250)
+
+
+RECEIPT = [
+    "9,2024-05-02 08:05,C1,S,MUG,2,4.00,a",
+    "9,2024-05-02 08:05,C1,S,LAMP,1,30.00,a",
+    "9,2024-05-02 08:05,C1,S,MUG,1,4.00,a",
+    "9,2024-05-02 08:05,C1,S,MUG,2,3.00,a",
+    "9,2024-05-02 08:06,C1,S,MUG,2,4.00,a",
+    "9,2024-05-02 08:05,C1,S,MUG,2,4.00,b",
+    "9,2024-05-02 08:05,,S,MUG,2,4.00,a",
+    "9,2.5.2024 8:05:00,C1,S,MUG,2.0,4,a",
+]
+
+
+@pytest.mark.parametrize(
+    ("options", "revenue", "reasons"),
+    [
+        ({}, 72, ["exact duplicate"]),
+        ({"one_row_per_id": True}, 8, ["duplicate transaction_id"] * 7),
+        ({"keep_repeats": True}, 80, []),
+    ],
+)
+def test_lines_of_a_receipt_that_differ_in_any_cell_are_sales(clean, options, revenue, reasons):
+    cleaned = clean(*RECEIPT, header=f"{HEADER},colour", **options)
+    assert (cleaned.kept.revenue.sum(), cleaned.reasons) == (revenue, reasons)
+
+
+@pytest.mark.parametrize(
+    ("what", "other"),
+    [("day", "2024-05-03,C1,S1"), ("customer", "2024-05-02,C2,S1"), ("store", "2024-05-02,C1,S2")],
+)
+def test_rows_of_one_id_that_contradict_each_other_all_go(clean, what, other):
+    cleaned = clean("1,2024-05-02,C1,S1,A,1,1", f"2,{other},A,1,1", f"1,{other},B,1,1")
+    assert list(cleaned.kept.transaction_id) == ["2"]
+    assert cleaned.reasons == [f"transaction_id has more than one {what}"] * 2
+
+
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(*[st.integers(1, 2)] * 3, st.sampled_from([1, 1, 1, 2])), max_size=9))
+def test_the_revenue_is_that_of_the_distinct_lines_of_consistent_receipts(clean, lines):
+    stores = {id_: {line[3] for line in lines if line[0] == id_} for id_, *_ in lines}
+    expected = sum(count * price for id_, count, price, _ in set(lines) if len(stores[id_]) == 1)
+    cleaned = clean(*(f"{id_},,C,{store},P,{count},{price}" for id_, count, price, store in lines))
+    assert cleaned.kept.revenue.sum() == expected
+    assert len(cleaned.kept) + len(cleaned.reasons) == len(lines)
+
+
+def test_daily_sums_count_receipts_and_not_their_lines(write):
+    result = run_sales(write("in.csv", f"{HEADER},colour", *RECEIPT))
+    assert result.daily_sales.iloc[:, 3:].to_numpy().tolist() == [
+        ["LAMP", 1, 1, 30],
+        ["MUG", 1, 11, 42],
+    ]
+
+
+GOOD = [f"g{number},,C,S,P,1,10" for number in range(18)]
+
+
+def test_many_rejected_rows_are_told_with_reason_and_revenue(clean):
+    assert clean(*GOOD, "1,,C,S,P,-2,1", ",,C,S,P,3,1", "3,,C,S,P,-1,1.50").much == (
+        "Much was rejected: 3 of 21 rows of in.csv (14%). The commonest reason: quantity is not "
+        "positive (2, first in in.csv, line 20). Those rows hold revenue of 3.00 and returns of "
+        "3.50, against 180.00 kept."
+    )
+
+
+def test_one_large_sale_is_much_and_two_small_ones_are_not(clean):
+    assert "revenue of 2,000.00, against 180.00" in clean(*GOOD, "1,,C,S,P,2000,1").much
+    assert not clean(*GOOD, ",,C,S,P,1,1", ",,C,S,P,1,1").much
+
+
+def test_a_german_shop_without_customers_or_stores(clean):
+    cleaned = clean(
+        "7;02.05.2024;Tee;2;1,50", header="Bon-Nr.;Datum;Artikelnummer;Menge;Einzelpreis (EUR)"
+    )
+    (row,) = cleaned.kept.itertuples()
+    assert (row.customer_id, row.store_id, row.revenue) == ("MISSING", "MISSING", 3)
+    assert not cleaned.notes
+
+
+def test_a_store_column_that_may_have_another_name_is_pointed_out(clean):
+    (note,) = clean("1,,C,S,P,1,1", header=HEADER.replace("store_id", "Outlet")).notes
+    assert "no column store_id" in note
+
+
+@pytest.mark.parametrize(
+    "prices",
+    [
+        ["5,- €", "EUR 5,00", "5 Euro", "€5", "5,\u2013", "5,00\u00a0eur", "5"],
+        ["$5", "5.00 USD", "US$ 5"],
+        ["Fr. 5.-", "CHF 5.--"],
+    ],
+)
+def test_one_currency_in_any_spelling(clean, prices):
+    cleaned = clean(*(f'{id_},,C,S,P,1,"{price}"' for id_, price in enumerate(prices)))
+    assert list(cleaned.kept.price) == [5] * len(prices)
+
+
+@pytest.mark.parametrize(
+    ("header", "lines"),
+    [
+        (HEADER, ["1,,C,S,P,1,5 EUR", "2,,C,S,P,1,$5"]),
+        (f"{HEADER} (USD)", ["1,,C,S,P,1,5 €"]),
+        (f"{HEADER},Währung", ["1,,C,S,P,1,5,EUR", "2,,C,S,P,1,5,PLN"]),
+    ],
+)
+def test_two_currencies_are_never_added_up(clean, header, lines):
+    with pytest.raises(PlainError, match="cannot be added up"):
+        clean(*lines, header=header)
 
 
 def test_a_rerun_gives_the_same_files(result, folder, contents):

@@ -5,13 +5,15 @@ from contextlib import closing
 from datetime import date
 
 import dagster as dg
+import pandas as pd
 import pytest
 
 from rki_assets.errors import PlainError
 from rki_assets.recipes.definitions import SAMPLES
 from rki_assets.recipes.parts.folder import RecipeFolder
+from rki_assets.recipes.parts.nested import fields_of
+from rki_assets.recipes.parts.watching import input_sensor
 from rki_assets.recipes.subscribers import claims, run_subscribers
-from rki_assets.recipes.subscribers.sensor import subscribers_input_changed
 
 STUDENTS = "cademycode_students"
 
@@ -94,7 +96,7 @@ def test_odd_rows(source, sql):
         student("NULL"),
         student(7, contact="'[1]'", hours="'nan'"),
         student(8, contact="""'{"email": 5}'"""),
-        student("'x09'", contact="""'{"email": "x@example.com"}'"""),
+        student("'x09'", contact="'{''email'': ''x@example.com''}'"),
         "INSERT INTO cademycode_courses VALUES (0, 'real path', 7)",
     )
     result = run_subscribers(source)
@@ -108,6 +110,40 @@ def test_odd_rows(source, sql):
     assert final.time_spent_hrs_imputed["7"]
     assert final.email["x09"] == "x@example.com"
     assert final.career_path_name["4"] == "Unknown"
+
+
+CONTACTS = {
+    str({"mailing_address": "2 King's Way", "email": "a@x.de"}): ["2 King's Way", "a@x.de"],
+    str({"mailing_address": 'The "Oak\'s"', "email": None}): ['The "Oak\'s"', None],
+    str({"mailing_address": float("nan"), "email": "a@x.de"}): [None, "a@x.de"],
+    '{"Mailing Address": "Way", "E-Mail": NaN}': ["Way", None],
+    r'"{\"email\": \"a@x.de\"}"': [None, "a@x.de"],
+    "{'email': 'a@x.de'": None,
+    "{'email': str(1)}": None,
+    "{1: 2}": None,
+    "(" * 500: None,
+}
+
+
+def test_a_contact_is_json_or_a_dict_as_python_prints_it():
+    fields, unreadable = fields_of(pd.Series(list(CONTACTS)), ["mailing_address", "email"])
+    assert fields.to_numpy().tolist() == [found or [None, None] for found in CONTACTS.values()]
+    assert list(unreadable) == [found is None for found in CONTACTS.values()]
+
+
+def test_other_column_names_and_another_form_of_csv_are_no_new_version(source, promoted, sql):
+    sql(source, f"ALTER TABLE {STUDENTS} RENAME job_id TO beruf")
+    result = run_subscribers(source, promoted, columns={"job_id": "Beruf"}, german_excel=True)
+    assert (result.version, result.promoted) == (1, False)
+    assert ";10,25;" in (promoted / "prod/final_output.csv").read_text(encoding="utf-8")
+
+
+def test_the_declared_types_are_those_that_earlier_versions_are_compared_with(first, sql):
+    query = "SELECT name, type FROM pragma_table_info('final_output')"
+    types = dict(sql(first[1] / "prod/clean_cademycode.db", query))
+    assert [types[name] for name in ("uuid", "dob", "contact_info_invalid", "avg_salary")] == [
+        *("INTEGER", "DATE", "BOOLEAN", "REAL")
+    ]
 
 
 def test_the_same_data_in_another_order_is_no_new_version(source, promoted, sql, contents):
@@ -131,6 +167,7 @@ def test_changed_data_is_promoted_and_the_users_files_stay(source, promoted, sql
     assert "Promoted version 2" in (promoted / "subscribers.log").read_text()
 
 
+@pytest.mark.slow
 def test_a_lost_changelog_or_file_comes_back_without_a_new_version(source, promoted):
     (promoted / "changelog.txt").unlink()
     (promoted / "prod/final_output.csv").unlink()
@@ -154,6 +191,7 @@ BROKEN = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", BROKEN)
 def test_a_broken_input_leaves_prod_untouched(source, promoted, sql, contents, cause):
     before = contents(promoted / "prod"), contents(promoted, "changelog.txt")
@@ -191,6 +229,7 @@ def test_a_join_that_loses_a_student_or_column_is_caught(first):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("journal", ["delete", "wal"])
 def test_nothing_changes_in_or_beside_the_input(source, out, sql, contents, journal):
     sql(source, f"PRAGMA journal_mode = {journal}")
@@ -203,9 +242,9 @@ def test_the_sensor_fires_once_for_each_change(source, out, sql):
     def fires():
         context = dg.build_sensor_context(cursor=cursors[-1], resources={"subscribers": folder})
         with context:
-            request = subscribers_input_changed(context)
+            tick = input_sensor("subscribers", running=True).evaluate_tick(context)
         cursors.append(context.cursor)
-        return isinstance(request, dg.RunRequest)
+        return bool(tick.run_requests)
 
     cursors, folder = [None], RecipeFolder(inputs=[str(source)], out=str(out))
     assert [fires(), fires()] == [True, False]
@@ -226,6 +265,7 @@ def test_the_sample_is_what_its_script_builds(source):
         assert list(built.iterdump()) == list(sample.iterdump())
 
 
+@pytest.mark.slow
 def test_the_tutorial(tutorials, out, records):
     for name, expected in [
         ("cademycode.db", (5000, 1, True, 5000)),

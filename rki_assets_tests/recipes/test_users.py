@@ -1,6 +1,7 @@
 import pytest
 
 from rki_assets.errors import PlainError
+from rki_assets.recipes import columns, users
 from rki_assets.recipes.users import run_users
 
 HEADER = "name,age,email"
@@ -12,7 +13,9 @@ def people(write):
 
 
 def test_alice_and_charlie_remain(people, out, sql, records):
-    run_users(people, out)
+    much, domains = run_users(people, out).warnings
+    assert much.startswith("Much was rejected: 2 of 4 rows")
+    assert domains == "Emails without a dot in the domain: 2 ('a@x', 'c@x')."
     assert sql(out / "users.db", "SELECT * FROM users") == [
         ("ALICE", 25, "a@x"),
         ("CHARLIE", 30, "c@x"),
@@ -49,7 +52,8 @@ def test_rules_over_several_files(write, out, sql):
 def test_each_run_replaces_its_table_and_no_other(people, out, sql):
     run_users(people, out)
     sql(out / "users.db", "CREATE TABLE notes AS SELECT 'mine'")
-    assert run_users(people, out, older_than=25).warnings == []
+    run_users(people, out, older_than=25)
+    assert not list(out.glob("*.kept-*"))
     assert sql(out / "users.db", "SELECT name FROM users") == [("CHARLIE",)]
     assert sql(out / "users.db", "SELECT * FROM notes") == [("mine",)]
 
@@ -70,9 +74,52 @@ def test_a_file_that_is_no_database_is_left_alone(people, write, out):
     assert path.read_text() == "my notes\n"
 
 
-def test_nobody_old_enough_warns_but_an_empty_export_is_refused(people, write):
-    result = run_users(people, older_than=99)
-    assert result.users.empty
-    assert "Every row was rejected: age is not over 99" in result.warnings[0]
-    with pytest.raises(PlainError, match="has no rows"):
-        run_users(write("empty.csv", HEADER))
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ([], "has no rows"),
+        ([",30,a@x.de", ",40,b@x.de"], "Every row was rejected: name is missing"),
+        (["Ada,0,a@x.de"], "Every row was rejected: age is not over 18"),
+    ],
+)
+def test_an_export_that_leaves_nobody_does_not_wipe_the_table(write, out, sql, lines, cause):
+    out.mkdir()
+    sql(out / "users.db", "CREATE TABLE users AS SELECT 'ADA'")
+    with pytest.raises(PlainError, match=cause):
+        run_users(write("broken.csv", HEADER, *lines), out)
+    assert sql(out / "users.db", "SELECT * FROM users") == [("ADA",)]
+
+
+VERDICTS = {
+    "Ada;34;ada@example.com": None,
+    "ADA;34,0;Ada@Example.com": "exact duplicate",
+    "Ada's twin;34;ada@example.com": None,
+    "Nan;120;o'n+x@bücher.example": None,
+    **dict.fromkeys(
+        [
+            f"Bo;41;{email}"
+            for email in (
+                "nan",
+                "keine",
+                "-",
+                "bo@",
+                "@x.de",
+                "b o@x.de",
+                "a@x.de, b@x.de",
+                "b@x..de",
+            )
+        ],
+        "email is not an address",
+    ),
+    "Cy;677;cy@example.com": "age is above 120",
+    **{
+        f"{name};30;x@example.com": "name is missing" for name in ("nan", "NULL", "-", "#REF!", "0")
+    },
+}
+
+
+def test_placeholders_impossible_ages_and_duplicates_go(write, read):
+    rows = read([write("in.csv", "Name;Alter;E-Mail", *VERDICTS)], columns.USERS, users.Users)
+    kept = users.clean(rows, users.UsersOptions())
+    assert list(kept.name) == ["ADA", "ADA'S TWIN", "NAN"]
+    assert list(rows.rejected().reason) == list(filter(None, VERDICTS.values()))

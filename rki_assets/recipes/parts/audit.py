@@ -1,6 +1,6 @@
 """Audits for tables that carry an input's own columns, and for several tables of one step."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import dagster as dg
@@ -10,7 +10,10 @@ from rki_assets import checks
 from rki_assets.checks import Claim, Events, Finding
 from rki_assets.storage import tables
 
+NOTES = "notes"
+"""The metadata that reaches whoever launched the run."""
 _EXAMPLES = 5
+_PREVIEW_COLUMNS = 30
 _EXAMPLE_LENGTH = 60
 
 
@@ -36,13 +39,19 @@ def table_assets(*assets: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def audited_rows(model: tables.Model, frame: pd.DataFrame, *findings: Finding) -> Events:
+def audited_rows(
+    model: tables.Model, frame: pd.DataFrame, *findings: Finding, notes: Sequence[str] = ()
+) -> Events:
     """Like `checks.audited_table`. Columns beyond the model's are stored as text."""
     known = {column.name: column for column in tables.columns(model)}
-    columns = [
-        known.get(name, tables.Column(name, "VARCHAR", True, "As in the input.")) for name in frame
-    ]
-    metadata = {**checks.preview(frame), checks.COLUMN_SCHEMA: checks.column_schema(columns)}
+    # Those have no description, as DuckDB copies a table's whole definition for each comment.
+    columns = [known.get(name, tables.Column(name, "VARCHAR", True, "")) for name in frame]
+    metadata = {
+        **checks.preview(frame.iloc[:, :_PREVIEW_COLUMNS]),
+        checks.COLUMN_SCHEMA: checks.column_schema(columns),
+    }
+    if notes:
+        metadata[NOTES] = list(notes)
     # A broken claim says more than the breach of the model that comes with it.
     if not any(finding.blocks for finding in findings):
         findings = (checks.matches_schema(model, frame), *findings)

@@ -12,13 +12,18 @@ from pydantic import Field, PrivateAttr
 
 from rki_assets.checks import plain_failures
 from rki_assets.errors import PlainError
-from rki_assets.recipes.parts.csv_files import write_csv
+from rki_assets.recipes.parts.audit import NOTES
+from rki_assets.recipes.parts.inputs import InputFile, check_choices, input_files, read_files
 from rki_assets.recipes.parts.publishing import Publisher
+from rki_assets.recipes.parts.rows import InputRows
+from rki_assets.recipes.wording import setting
+from rki_assets.storage import tables
 from rki_assets.storage.database import Database
 from rki_assets.storage.io_managers import duckdb_io_manager
+from rki_assets.tabular import Columns
+from rki_assets.writing.delimited import write_csv
 
 DATABASE_FILE = "tables.duckdb"
-NOTES = "notes"
 
 
 class RecipeFolder(dg.ConfigurableIOManager):
@@ -26,6 +31,15 @@ class RecipeFolder(dg.ConfigurableIOManager):
 
     inputs: list[str] = Field(description="The files to clean. They are never changed.")
     out: str = Field(description="The folder for the results.")
+    columns: dict[str, str] = Field(
+        default={}, description="Your names for the recipe's columns, as in {price: Unit Price}."
+    )
+    sheet: list[str] = Field(
+        default=[], description="The sheets to read, where a workbook has several."
+    )
+    german_excel: bool = Field(
+        default=False, description="Write CSV with semicolons and decimal commas."
+    )
 
     _database: Database = PrivateAttr()
     _tables: dg.IOManager = PrivateAttr()
@@ -40,6 +54,8 @@ class RecipeFolder(dg.ConfigurableIOManager):
             yield self
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
+        with plain_failures():
+            self._connect()
         self._tables.handle_output(context, obj)
 
     def load_input(self, context: dg.InputContext) -> Any:
@@ -51,9 +67,23 @@ class RecipeFolder(dg.ConfigurableIOManager):
 
     @property
     def db(self) -> DuckDBPyConnection:
-        return self._database.connection
+        return self._connect()
 
-    def input_files(self, outputs: Collection[str]) -> list[Path]:
+    def _connect(self) -> DuckDBPyConnection:
+        db = self._database.connection
+        # DuckDB holds a block per column and thread, and for a wide table cannot spill them.
+        db.execute("SET threads = 1; SET memory_limit = '1GB'")
+        # That search takes time with the square of the number of columns.
+        db.execute("SET disabled_optimizers = 'common_subexpressions'")
+        return db
+
+    def read(self, columns: Columns, model: tables.Model, outputs: Collection[str]) -> InputRows:
+        """The rows of all inputs, for a recipe that takes one kind of table."""
+        rows = read_files(self.input_files(outputs), columns, model)
+        check_choices(self.columns, rows)
+        return rows
+
+    def input_files(self, outputs: Collection[str]) -> list[InputFile]:
         """The inputs, once it is clear that they exist and that `outputs` would spare them."""
         paths = [Path(name).expanduser() for name in self.inputs]
         if not paths:
@@ -67,7 +97,7 @@ class RecipeFolder(dg.ConfigurableIOManager):
                 raise PlainError(f"The input {path} is given twice.")
         for name in (DATABASE_FILE, *outputs):
             self.output_file(name)
-        return paths
+        return input_files(paths, self.sheet, self.columns)
 
     def output_file(self, name: str) -> Path:
         """The path of an output, unless writing there would harm an input or cannot work."""
@@ -80,7 +110,8 @@ class RecipeFolder(dg.ConfigurableIOManager):
         for path in (Path(name).expanduser() for name in self.inputs):
             if target.exists() and path.exists() and path.samefile(target):
                 raise PlainError(
-                    f"The output {target} would overwrite an input. Choose another --out folder."
+                    f"The output {target} would overwrite an input. "
+                    f"Choose another folder, as in {setting('out', str(self.root / 'clean'))}."
                 )
         return target
 
@@ -90,7 +121,7 @@ class RecipeFolder(dg.ConfigurableIOManager):
 
     def staged_csv(self, name: str, table: str, money: Collection[str] = ()) -> Path:
         path = self.staged(name)
-        write_csv(self.db, table, path, money)
+        write_csv(self.db, f"FROM {table}", path, self.german_excel, trim_zeros=True, money=money)
         return path
 
     def publish_csv(

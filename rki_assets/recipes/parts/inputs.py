@@ -1,122 +1,175 @@
-"""Gathers the rows of delimited files, or of any other source, into `InputRows`."""
+"""Reads delimited files, sheets of workbooks and tables of SQLite files into `InputRows`."""
 
 import os
-import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as compute
-
-from rki_assets.errors import BadFileError
-from rki_assets.recipes.parts.rows import REJECTED_COLUMNS, InputRows, free_name
+from rki_assets.errors import BadFileError, PlainError
+from rki_assets.recipes.parts import sqlite_files
+from rki_assets.recipes.parts.collector import RowCollector
+from rki_assets.recipes.parts.rows import InputRows
+from rki_assets.recipes.wording import setting
 from rki_assets.storage import tables
-from rki_assets.tabular import DelimitedFile, Row
+from rki_assets.tabular import Columns, ColumnsError, DelimitedFile, Row, Sheet, sheet_names
+from rki_assets.tabular.header import name_key
 
-# A recipe holds its input in memory.
-MAX_ROWS = 5_000_000
-MAX_BYTES = 1 << 30
-_BATCH_ROWS = 20_000
+_LISTED_NAMES = 40
 
 
-def read_files(paths: Sequence[Path], columns: Sequence[str], model: tables.Model) -> InputRows:
-    """The rows of all files, which must have `columns`, to be cleaned into `model`."""
-    collector = RowCollector(columns, tables.arrow_schema(model).names)
-    names_differ = len({path.name for path in paths}) == len(paths)
-    for path in paths:
-        source = os.fsencode(path.name if names_differ else path).decode(errors="replace")
+@dataclass(frozen=True)
+class InputFile:
+    """A file, or one sheet of it, and the user's word on its column names."""
+
+    path: Path
+    sheet: str | None = None
+    chosen: Mapping[str, str] = field(default_factory=dict)
+
+    def label(self, short: bool = False) -> str:
+        name = os.fsencode(self.path.name if short else self.path).decode(errors="replace")
+        return name if self.sheet is None else f"{name}[{self.sheet}]"
+
+    def lacks(self, columns: Columns) -> int:
+        """How many of the columns it does not have."""
         try:
-            file = DelimitedFile(path, columns)
-            collector.add(source, file.header.names, file.header.positions, file.rows())
+            self.open(columns)
         except BadFileError as error:
-            raise BadFileError(f"{path}: {error}") from None
+            return len(error.unsettled if isinstance(error, ColumnsError) else columns.required)
+        return 0
+
+    def open(self, columns: Columns) -> DelimitedFile | Sheet:
+        columns = _with_choices(columns, self.chosen)
+        if self.sheet is not None:
+            return Sheet(self.path, self.sheet, columns)
+        return DelimitedFile(
+            self.path,
+            columns.required,
+            columns.optional,
+            spellings=columns.spellings,
+            chosen=columns.chosen,
+        )
+
+
+def input_files(
+    paths: Sequence[Path], sheets: Sequence[str], chosen: Mapping[str, str]
+) -> list[InputFile]:
+    """A workbook gives those of `sheets` that it has, or else its only one."""
+    files, wanted, seen = [], {name.strip().casefold(): name for name in sheets}, []
+    for path in paths:
+        with _naming(str(path)):
+            names = sheet_names(path)
+            if names is None:
+                files.append(InputFile(path, None, chosen))
+                continue
+            if not names:
+                raise BadFileError("The workbook has no visible sheet with anything in it.")
+            picked = [name for name in names if name.strip().casefold() in wanted]
+            if not picked and len(names) > 1:
+                raise BadFileError(
+                    f"The workbook has the sheets {_listed(names)}. Say which to read, as in "
+                    f"{setting('sheet', names[:1])}."
+                )
+        files += [InputFile(path, name, chosen) for name in picked or names]
+        seen += names
+    for key in wanted.keys() - {name.strip().casefold() for name in seen}:
+        others = f"There are {_listed(seen)}." if seen else "None is a workbook."
+        raise PlainError(f"No input has the sheet {wanted[key]!r}. {others}")
+    return files
+
+
+def read_files(
+    files: Sequence[InputFile], columns: Columns | Sequence[str], model: tables.Model
+) -> InputRows:
+    """The rows of all files, which must have `columns`, to be cleaned into `model`."""
+    columns = columns if isinstance(columns, Columns) else Columns(columns)
+    collector = RowCollector(columns, tables.arrow_schema(model).names)
+    names_differ = len({file.label(short=True) for file in files}) == len(files)
+    for file in files:
+        with _naming(file.label()):
+            table = file.open(columns)
+            collector.add(file.label(short=names_differ), table.header, table.rows())
     return collector.rows()
 
 
-class RowCollector:
-    """Lines up the columns of several sources by name. Other columns avoid `reserved` names."""
+def read_database(
+    files: Sequence[InputFile], columns: Mapping[str, Columns], model: tables.Model
+) -> list[InputRows]:
+    """Some tables of one SQLite file, opened read-only, which are to be joined into `model`."""
+    if len(files) != 1:
+        raise PlainError(f"The recipe takes one SQLite file, not {len(files)}.")
+    path, reserved, found = files[0].path, tables.arrow_schema(model).names, []
+    with sqlite_files.reading(path) as db:
+        present = {name for (name,) in db.execute("SELECT lower(name) FROM sqlite_master")}
+        if missing := [table for table in columns if table not in present]:
+            raise BadFileError(f"{path} lacks the table {' and the table '.join(missing)}.")
+        for table, wanted in columns.items():
+            # A cursor left half read by an error would keep the user's file locked.
+            with _naming(table), closing(db.execute(f"SELECT * FROM {table}")) as records:
+                names = [column[0] for column in records.description]
+                header = _with_choices(wanted, files[0].chosen).find([(1, "", names)])
+                collector = RowCollector(wanted, reserved)
+                collector.add(table, header, _rows(records))
+            found.append(collector.rows())
+            # After the join, their other columns must not share a name either.
+            reserved = [*reserved, *found[-1].extra_columns]
+    return found
 
-    def __init__(self, columns: Sequence[str], reserved: Sequence[str]) -> None:
-        self._columns = columns
-        self._reserved = reserved
-        self._extra: dict[str, str] = {}
-        self._unnamed: set[str] = set()
-        self._batches: list[pa.Table] = []
 
-    def add(
-        self, source: str, header: Sequence[str], positions: Mapping[str, int], rows: Iterable[Row]
-    ) -> None:
-        names = self._names(header, positions)
-        # The empty batch brings the columns of a source that has no rows.
-        self._batches.append(_as_table(source, names, []))
-        for batch in _in_batches(iter(rows)):
-            self._batches.append(_as_table(source, names, batch))
-            self._check_size()
-
-    def rows(self) -> InputRows:
-        table = pa.concat_tables(self._batches, promote_options="default")
-        blank = {
-            name for name in self._unnamed if table[self._extra[name]].null_count == len(table)
-        }
-        extra = {name: stored for name, stored in self._extra.items() if name not in blank}
-        output_names: dict[str, str] = {}
-        for name, stored in extra.items():
-            output_names[stored] = free_name(name, [*self._reserved, *output_names.values()])
-        table = table.select([*REJECTED_COLUMNS, *self._columns, *extra.values()])
-        return InputRows(table.to_pandas(types_mapper=pd.ArrowDtype), output_names)
-
-    def _names(self, header: Sequence[str], positions: Mapping[str, int]) -> list[str]:
-        names = {position: name for name, position in positions.items()}
-        seen = list(self._columns)
-        for position, written in enumerate(header):
-            if position in names:
-                continue
-            name = free_name(written.replace("\0", "") or f"column_{position + 1}", seen)
-            seen.append(name)
-            name = next((old for old in self._extra if old.casefold() == name.casefold()), name)
-            taken = [*REJECTED_COLUMNS, *self._columns, *self._extra.values()]
-            names[position] = self._extra.setdefault(name, free_name(name, taken))
-            if not written:
-                self._unnamed.add(name)
-        return [names[position] for position in range(len(header))]
-
-    def _check_size(self) -> None:
-        rows = sum(len(batch) for batch in self._batches)
-        if rows > MAX_ROWS or sum(batch.nbytes for batch in self._batches) > MAX_BYTES:
-            raise BadFileError(
-                f"The input is over a recipe's limit of {MAX_ROWS:,} rows or "
-                f"{MAX_BYTES >> 30} GiB of text. Split it, and run each part into its own folder."
+def check_choices(chosen: Mapping[str, str], *inputs: InputRows) -> None:
+    """A mistyped name must not leave the run to go on with another column, or with none."""
+    wanted = list(dict.fromkeys(name for rows in inputs for name in rows.wanted))
+    for ours, theirs in chosen.items():
+        asked = setting("columns", {ours: theirs})
+        if name_key(ours) not in map(name_key, wanted):
+            raise PlainError(
+                f"{asked} names no column of this recipe. Ours come first: {', '.join(wanted)}."
             )
+        name = next(name for name in wanted if name_key(name) == name_key(ours))
+        taken = {name_key(found) for rows in inputs for found in rows.spellings_of(name)}
+        if name_key(theirs) not in taken:
+            names = [n for rows in inputs for header in rows.headers.values() for n in header.names]
+            raise PlainError(f"{asked} fits no input. The columns are {_listed(names)}.")
 
 
-def _in_batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    while batch := list(islice(rows, _BATCH_ROWS)):
-        yield batch
+def _with_choices(columns: Columns, chosen: Mapping[str, str]) -> Columns:
+    ours = {name_key(name): name for name in (*columns.required, *columns.optional)}
+    fitting = {
+        ours[key]: theirs for name, theirs in chosen.items() if (key := name_key(name)) in ours
+    }
+    return replace(columns, chosen=fitting)
 
 
-def _as_table(source: str, names: Sequence[str], rows: Sequence[Row]) -> pa.Table:
-    width = len(names)
-    reasons = [
-        "" if len(cells) == width else f"has {len(cells)} cells, but the header has {width}"
-        for _, cells in rows
-    ]
-    padded = [cells + [""] * (width - len(cells)) for _, cells in rows]
-    return pa.table(
-        {
-            "source": _texts([source] * len(rows)),
-            "line": pa.array([line for line, _ in rows], pa.int64()),
-            "reason": _texts(reasons),
-            "surplus_cells": _texts([" | ".join(cells[width:]) for cells in padded]),
-            **{name: _texts([cells[at] for cells in padded]) for at, name in enumerate(names)},
-        }
-    )
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ColumnsError as error:
+        # Only where a single column is left over is it worth a guess.
+        guess = error.spare[0] if len(error.spare) == len(error.unsettled) == 1 else "COLUMN"
+        fix = setting("columns", dict.fromkeys(error.unsettled, guess))
+        raise BadFileError(
+            f"{place}: {error} Its columns are {_listed(error.names)}. "
+            f"Say which to take, as in {fix}"
+        ) from None
+    except BadFileError as error:
+        raise BadFileError(f"{place}: {error}") from None
 
 
-def _texts(cells: list[str]) -> pa.Array:
-    if not "".join(cells).isascii():
-        # macOS writes ü as two characters, which must not make a second id or name.
-        cells = [unicodedata.normalize("NFC", cell) for cell in cells]
-    texts = pa.array(cells, pa.string())
-    return compute.if_else(compute.equal(texts, ""), None, texts)
+def _listed(names: Sequence[str]) -> str:
+    distinct = [repr(name[:60]) for name in dict.fromkeys(names) if name]
+    more = len(distinct) - _LISTED_NAMES
+    return ", ".join(distinct[:_LISTED_NAMES]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _rows(records: sqlite3.Cursor) -> Iterator[Row]:
+    return (Row(number, list(map(_text, record))) for number, record in enumerate(records, 1))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace").strip()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).strip()

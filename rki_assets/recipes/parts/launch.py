@@ -6,17 +6,28 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import dagster as dg
 import pandas as pd
 
 from rki_assets.checks import failure_message
 from rki_assets.errors import PlainError
-from rki_assets.recipes.parts.folder import NOTES, RecipeFolder
+from rki_assets.recipes.parts.audit import NOTES
+from rki_assets.recipes.parts.folder import RecipeFolder
+from rki_assets.recipes.parts.rejections import FEW_REJECTED
+from rki_assets.recipes.wording import for_python
 
 PathLike = str | os.PathLike[str]
 Inputs = PathLike | Iterable[PathLike]
+
+
+class FileOptions(TypedDict, total=False):
+    """The keywords that every recipe takes. `RecipeFolder` describes them."""
+
+    columns: Mapping[str, str]
+    sheet: str | Sequence[str]
+    german_excel: bool
 
 
 @dataclass(frozen=True)
@@ -39,8 +50,9 @@ class Run:
 
     def warnings(self) -> list[str]:
         failed = [check for check in self.result.get_asset_check_evaluations() if not check.passed]
+        failed.sort(key=lambda check: check.check_name != FEW_REJECTED.name)
         notes = [note for facts in self.facts() for note in facts.get(NOTES, [])]
-        return [*(str(check.description) for check in failed), *notes]
+        return list(map(for_python, [*(str(check.description) for check in failed), *notes]))
 
 
 def launch(
@@ -49,12 +61,22 @@ def launch(
     inputs: Inputs,
     out: PathLike | None,
     options: Mapping[dg.AssetsDefinition, dg.Config],
+    **file_options: Unpack[FileOptions],
 ) -> Run:
     """Without `out` nothing is left on disk. Raises `PlainError` if the run fails."""
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    for unknown in file_options.keys() - FileOptions.__optional_keys__:
+        raise TypeError(f"The {recipe} recipe has no option {unknown!r}.")
+    sheet = file_options.get("sheet") or []
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory()) if out is None else out
-        resource = RecipeFolder(inputs=[str(Path(path)) for path in paths], out=str(Path(folder)))
+        resource = RecipeFolder(
+            inputs=[str(Path(path)) for path in paths],
+            out=str(Path(folder)),
+            columns=dict(file_options.get("columns") or {}),
+            sheet=[sheet] if isinstance(sheet, str) else list(sheet),
+            german_excel=file_options.get("german_excel", False),
+        )
         result = dg.materialize(
             assets,
             resources={recipe: resource},
@@ -66,7 +88,7 @@ def launch(
             raise_on_error=False,
         )
     if not result.success:
-        raise PlainError(failure_message(result))
+        raise PlainError(for_python(failure_message(result)))
     return Run(recipe, result)
 
 

@@ -1,7 +1,9 @@
 """Input rows as text, each of which ends up kept, or rejected with a reason."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,15 @@ import pandera.pandas as pandera
 import pyarrow as pa
 
 from rki_assets.errors import BadFileError, PlainError
+from rki_assets.recipes.wording import setting
 from rki_assets.storage import tables
-from rki_assets.tabular import AmbiguousValueError, DateReader, read_numbers
+from rki_assets.tabular import AmbiguousValueError, DateReader, Header, read_numbers
 
 TEXT = pd.ArrowDtype(pa.string())
 # In a column of numbers only. Anywhere else these are text like any other.
 _NO_NUMBER = ["na", "n/a", "#n/a", "nan", "null", "none"]
+DUPLICATE = "exact duplicate"
+_TOTALS = r"(?i)((grand |sub)?totals?|sum|(gesamt|zwischen)?summe|gesamt(ergebnis)?|insgesamt):?"
 _TOO_LARGE = Decimal(10) ** 12
 
 
@@ -33,15 +38,46 @@ class Rejected(pandera.DataFrameModel):
 REJECTED_COLUMNS = list(Rejected.to_schema().columns)
 
 
+@dataclass
 class InputRows:
-    """`frame` has the columns of `Rejected`, then the input's. An empty cell is null."""
+    """`rows[name]` is a column of text. An empty cell is null, as is a column the input lacks."""
 
-    def __init__(self, frame: pd.DataFrame, output_names: Mapping[str, str]) -> None:
-        self._frame = frame
-        self._output_names = output_names
+    _frame: pd.DataFrame
+    """The columns of `Rejected`, then the input's."""
+    _is_typed: pd.DataFrame
+    _output_names: dict[str, str]
+    headers: Mapping[str, Header]
+    """By source."""
+    wanted: Sequence[str]
+    notes: list[str] = field(default_factory=list)
+    """What the user should know of how the input was read."""
+    _harmless_reasons: set[str] = field(default_factory=set)
 
     def __getitem__(self, column: str) -> pd.Series:
+        if column in self.wanted and column not in self._frame:
+            return pd.Series(pa.nulls(len(self._frame), pa.string()), dtype=TEXT)
         return self._frame[column]
+
+    def spellings_of(self, column: str) -> list[str]:
+        """What each source that has the column calls it."""
+        found = (header for header in self.headers.values() if column in header.positions)
+        return [header.names[header.positions[column]] for header in found]
+
+    def pass_on(self, column: str) -> None:
+        """Puts a wanted column among the `extra_columns`, if the input has it."""
+        for written in self.spellings_of(column)[:1]:
+            taken = {name.casefold() for name in self._output_names.values()}
+            self._output_names = {column: free_name(written, taken), **self._output_names}
+
+    def note_absent(self, *columns: str, stand_in: str) -> None:
+        """Says so where a source lacks an optional column, and might have it by another name."""
+        for source, header in self.headers.items():
+            absent = [name for name in columns if name not in header.positions]
+            if absent and sum(map(bool, header.names)) > len(header.positions):
+                self.notes.append(
+                    f"{source} has no column {' or '.join(absent)}, so that is {stand_in}. If it "
+                    f"has another name there, use {setting('columns', {absent[0]: 'COLUMN'})}."
+                )
 
     @property
     def extra_columns(self) -> dict[str, pd.Series]:
@@ -62,9 +98,36 @@ class InputRows:
         for name, values in columns.items():
             self.reject(values.isna(), f"{name} is missing")
 
+    def reject_totals(self, labels: pd.Series, reason: str) -> None:
+        self.reject(labels.str.fullmatch(_TOTALS), reason)
+
+    def set_aside(self, unwanted: pd.Series, reason: str) -> None:
+        """Rejects rows that have no fault, and so give no cause for a warning."""
+        self._harmless_reasons.add(reason)
+        self.reject(unwanted, reason)
+
     def reject_repeats(self, values: pd.Series | pd.DataFrame, reason: str) -> None:
         """Of the rows still kept that share their values, the first stays."""
         self.reject(values[self.is_kept].duplicated(), reason)
+
+    def reject_duplicates(self, *values: pd.Series, reason: str = DUPLICATE) -> None:
+        """Like `reject_repeats`, for rows that share these values and all `extra_columns`."""
+        group = pd.Series(0, self._frame.index[self.is_kept])
+        # Column by column, among the rows that are still alike, so that width costs no memory.
+        for column in chain(values, self.extra_columns.values()):
+            if group.empty:
+                return
+            codes, distinct = column.loc[group.index].factorize()
+            group[:] = pd.factorize(group * (len(distinct) + 1) + codes + 1)[0]
+            group = group[group.duplicated(keep=False)]
+        self.reject(group.duplicated(), reason)
+
+    def reject_contradictions(self, key: pd.Series, values: pd.Series, reason: str) -> None:
+        """Where the kept rows of one key differ in a value that they give, all of them go."""
+        keys = key[self.is_kept]
+        keys = keys[keys.duplicated(keep=False)]
+        variants = values.loc[keys.index].groupby(keys.factorize()[0]).transform("nunique")
+        self.reject(variants > 1, reason)
 
     def numbers(
         self, *columns: str, decimal_mark: str | None = None, unit: str | None = None
@@ -76,14 +139,18 @@ class InputRows:
         if decimal_mark not in (None, ".", ","):
             raise PlainError(f"The decimal mark must be '.' or ',', not {decimal_mark!r}.")
         texts = self._frame[list(columns)].apply(_without_gaps_and_unit, unit=unit)
+        is_typed = self._is_typed[list(columns)].fillna(False).astype(bool)
         values = self._read(
-            texts,
+            texts.mask(is_typed),
             lambda distinct: read_numbers(distinct, decimal_mark),
-            fix="Say which with --decimal-mark . or --decimal-mark ,",
+            fix=f"Say which with {setting('decimal_mark', '.')} or {setting('decimal_mark', ',')}",
         )
         for name, numbers in zip(columns, values, strict=True):
+            numbers[is_typed[name]] = list(map(Decimal, texts[name][is_typed[name]]))
             self.reject(texts[name].notna() & numbers.isna(), f"{name} is not a number")
-            self.reject((numbers >= _TOO_LARGE) | (numbers <= -_TOO_LARGE), f"{name} is too large")
+            too_large = (numbers >= _TOO_LARGE) | (numbers <= -_TOO_LARGE)
+            self.reject(too_large, f"{name} is too large")
+            numbers[too_large] = None
         return values
 
     def dates(self, column: str, day_first: bool | None = None) -> pd.Series:
@@ -91,8 +158,15 @@ class InputRows:
         return self._read(
             self._frame[[column]],
             lambda distinct: DateReader(day_first).read(distinct),
-            fix="Say which with --day-first or --month-first, or write dates as YYYY-MM-DD.",
+            fix=f"Say which with {setting('day_first', True)} or {setting('day_first', False)}, "
+            "or write dates as YYYY-MM-DD.",
         )[0]
+
+    def times(self, column: str) -> pd.Series:
+        """The time of day in a column of dates, as text in which 08:05:00 equals 8:05."""
+        time = r"0?(?P<time>\d\d?:\d\d(?::(?:0[1-9]|[1-5]\d))?)"
+        times = self._frame[column].str.extract(time, expand=False)
+        return times.mask(times.isin(["0:00"]))
 
     def kept(self, model: tables.Model, **columns: pd.Series) -> pd.DataFrame:
         """The kept rows: the model's columns in its types, then the input's other columns."""
@@ -101,11 +175,16 @@ class InputRows:
             name: _as(types.field(name).type, columns[name].loc[kept]) for name in types.names
         }
         frame = tables.to_frame(model, pa.table(arrays))
-        extra = {name: texts[kept].array for name, texts in self.extra_columns.items()}
-        return frame.join(pd.DataFrame(extra)) if extra else frame
+        extra = _where(kept, self._frame[list(self._output_names)])
+        return pd.concat([frame, extra.rename(columns=self._output_names)], axis="columns")
 
     def rejected(self) -> pd.DataFrame:
-        return self._frame[~self.is_kept].reset_index(drop=True)
+        return _where(~self.is_kept, self._frame)
+
+    def faults(self) -> pd.DataFrame:
+        """Source, line and reason of the rejected rows that were not just set aside."""
+        rejected = _where(~self.is_kept, self._frame[REJECTED_COLUMNS])
+        return rejected[~rejected.reason.isin(list(self._harmless_reasons))]
 
     def _read(
         self, texts: pd.DataFrame, read: Callable[[Iterable[str]], Mapping[str, Any]], fix: str
@@ -134,17 +213,6 @@ def has_more_decimals(numbers: pd.Series, places: int) -> pd.Series:
     return ~pd.Series(fits, numbers.index, dtype=bool)
 
 
-def stacked(*rejected: pd.DataFrame) -> pd.DataFrame:
-    """The rejected rows of inputs with different columns, in one table."""
-    spelling = {name.casefold(): name for frame in reversed(rejected) for name in frame}
-    parts = [
-        pa.Table.from_pandas(frame.rename(columns=lambda name: spelling[name.casefold()]))
-        for frame in rejected
-    ]
-    table = pa.concat_tables(parts, promote_options="default")
-    return table.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
-
-
 def why_nothing_is_kept(
     kept: pd.DataFrame, rejected: pd.DataFrame, source: str = "The input"
 ) -> str | None:
@@ -155,17 +223,30 @@ def why_nothing_is_kept(
     return f"Every row was rejected: {commonest_reasons(rejected)}."
 
 
-def commonest_reasons(rejected: pd.DataFrame) -> str:
-    groups = sorted(rejected.groupby("reason", sort=False), key=lambda group: -len(group[1]))
+def commonest_reasons(rejected: pd.DataFrame, how_many: int = 3) -> str:
+    by_reason = rejected[REJECTED_COLUMNS].groupby("reason", sort=False)
+    groups = sorted(by_reason, key=lambda group: -len(group[1]))
     return "; ".join(
         f"{reason} ({len(rows):,}, first in {rows['source'].iloc[0]}, line {rows['line'].iloc[0]})"
-        for reason, rows in groups[:3]
+        for reason, rows in groups[:how_many]
     )
 
 
 def _without_gaps_and_unit(texts: pd.Series, unit: str | None) -> pd.Series:
     texts = texts.mask(texts.str.lower().isin(_NO_NUMBER))
     return texts.str.replace(unit, "", regex=True) if unit else texts
+
+
+def _where(wanted: pd.Series, frame: pd.DataFrame) -> pd.DataFrame:
+    if wanted.all():
+        return frame
+    mask = pa.array(wanted.to_numpy(bool))
+    # Arrow filters piece by piece, where pandas would first join each column's pieces.
+    columns = {
+        name: pd.arrays.ArrowExtensionArray(pa.array(cells).filter(mask))
+        for name, cells in frame.items()
+    }
+    return pd.DataFrame(columns, pd.RangeIndex(mask.true_count))
 
 
 def _places(texts: pd.DataFrame, text: str) -> Iterator[tuple[int, str]]:
@@ -184,8 +265,9 @@ def _as(arrow_type: pa.DataType, values: pd.Series) -> pa.Array:
     return pa.array(values, pa.string() if arrow_type == tables.CATEGORY else arrow_type)
 
 
-def free_name(name: str, taken: Sequence[str]) -> str:
-    """`name`, numbered if it is taken. Databases ignore the case of column names."""
-    folded = {other.casefold() for other in taken}
-    candidates = [name, *(f"{name}_{number}" for number in range(2, len(taken) + 2))]
-    return next(candidate for candidate in candidates if candidate.casefold() not in folded)
+def free_name(name: str, taken: set[str]) -> str:
+    """Takes `name`, with a number if need be. `taken` is folded, as databases ignore case."""
+    candidates = chain([name], (f"{name}_{number}" for number in count(2)))
+    free = next(candidate for candidate in candidates if candidate.casefold() not in taken)
+    taken.add(free.casefold())
+    return free

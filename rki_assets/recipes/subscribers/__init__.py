@@ -1,7 +1,4 @@
-"""Subscribers: cleans a course platform's SQLite file, and promotes new versions to prod/.
-
-Read it in this order: models, source, cleaning, claims, versions, assets, sensor.
-"""
+"""Cleans a course platform's SQLite file, and promotes each new version to prod/."""
 
 from rki_assets.recipes.subscribers.assets import ASSETS, SubscribersResult, run_subscribers
 

@@ -1,23 +1,23 @@
 """What must hold before a version is promoted."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import pandas as pd
 
 from rki_assets.checks import Claim, Finding
+from rki_assets.recipes.columns import COURSES, JOBS, STUDENTS
 from rki_assets.recipes.parts.audit import offenders
-from rki_assets.recipes.parts.rows import commonest_reasons, why_nothing_is_kept
-from rki_assets.recipes.subscribers.cleaning import DUPLICATE
+from rki_assets.recipes.parts.rows import DUPLICATE, commonest_reasons, why_nothing_is_kept
 from rki_assets.recipes.subscribers.models import Students
-from rki_assets.recipes.subscribers.source import COURSES, JOBS, STUDENTS
 from rki_assets.storage import tables
 
 MOSTLY_READABLE = Claim("mostly_readable", "At least half of the students, and one, can be read.")
 ONE_ROW_PER_STUDENT = Claim("one_row_per_student", "No student has two rows, and none is lost.")
 NO_UNEXPECTED_NULL = Claim("no_unexpected_null", "A value is missing only where a rule allows it.")
-VALID_CONTACTS = Claim("valid_contacts", "Every contact_info is valid JSON.", blocking=False)
+VALID_CONTACTS = Claim("valid_contacts", "Every contact_info can be read.", blocking=False)
 KEEPS_COLUMNS = Claim("keeps_original_columns", "Every column of the input is in the output.")
-SAME_SCHEMA = Claim("same_schema", "The columns and types are those of the previous version.")
+BEFORE_JOIN = (MOSTLY_READABLE, ONE_ROW_PER_STUDENT, NO_UNEXPECTED_NULL, VALID_CONTACTS)
+AFTER_JOIN = (ONE_ROW_PER_STUDENT, KEEPS_COLUMNS, NO_UNEXPECTED_NULL)
 
 
 def before_join(students: pd.DataFrame, rejected: pd.DataFrame) -> list[Finding]:
@@ -70,16 +70,3 @@ def after_join(
             ),
         ),
     ]
-
-
-def same_schema(old: Mapping[str, str], new: Mapping[str, str], accept_change: bool) -> Finding:
-    changes = [
-        f"{name} was {old.get(name, 'absent')} and is {new.get(name, 'absent')}"
-        for name in {**old, **new}
-        if old.get(name) != new.get(name)
-    ]
-    if not changes:
-        return SAME_SCHEMA.with_problems()
-    fix = "" if accept_change else " To promote it anyway, use --accept-schema-change."
-    problem = f"The schema differs from the previous version's: {'; '.join(changes)}.{fix}"
-    return Finding(SAME_SCHEMA, (problem,), waived=accept_change)

@@ -1,18 +1,18 @@
 """The rules: from the input's text to typed tables, and from those to one joined table."""
 
-import json
 from datetime import date
 from statistics import median
 
 import pandas as pd
 
+from rki_assets.recipes.parts.nested import fields_of
 from rki_assets.recipes.parts.rows import InputRows, has_more_decimals
 from rki_assets.recipes.subscribers.models import Courses, FinalOutput, Jobs, Students
 from rki_assets.storage import tables
 
 UNKNOWN = "Unknown"
 NO_CAREER_PATH = 0
-DUPLICATE = "exact duplicate"
+CONTACT = ("mailing_address", "email")
 
 
 def clean_students(rows: InputRows, day_first: bool | None) -> pd.DataFrame:
@@ -23,15 +23,14 @@ def clean_students(rows: InputRows, day_first: bool | None) -> pd.DataFrame:
     values["dob"] = rows.dates("dob", day_first)
     rows.reject(rows["dob"].notna() & values["dob"].isna(), "dob is not a date")
     rows.reject(values["dob"] > date.today(), "dob is in the future")
-    _reject_duplicates(rows, values)
+    rows.reject_duplicates(*values.values())
 
     for name in ("num_course_taken", "time_spent_hrs"):
         known = values[name][rows.is_kept].dropna()
         _impute(values, name, median(known) if len(known) else None)
     _impute(values, "current_career_path_id", NO_CAREER_PATH)
-    contacts = [_contact(text) for text in rows["contact_info"].fillna("{}")]
-    columns = ["mailing_address", "email", "contact_info_invalid"]
-    values |= pd.DataFrame(contacts, columns=columns).items()
+    contacts, values["contact_info_invalid"] = fields_of(rows["contact_info"], CONTACT)
+    values |= contacts.items()
     return rows.kept(Students, **values)
 
 
@@ -64,7 +63,7 @@ def join(students: pd.DataFrame, courses: pd.DataFrame, jobs: pd.DataFrame) -> p
 def _lookup(rows: InputRows, model: tables.Model, id_: str, name: str, amount: str) -> pd.DataFrame:
     values = {id_: _id(rows, id_), name: rows[name], amount: _amount(rows, amount)}
     rows.reject_missing(**{id_: values[id_]})
-    _reject_duplicates(rows, values)
+    rows.reject_duplicates(*values.values())
     return rows.kept(model, **values)
 
 
@@ -80,26 +79,7 @@ def _id(rows: InputRows, name: str) -> pd.Series:
     return numbers
 
 
-def _reject_duplicates(rows: InputRows, values: dict[str, pd.Series]) -> None:
-    # By value, so that '7' repeats '7.0'.
-    rows.reject_repeats(pd.DataFrame(values | rows.extra_columns), DUPLICATE)
-
-
 def _impute(values: dict[str, pd.Series], name: str, stand_in: object) -> None:
     missing = values[name].isna()
     values[name] = values[name].mask(missing, stand_in)
     values[f"{name}_imputed"] = missing
-
-
-def _contact(text: str) -> tuple[str | None, str | None, bool]:
-    """Mailing address, email, and whether the JSON is bad."""
-    try:
-        fields = json.loads(text)
-        # Encoding refuses what is no text, and half characters such as \ud800.
-        address, email = (
-            (fields.get(name) or "").encode().decode().strip() or None
-            for name in ("mailing_address", "email")
-        )
-    except (ValueError, AttributeError, RecursionError):
-        return None, None, True
-    return address, email, False
