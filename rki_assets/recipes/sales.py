@@ -18,7 +18,13 @@ from rki_assets.recipes.parts.folder import Folder
 from rki_assets.recipes.parts.launch import FileOptions, Inputs, PathLike, launch
 from rki_assets.recipes.parts.options import AUTO, DayFirst, DecimalMark
 from rki_assets.recipes.parts.rejections import audited_rejections, rejected_asset
-from rki_assets.recipes.parts.rows import InputRows, has_more_decimals, why_nothing_is_kept
+from rki_assets.recipes.parts.rows import (
+    DUPLICATE,
+    InputRows,
+    has_more_decimals,
+    why_nothing_is_kept,
+)
+from rki_assets.recipes.wording import setting
 from rki_assets.storage import tables
 
 OUTPUTS = {
@@ -27,6 +33,7 @@ OUTPUTS = {
     "rejected.csv": "sales.rejected",
 }
 MISSING = "MISSING"
+CONTRADICTS = "transaction_id has more than one"
 QUANTITY = {"precision": 18, "scale": 3}
 PRICE = {"precision": 18, "scale": 6}
 REVENUE = {"precision": 38, "scale": QUANTITY["scale"] + PRICE["scale"]}
@@ -123,9 +130,14 @@ def _compare_lines(rows: InputRows, date: pd.Series, *amounts: pd.Series) -> Non
     """A receipt has one day, customer and store. A line is a duplicate if it repeats every cell."""
     id_, customer, store = rows["transaction_id"], rows["customer_id"], rows["store_id"]
     for what, values in {"day": date, "customer": customer, "store": store}.items():
-        rows.reject_contradictions(id_, values, f"transaction_id has more than one {what}")
+        rows.reject_contradictions(id_, values, f"{CONTRADICTS} {what}")
+    disputed = id_[rows["reason"].str.startswith(CONTRADICTS, na=False)]
     when = (date, rows.times("date"), rows["date"].where(date.isna()))
     rows.reject_duplicates(id_, rows["product_id"], customer, store, *when, *amounts)
+    repeated = id_[rows["reason"].isin([DUPLICATE])]
+    for what, ids in {"contradict their id's others": disputed, "repeat another": repeated}.items():
+        if found := offenders(f"Rejected lines that {what}", ids):
+            rows.notes.append(f"{found} If they are sales, use {setting('keep_repeats', True)}.")
 
 
 def findings(kept: pd.DataFrame, rejected: pd.DataFrame, customer_pattern: str) -> list[Finding]:

@@ -127,8 +127,9 @@ def test_the_database_holds_the_original_text(result, folder):
         assert found.fetchall() == [("=cmd()", Decimal("19.99"))]
 
 
-def test_dates_and_customer_ids_only_warn(result):
-    _, undated, customers = result.warnings
+def test_dates_customer_ids_and_repeats_only_warn(result):
+    _, undated, customers, repeats = result.warnings
+    assert repeats.endswith("1 ('001'). If they are sales, use `keep_repeats=True`.")
     assert undated == "Undated sales: 2 ('2024-02-30', (empty))."
     assert customers.endswith(": 1 ('=cmd()').")
 
@@ -226,6 +227,7 @@ def test_rows_of_one_id_that_contradict_each_other_all_go(clean, what, other):
     cleaned = clean("1,2024-05-02,C1,S1,A,1,1", f"2,{other},A,1,1", f"1,{other},B,1,1")
     assert list(cleaned.kept.transaction_id) == ["2"]
     assert cleaned.reasons == [f"transaction_id has more than one {what}"] * 2
+    assert "contradict their id's others: 2 ('1')" in cleaned.notes[0]
 
 
 @settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
