@@ -1,1 +1,1 @@
-"""`report.html`: one offline page drawn from the gold tables."""
+"""`report.html`: one offline page drawn from the public tables."""

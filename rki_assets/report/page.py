@@ -1,78 +1,74 @@
-"""`report.html`: one offline page drawn from the gold tables."""
+"""`report.html`: one offline page drawn from the public tables."""
 
-from datetime import timedelta
+from base64 import b64encode
+from datetime import date
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, StrictUndefined
 
-from rki_assets.report import figures, formats, library, series
+from rki_assets.report import queries, sources
+from rki_assets.report.cases import cases
+from rki_assets.report.catalogues import catalogues
+from rki_assets.report.indicators import EARLIER_SEASONS, indicators
+from rki_assets.report.places import places
+from rki_assets.report.queries import Row
+from rki_assets.report.summary import summary
+from rki_assets.report.topics import CASE_FILE, TOPICS
 
-_HERE = Path(__file__).parent
-# Each may use the ones before it.
-_SCRIPTS = (
-    "text",
-    "chart",
-    "colours",
-    "curve",
-    "ages",
-    "map",
-    "county",
-    "search",
-    "changes",
-    "main",
-)
+_STATIC = Path(__file__).parent / "static"
+_EPOCH = date(1970, 1, 1)
 
 
 def render(db: DuckDBPyConnection) -> str:
-    """Needs a loaded publication. The same tables give the same page."""
-    newest = figures.newest_publication(db)
-    day = newest["publication_date"]
-    regions = figures.germany_and_states(db, day)
-    counties = figures.counties(db, day)
-    page = _environment().get_template("page.html.jinja")
-    return page.render(
-        newest=newest,
-        week_start=day - timedelta(7),
-        week_end=day - timedelta(1),
-        attempts=figures.attempts(db),
-        notes=figures.notes(db),
-        regions=regions,
-        germany=regions[0],
-        record=figures.nowcast_record(db),
-        counties=counties,
-        fatality=figures.fatality(db),
-        revision=figures.newest_revision(db, day),
-        revised_weeks=figures.revised_weeks(db, day),
-        delays=figures.delays(db),
-        daily_weeks=series.DAILY_DAYS // 7,
-        chart_data={
-            "national": series.national_curve(db, day),
-            "regional": series.regional_curves(db, day),
-            "no_estimate": {region["region_id"]: region["reason"] for region in regions},
-            "ages": series.weeks_by_age(db),
-            "counties": counties,
-            "changes": series.changed_days(db, day),
+    """Any source may be empty or absent. The same tables give the same page."""
+    data = _data(db)
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {
+        "separators": (",", ":"),
+        "ensure_ascii": False,
+        "default": lambda day: (day - _EPOCH).days,
+    }
+    return environment.from_string(_static("page.html.jinja")).render(
+        data=data,
+        is_simulated=any(source["simulated"] for source in data["sources"].values()),
+        summaries={
+            language: summary(data, language, catalogue)
+            for language, catalogue in data["catalogues"].items()
         },
         style=_static("page.css"),
-        libraries=library.bundles(),
-        scripts=[_static(f"{name}.js") for name in _SCRIPTS],
+        modules=_modules(),
     )
 
 
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(_HERE / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    for write in (formats.number, formats.signed, formats.percent, formats.day, formats.ages):
-        environment.filters[write.__name__] = write
-    return environment
+def _data(db: DuckDBPyConnection) -> Row:
+    tables = queries.tables(db)
+    log = sources.log_of(tables)
+    tried = sources.sources(db, log, tables)
+    newest_cases = tried.get(CASE_FILE, {}).get("published")
+    return {
+        "day": max((source["last_tried"] for source in tried.values()), default=None),
+        "catalogues": catalogues(),
+        "places": places(),
+        "sources": tried,
+        "notes": sources.notes(db, log),
+        "topics": [{"label": topic.label, "headlines": topic.headlines} for topic in TOPICS],
+        "earlier_seasons": EARLIER_SEASONS,
+        "indicators": indicators(db, log, tables) if "gold.indicators" in tables else {},
+        "cases": newest_cases and cases(db, newest_cases),
+    }
+
+
+def _modules() -> dict[str, str]:
+    """An import map that holds the modules themselves, so that one file needs no bundler."""
+    return {
+        path.relative_to(_STATIC).as_posix(): "data:text/javascript;base64,"
+        + b64encode(path.read_bytes()).decode()
+        for path in sorted(_STATIC.rglob("*.js"))
+    }
 
 
 def _static(name: str) -> str:
-    return (_HERE / "static" / name).read_text(encoding="utf-8")
+    return (_STATIC / name).read_text(encoding="utf-8")

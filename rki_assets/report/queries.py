@@ -1,4 +1,4 @@
-"""Query results in the shapes that the template and the charts take."""
+"""Query results in the shapes that the page takes."""
 
 from typing import Any
 
@@ -16,3 +16,17 @@ def rows(db: DuckDBPyConnection, query: str) -> list[Row]:
 def row(db: DuckDBPyConnection, query: str) -> Row:
     """Empty if there is none."""
     return next(iter(rows(db, query)), {})
+
+
+def grouped(db: DuckDBPyConnection, query: str) -> dict[str, list[Row]]:
+    """The rows of each `region_id`, in the query's order."""
+    groups: dict[str, list[Row]] = {}
+    for found in rows(db, query):
+        groups.setdefault(found.pop("region_id"), []).append(found)
+    return groups
+
+
+def tables(db: DuckDBPyConnection) -> set[str]:
+    """A warehouse has a source's tables only once that source was run."""
+    names = "SELECT table_schema || '.' || table_name FROM information_schema.tables"
+    return {name for (name,) in db.execute(names).fetchall()}

@@ -1,40 +1,97 @@
+import csv
 import shutil
+from functools import cache
 
 import duckdb
 import pytest
 
 from rki_assets.report.page import render
 
+FIREFOX = {
+    # The panel would take the keyboard.
+    "browser.download.alwaysOpenPanel": False,
+    # Back then builds the page anew, as Playwright's Chromium does.
+    "browser.sessionhistory.max_total_viewers": 0,
+}
 
-@pytest.fixture
-def report_after(demo_folder, tmp_path):
+
+@pytest.fixture(scope="session")
+def report_after(demo_folder, tmp_path_factory):
     """The demo's report, rendered after some SQL has changed a copy of its tables."""
 
+    @cache
     def report(changes):
-        copy = shutil.copyfile(demo_folder.published_database, tmp_path / "rki.duckdb")
+        folder = tmp_path_factory.mktemp("report")
+        copy = shutil.copyfile(demo_folder.published_database, folder / "rki.duckdb")
         with duckdb.connect(str(copy)) as db:
             db.execute(changes)
-            path = tmp_path / "report.html"
-            path.write_text(render(db), encoding="utf-8")
-        return path
+            (folder / "report.html").write_text(render(db), encoding="utf-8")
+        return folder / "report.html"
 
     return report
 
 
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+# Not for the session: while Playwright runs, no other test could start an event loop.
+@pytest.fixture(scope="module", params=["chromium", "firefox-esr"])
+def browser(request, downloads):
+    program = shutil.which(request.param)
+    if not program:
+        pytest.skip(f"{request.param} is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        options = {"executable_path": program, "downloads_path": downloads}
+        if request.param == "chromium":
+            yield playwright.chromium.launch(**options)
+        else:
+            # This channel drives an ordinary Firefox, over WebDriver BiDi.
+            yield playwright.firefox.launch(
+                channel="moz-firefox", firefox_user_prefs=FIREFOX, **options
+            )
+
+
 @pytest.fixture
-def visit(page):
-    """Opens a report offline. Any request, console warning or script error fails the test."""
+def visit(browser, tmp_path_factory):
+    """Opens a report. Any other request, console error or script error fails the test."""
     problems = []
 
-    def visit(path):
-        page.context.set_offline(True)
-        page.on("request", lambda sent: sent.url == path.as_uri() or problems.append(sent.url))
-        page.on("console", lambda said: said.type in ("error", "warning") and problems.append(said))
-        page.on("pageerror", lambda error: problems.append(error))
-        page.goto(path.as_uri())
-        page.locator("#map[aria-busy=false]").wait_for()
-        page.locator("[aria-busy=true]").first.wait_for(state="detached")
+    def visit(path, choices="", *, locale="en-GB", size=(1280, 800), today=None):
+        page = browser.new_page(locale=locale, viewport={"width": size[0], "height": size[1]})
+        page.set_default_timeout(15_000)
+        own = (path.as_uri(), tmp_path_factory.getbasetemp().as_uri(), "data:", "blob:")
+        page.on("request", lambda sent: sent.url.startswith(own) or problems.append(sent.url))
+        page.on("console", lambda said: said.type == "error" and problems.append(said.text))
+        page.on("pageerror", lambda error: problems.append(error.message))
+        if today:
+            page.clock.set_fixed_time(f"{today}T12:00:00Z")
+        page.goto(path.as_uri() + (f"#{choices}" if choices else ""))
+        page.locator("h1").wait_for()
         return page
 
     yield visit
+    for context in browser.contexts:
+        context.close()
     assert problems == []
+
+
+@pytest.fixture
+def saved(downloads):
+    """Saves a figure as CSV and reads the file. Firefox does not announce it, so this looks."""
+
+    def saved(page, figure, delimiter=","):
+        before = set(downloads.iterdir())
+        page.locator(f"{figure} .origin button").last.click()
+        for _ in range(300):
+            new = list(set(downloads.iterdir()) - before)
+            if len(new) == 1 and new[0].suffix in ("", ".csv") and new[0].stat().st_size:
+                with new[0].open(encoding="utf-8-sig", newline="") as file:
+                    return list(csv.DictReader(file, delimiter=delimiter))
+            page.wait_for_timeout(50)
+        pytest.fail(f"{figure} saved no file.")
+
+    return saved

@@ -1,41 +1,26 @@
-"""The report as a reader without JavaScript gets it."""
+"""The report as a file, and as a reader without JavaScript gets it."""
+
+import subprocess
 
 import duckdb
-import pytest
+import yaml
 from bs4 import BeautifulSoup
 
 from rki_assets.report.page import render
-from rki_assets_tests.support import read_rows, total
+from rki_assets_tests.support import ROOT, files_of, read_rows, total
 
 
-def parsed(path):
-    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+def plain_text(page, language="en"):
+    return BeautifulSoup(page, "html.parser").select_one(f"noscript [lang={language}]").text.strip()
 
 
-def test_headline_totals_are_those_of_the_newest_file(demo_folder):
+def test_without_javascript_the_totals_are_those_of_the_newest_file(demo_folder):
     rows = read_rows(max((demo_folder.root / "source").glob("*.csv")))
-    page = parsed(demo_folder.report)
-    assert page.select_one("#cases-total").text == f"{total(rows):,}"
-    deaths = total(rows, "NeuerTodesfall", "AnzahlTodesfall")
-    assert page.select_one("#deaths-total").text == f"{deaths:,}"
-
-
-def test_simulated_data_says_so_first_and_is_not_credited_to_rki(demo_folder):
-    text = parsed(demo_folder.report).body.get_text().strip()
-    assert text.startswith("Simulated data.")
-    assert "Robert Koch" not in text
-
-
-@pytest.mark.parametrize(
-    ("agrees", "verdict"), [("true", "✓ Equal"), ("false", "≠ Differ"), ("NULL", "Not compared")]
-)
-def test_real_data_is_credited_and_compared(report_after, agrees, verdict):
-    page = parsed(
-        report_after(f"UPDATE gold.publications SET simulated = false, agrees_with_rki = {agrees}")
-    )
-    assert page.select_one("#agreement .badge").text == verdict
-    assert "doi:10.5281/zenodo.4681153" in page.footer.text
-    assert "simulated" not in page.body.get_text().lower()
+    cases, deaths = total(rows), total(rows, "NeuerTodesfall", "AnzahlTodesfall")
+    page = demo_folder.report.read_text(encoding="utf-8")
+    assert plain_text(page).startswith("Simulated data.")
+    assert f"Cases in all: {cases:,}. Deaths in all: {deaths:,}." in plain_text(page)
+    assert f"Fälle insgesamt: {cases:,}.".replace(",", ".") in plain_text(page, "de")
 
 
 def test_the_same_tables_give_the_same_page(demo_folder):
@@ -44,11 +29,11 @@ def test_the_same_tables_give_the_same_page(demo_folder):
     assert is_same
 
 
-def test_the_charting_library_keeps_its_licence_notice(demo_folder):
-    assert b"Copyright (c) Anaconda, Inc., and Bokeh" in demo_folder.report.read_bytes()
+def test_an_empty_database_has_a_page():
+    assert plain_text(render(duckdb.connect())).startswith("What is going around?")
 
 
-def test_two_thousand_high_incidence_days_with_long_warnings_stay_under_5_mb(report_after):
+def test_two_thousand_high_incidence_days_with_long_warnings_stay_under_4_mb(report_after):
     report = report_after("""
         CREATE TEMP TABLE newest AS SELECT max(publication_date) AS day FROM gold.publications;
         INSERT INTO gold.publications
@@ -70,4 +55,13 @@ def test_two_thousand_high_incidence_days_with_long_warnings_stay_under_5_mb(rep
                 range(-500, 2000) r(later)
             WHERE age_group = 'all';
     """)
-    assert 3_000_000 < report.stat().st_size < 5_000_000
+    assert 2_000_000 < report.stat().st_size < 4_000_000
+
+
+def test_the_site_workflow_makes_the_report_the_start_page(demo_folder, tmp_path):
+    workflow = yaml.safe_load((ROOT / ".github/workflows/site.yml").read_text())
+    steps = {step.get("id"): step for step in workflow["jobs"]["publish"]["steps"]}
+    (tmp_path / "data").symlink_to(demo_folder.root)
+    subprocess.run(["bash", "-ec", steps["assemble"]["run"]], cwd=tmp_path, check=True)
+    published = files_of(demo_folder.published)
+    assert files_of(tmp_path / "site") == published | {"index.html": published["report.html"]}

@@ -1,53 +1,79 @@
-// Connects the controls to the charts.
+// Fills each place on the page, and fills it again when a choice that it depends on changes.
 
-const data = JSON.parse(byId("chart-data").textContent);
-let chosenCounty;
+import { choices, onChoice } from "lib/address.js";
+import { data } from "lib/data.js";
+import { byId, fill } from "lib/dom.js";
+import { day } from "lib/formats.js";
+import { nameOf } from "lib/places.js";
+import { drawPlots } from "lib/plot.js";
+import { t } from "lib/translate.js";
+import { whoIsAffected } from "views/ages.js";
+import { languageSwitch, regionMenu, simulatedBanner } from "views/bar.js";
+import { cases, states } from "views/cases.js";
+import {
+  countiesHeading,
+  countyMap,
+  countySearch,
+  countyTable,
+  markCounty,
+} from "views/counties.js";
+import { card, countyCurve } from "views/county.js";
+import { credits } from "views/credits.js";
+import { contents, overview } from "views/overview.js";
+import { quality } from "views/quality.js";
+import { revisions } from "views/revisions.js";
+import { chosenIndicator, indicatorMenu, season } from "views/season.js";
 
-function drawRegion() {
-  const regionId = byId("region").value;
-  const reason = data.no_estimate[regionId];
-  drawCurve("incidence", regionId === "00" ? data.national : data.regional, regionId, regionDays());
-  say("no-estimate", reason && `There is no nowcast for the newest publication. ${reason}`);
+// The element's id, its view, and the choices it depends on besides the language.
+const PLACES = [
+  ["banner", simulatedBanner],
+  ["region-menu", regionMenu],
+  ["languages", languageSwitch],
+  ["overview", overview, "region"],
+  ["contents", contents],
+  ["indicator-menu", indicatorMenu],
+  ["indicator-charts", season, "region", "indicator", "sort_states"],
+  ["quality", quality, "sort_silent"],
+  ["credits", credits],
+];
+const PLACES_FOR_CASES = [
+  ["incidence", cases, "region", "curve"],
+  ["states", states, "region", "sort_regions"],
+  ["counties-heading", countiesHeading, "region"],
+  ["county-search", countySearch],
+  ["county", card, "region", "county"],
+  ["county-map", countyMap, "region"],
+  ["county-table", countyTable, "region", "sort"],
+  ["county-history", countyCurve, "region", "county", "county_curve"],
+  ["ages", whoIsAffected, "region", "heat"],
+  ["revisions", revisions, "region"],
+];
+const { document } = globalThis;
+const filledFor = {};
+
+function show() {
+  const focused = document.activeElement.id;
+  document.documentElement.lang = choices.lang;
+  for (const [id, view, ...keys] of [...PLACES, ...(data.cases ? PLACES_FOR_CASES : [])]) {
+    const chosen = JSON.stringify(["lang", ...keys].map((key) => choices[key]));
+    if (filledFor[id] !== chosen) fill(byId(id), view());
+    filledFor[id] = chosen;
+  }
+  const simulated = byId("simulated") ? `${t("Simulated data.")} ` : "";
+  document.title = `${simulated}${t("What is going around?")} ${
+    nameOf(choices.county ?? choices.region)
+  }, ${day(data.day)}`;
+  byId("region").value = choices.region;
+  if (byId("indicator")) byId("indicator").value = chosenIndicator();
+  drawPlots();
+  if (data.cases) markCounty();
+  if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
-const drawCounty = () => drawCurve("county", data.regional, chosenCounty.id, countyDays());
-const drawAgeGroups = () => drawAges(data.ages, ageDays());
+show();
+onChoice(show);
 
-function chooseCounty(county) {
-  chosenCounty = county;
-  describeCounty(county, data.counties);
-  markOnMap(county);
-  drawCounty();
-}
-
-function drawTimeCharts() {
-  drawRegion();
-  drawCounty();
-  drawAgeGroups();
-  if (byId("changes-chart")) drawChanges(data.changes);
-}
-
-const regionDays = rangeButtons("incidence-ranges", CURVE_RANGES, drawRegion);
-const countyDays = rangeButtons("county-ranges", CURVE_RANGES, drawCounty);
-const ageDays = rangeButtons("ages-ranges", AGE_RANGES, drawAgeGroups);
-const markOnMap = drawMap(data.counties, chooseCounty);
-chosenCounty = data.counties[0];
-describeCounty(chosenCounty, data.counties);
-markOnMap(chosenCounty);
-drawTimeCharts();
-
-byId("region").onchange = drawRegion;
-offerSearch(data.counties, chooseCounty);
-for (const link of document.querySelectorAll("[data-county]")) {
-  link.onclick = () => chooseCounty(data.counties.find(({ id }) => id === link.dataset.county));
-}
-addEventListener("scroll", hideTooltip);
-addEventListener("pointerdown", hideTooltip, { capture: true });
-
-// Bokeh stretches a chart by itself, but the date labels were chosen for the old width.
-let drawnWidth = innerWidth;
-addEventListener("resize", () => {
-  if (Math.abs(innerWidth - drawnWidth) < 100) return;
-  drawnWidth = innerWidth;
-  drawTimeCharts();
-});
+// A link that someone sent leads to what they chose. After Back or a reload the browser knows best.
+const isFreshVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+const target = (choices.county && "counties") || (choices.indicator && "season");
+if (isFreshVisit && target) byId(target).scrollIntoView();

@@ -1,0 +1,53 @@
+# Serves published/ on GitHub Pages. docs/report.md says how to turn it on.
+name: Site
+
+on:
+  schedule:
+    # After Thursday's weekly series, in winter too.
+    - cron: "15 9 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+  pages: write
+  id-token: write
+
+concurrency: site
+
+jobs:
+  publish:
+    if: vars.PUBLISH_SITE == 'true'
+    runs-on: ubuntu-latest
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: pip install -c constraints.txt .
+      - uses: actions/cache/restore@v4
+        with:
+          path: data
+          key: data-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: data-
+      # One failing source must not hold back the others, and the report names it.
+      - id: load
+        run: rki-assets run --prune-keep 2
+        continue-on-error: true
+      - uses: actions/cache/save@v4
+        with:
+          path: data
+          key: data-${{ github.run_id }}-${{ github.run_attempt }}
+      - id: assemble
+        run: |
+          cp -rL data/published site
+          cp site/report.html site/index.html
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: site
+      - id: deploy
+        uses: actions/deploy-pages@v4
+      - if: steps.load.outcome == 'failure'
+        run: exit 1

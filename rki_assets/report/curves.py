@@ -1,0 +1,90 @@
+"""What the case file's charts draw, as compact lists. `day` is the newest publication day.
+
+Incidences are whole tenths, and long lists are JSON text, which DuckDB writes faster than Python.
+"""
+
+from datetime import date
+
+from duckdb import DuckDBPyConnection
+
+from rki_assets.days import FIRST_REPORTING_DAY
+from rki_assets.report.queries import Row, grouped, row
+
+# Every day of every county would take more than 5 MB. Before these days a state or county has one
+# point a week, which for a 7-day sum leaves out no case.
+DAILY_DAYS = 182
+
+
+def national_curve(db: DuckDBPyConnection, day: date) -> Row:
+    return _curves(db, day, "region_id = '00'", daily_days=(day - FIRST_REPORTING_DAY).days)
+
+
+def regional_curves(db: DuckDBPyConnection, day: date) -> Row:
+    return _curves(db, day, "region_id <> '00'", DAILY_DAYS)
+
+
+def _curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> Row:
+    """Each region's `known` follows `days`; its other lists follow `published_days`.
+
+    A publication stands at the last day of its window, which is the day before it.
+    """
+    chosen_publications = f"""
+        SELECT max(publication_date) AS publication_date
+        FROM (SELECT publication_date, DATE '{day}' - publication_date AS age
+              FROM gold.publications WHERE status = 'loaded')
+        GROUP BY if(age < {daily_days}, age, age // 7 * 7)
+    """
+    age = f"(DATE '{day}' - 1 - reporting_date)"
+    chosen_days = f"age_group = 'all' AND ({age} < {daily_days} OR {age} % 7 = 0)"
+    axes = row(
+        db,
+        f"""
+        SELECT (SELECT list(reporting_date ORDER BY reporting_date) FROM gold.incidence
+                WHERE region_id = '00' AND {chosen_days}) AS days,
+            (SELECT list(publication_date - 1 ORDER BY publication_date)
+             FROM ({chosen_publications})) AS published_days
+        """,
+    )
+    known = f"""
+        SELECT region_id, {_in_order("(incidence_7d * 10)::INTEGER", "reporting_date")}
+        FROM gold.incidence WHERE {regions} AND {chosen_days} GROUP BY 1
+    """
+    as_published = f"""
+        gold.incidence_as_published SEMI JOIN ({chosen_publications}) USING (publication_date)
+    """
+    published = f"""
+        SELECT region_id, {_in_order("(incidence_7d * 10)::INTEGER", "publication_date")}
+        FROM {as_published} WHERE {regions} GROUP BY 1
+    """
+    quantiles = "[(q * 1e6 / population)::INTEGER FOR q IN [q025, q50, q975]]"
+    nowcast = f"""
+        SELECT region_id, {_in_order(f"if(q50 IS NULL, NULL, {quantiles})", "publication_date")}
+        FROM {as_published} LEFT JOIN gold.nowcast USING (publication_date, region_id)
+        WHERE {regions} AND length(region_id) = 2 GROUP BY 1
+    """
+    queries = {"known": known, "published": published, "nowcast": nowcast}
+    return axes | {
+        name: dict(db.execute(f"{query} ORDER BY 1").fetchall()) for name, query in queries.items()
+    }
+
+
+def _in_order(value: str, order: str) -> str:
+    return f"to_json(list({value} ORDER BY {order}))::VARCHAR"
+
+
+def weeks_by_age(db: DuckDBPyConnection) -> Row:
+    weeks = row(
+        db,
+        """
+        SELECT list(week_start + 6 ORDER BY week_start) AS sundays,
+            max(week_start + 6) FILTER (NOT is_complete) AS unfinished
+        FROM gold.weekly WHERE region_id = '00' AND age_group = 'all'
+        """,
+    )
+    groups = f"""
+        SELECT region_id, age_group,
+            {_in_order("(incidence * 10)::INTEGER", "week_start")} AS incidence
+        FROM gold.weekly WHERE length(region_id) = 2 AND age_group LIKE 'A%'
+        GROUP BY 1, 2 ORDER BY 1, 2
+    """
+    return weeks | {"regions": grouped(db, groups)}

@@ -1,0 +1,156 @@
+"""Each indicator's weeks, estimates and revisions, for Germany and the larger regions.
+
+A daily indicator is shown on every seventh day, counted back from its newest whole one.
+"""
+
+from collections import defaultdict
+
+from duckdb import DuckDBPyConnection
+
+from rki_assets.report.queries import Row, rows
+from rki_assets.report.topics import OTHER_TOPIC, TOPICS, Label
+from rki_assets.storage.sql import literal
+
+EARLIER_SEASONS = 5
+_WEEKS = 53 * (EARLIER_SEASONS + 1)
+_WEEKS_BY_AGE = 27
+_WEEKS_REVISED = 10
+_VERSIONS = 5
+_LARGER_REGIONS = "(length(region_id) = 2 OR region_id IN ('north', 'middle', 'south', 'east'))"
+# As a number, which Python takes from DuckDB several times faster than a date.
+_DAY = "(date - DATE '1970-01-01')"
+_LABELS = {
+    name: (topic.label, label) for topic in TOPICS for name, label in topic.indicators.items()
+}
+
+
+def indicators(db: DuckDBPyConnection, log: str, tables: set[str]) -> dict[str, Row]:
+    """In the order of the page's menu. One without a value for all ages is left out."""
+    listed = _listed(db, log)
+    if not listed:
+        return {}
+    found = {about["indicator"]: _described(about, listed) for about in listed}
+    shown = _shown(listed)
+    _add_values(db, shown, found)
+    parts = _versions(db, shown, log)
+    if "gold.season" in tables:
+        parts += _newest_whole_weeks(db)
+    if "gold.indicator_nowcasts" in tables:
+        parts += _nowcasts(db, shown)
+    for part in parts:
+        regions = found.get(part.pop("indicator"), {}).get("regions", {})
+        regions.get(part.pop("region_id"), {}).update(part)
+    return {name: found[name] for name in _LABELS if name in found} | found
+
+
+def _listed(db: DuckDBPyConnection, log: str) -> list[Row]:
+    return rows(
+        db,
+        f"""
+        SELECT indicator, series, title, unit, period, newest, published
+        FROM gold.indicators
+        JOIN (SELECT indicator, coalesce(max(date) FILTER (NOT is_partial), max(date)) AS newest
+              FROM silver.indicators WHERE age_group = 'all' AND {_LARGER_REGIONS} GROUP BY 1)
+            USING (indicator)
+        JOIN (SELECT series, max(publication_date) AS published FROM {log}
+              WHERE status = 'loaded' GROUP BY 1) USING (series)
+        ORDER BY indicator
+        """,
+    )
+
+
+def _described(about: Row, listed: list[Row]) -> Row:
+    own = OTHER_TOPIC, Label(about["title"], about["unit"], decimals=2)
+    topic, label = _LABELS.get(about["indicator"], own)
+    # RKI has published some viruses only with the adjustment for flow, and some only without.
+    names = (label.beside, f"{label.beside}_normalised")
+    offered = [(one["newest"], one["indicator"]) for one in listed if one["indicator"] in names]
+    beside = max(offered)[1] if offered else None
+    return label._asdict() | {"topic": topic, "series": about["series"], "beside": beside}
+
+
+def _shown(listed: list[Row]) -> str:
+    """A join that keeps the dates which the page shows. It is far cheaper than finding `listed`."""
+    values = ", ".join(
+        f"({literal(one['indicator'])}, {literal(one['series'])}, {literal(one['newest'])},"
+        f" {literal(one['published'])}, {7 if one['period'] == 'day' else 1})"
+        for one in listed
+    )
+    return f"""
+        JOIN (VALUES {values}) AS shown(name, series, newest, published, step)
+        ON indicator = name AND (newest - date) % step = 0 AND {_LARGER_REGIONS}
+    """
+
+
+def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> None:
+    """A list of values ends at its indicator's last date, and starts where its own data does."""
+    strata = db.execute(
+        f"""
+        SELECT indicator, region_id, age_group, list({_DAY}), list(round(value, 4)),
+            list({_DAY}) FILTER (is_partial)
+        FROM silver.indicators {shown}
+        WHERE newest - date < 7 * if(age_group = 'all', {_WEEKS}, {_WEEKS_BY_AGE})
+            AND age_group <> 'unknown'
+        GROUP BY 1, 2, 3 ORDER BY 1, 2, age_group <> 'all', 3
+        """
+    ).fetchall()
+    dates: dict[str, set[int]] = defaultdict(set)
+    for name, _, _, days, _, _ in strata:
+        dates[name].update(days)
+    for name, indicator in found.items():
+        indicator.update(dates=sorted(dates[name]), regions={})
+    for name, region_id, age_group, days, values, partial in strata:
+        axis, regions = found[name]["dates"], found[name]["regions"]
+        if age_group == "all":
+            regions[region_id] = {"ages": {}, "partial": sorted(partial or [])}
+        if region_id in regions:
+            on_day = dict(zip(days, values, strict=True))
+            aligned = list(map(on_day.get, axis[axis.index(min(days)) :]))
+            regions[region_id]["ages"][age_group] = aligned
+
+
+def _versions(db: DuckDBPyConnection, shown: str, log: str) -> list[Row]:
+    """The newest weeks as a few publications had them, at most one a week, the newest first."""
+    return rows(
+        db,
+        f"""
+        WITH weekly AS (
+            SELECT series, max(publication_date) AS version
+            FROM {log} WHERE status = 'loaded' GROUP BY series, yearweek(publication_date)
+            QUALIFY row_number() OVER (PARTITION BY series ORDER BY version DESC) <= {_VERSIONS}
+        ), versions AS (
+            SELECT indicator, region_id, version,
+                list(({_DAY}, round(value, 4)) ORDER BY date) AS points
+            FROM silver.indicator_history {shown} JOIN weekly USING (series)
+            WHERE age_group = 'all' AND newest - date < 7 * {_WEEKS_REVISED}
+                AND valid_from <= version AND coalesce(version < valid_to, true)
+            GROUP BY 1, 2, 3
+        )
+        SELECT indicator, region_id,
+            list({{published: version, points: points}} ORDER BY version DESC) AS versions
+        FROM versions GROUP BY 1, 2
+        """,
+    )
+
+
+def _newest_whole_weeks(db: DuckDBPyConnection) -> list[Row]:
+    return rows(
+        db,
+        f"""
+        SELECT indicator, region_id,
+            {{date: date, value: value, estimate: estimate, change: change, trend: trend}} AS now
+        FROM gold.season WHERE {_LARGER_REGIONS}
+        """,
+    )
+
+
+def _nowcasts(db: DuckDBPyConnection, shown: str) -> list[Row]:
+    return rows(
+        db,
+        f"""
+        SELECT indicator, region_id, list((date, q025, q50, q975) ORDER BY date) AS nowcast
+        FROM gold.indicator_nowcasts {shown}
+        WHERE age_group = 'all' AND publication_date = published AND q50 IS NOT NULL
+        GROUP BY 1, 2
+        """,
+    )

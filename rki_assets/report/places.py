@@ -1,0 +1,29 @@
+"""Names and outlines of the regions. They come with the package, so every page has them."""
+
+import csv
+from pathlib import Path
+
+from rki_assets import reference
+from rki_assets.report.queries import Row
+
+GERMANY = "00"
+
+
+def places() -> dict[str, Row]:
+    names = {place["region_id"]: place["name"] for place in _read("regions.csv")}
+    found: dict[str, Row] = {GERMANY: {"name": names[GERMANY], "others": []}}
+    for shape in _read("boundaries.csv"):
+        found[shape["region_id"]] = {
+            "name": names[shape["region_id"]],
+            "others": [],
+            "box": [int(shape[side]) for side in ("left", "top", "right", "bottom")],
+            "path": shape["path"],
+        }
+    for other in _read("place_names.csv"):
+        found[other.pop("region_id")]["others"].append(other)
+    return found
+
+
+def _read(name: str) -> list[dict[str, str]]:
+    with Path(reference.__file__).with_name(name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))

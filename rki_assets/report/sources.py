@@ -1,0 +1,98 @@
+"""What was tried and loaded of each source, and which publications have something to say."""
+
+from duckdb import DuckDBPyConnection
+
+from rki_assets.report.queries import Row, rows
+from rki_assets.report.topics import CASE_FILE, SOURCES
+
+# Years of bad days must not swell the page; the tables of publications have them all.
+_MOST_NOTES = 200
+_LONGEST_NOTE = 1000
+_STALE_AFTER_DAYS = {"day": 3, "week": 10}
+_ENDED_AFTER_DAYS = {"day": 28, "week": 42}
+_CASE_FILE = {
+    "period": "day",
+    "credit": "Robert Koch-Institut, SARS-CoV-2 Infektionen in Deutschland",
+    "doi": "10.5281/zenodo.4681153",
+    "licence": "CC-BY-4.0",
+}
+_LOGS = {
+    "gold.publications": f"SELECT '{CASE_FILE}' AS series, * FROM gold.publications",
+    "gold.series_publications": f"FROM gold.series_publications WHERE series <> '{CASE_FILE}'",
+}
+_NO_LOG = """
+    SELECT '' AS series, DATE '2020-01-01' AS publication_date, '' AS status, '' AS reason,
+        '' AS warnings, false AS simulated, false AS accepted_implausible, false AS agrees_with_rki
+    WHERE false
+"""
+
+
+def log_of(tables: set[str]) -> str:
+    """A subquery with every publication that was tried, of any source."""
+    present = [query for table, query in _LOGS.items() if table in tables]
+    return f"({' UNION ALL BY NAME '.join([_NO_LOG, *present])})"
+
+
+def sources(db: DuckDBPyConnection, log: str, tables: set[str]) -> dict[str, Row]:
+    tried = rows(
+        db,
+        f"""
+        SELECT series, max(publication_date) AS last_tried,
+            max(publication_date) FILTER (status = 'loaded') AS published,
+            max(publication_date) FILTER (status = 'refused') AS last_refused,
+            max(publication_date) FILTER (status = 'failed') AS last_failed,
+            arg_max(coalesce(accepted_implausible, false), publication_date)
+                FILTER (status = 'loaded') AS accepted_implausible,
+            count(*) FILTER (status = 'loaded') AS loaded,
+            count(*) FILTER (status = 'refused') AS refused,
+            count(*) FILTER (status = 'failed') AS failed,
+            -- The case file comes daily, so a day that nobody asked for is missing too.
+            count(*) FILTER (status = 'missing') + if(
+                series = '{CASE_FILE}', last_tried - min(publication_date) + 1 - count(*), 0
+            ) AS missing,
+            count(*) FILTER (status = 'loaded' AND simulated) AS simulated,
+            count(*) FILTER (status = 'loaded' AND agrees_with_rki) AS equal,
+            count(*) FILTER (status = 'loaded' AND NOT agrees_with_rki) AS differ
+        FROM {log} GROUP BY series ORDER BY series
+        """,
+    )
+    listed = "FROM gold.indicators ORDER BY indicator"
+    about = {one["series"]: one for one in rows(db, listed)} if "gold.indicators" in tables else {}
+    about[CASE_FILE] = _CASE_FILE
+    found = {
+        one["series"]: one | _described(one["series"], about.get(one["series"], {}))
+        for one in tried
+    }
+    return {series: found[series] for series in SOURCES if series in found} | found
+
+
+def _described(series: str, about: Row) -> Row:
+    period = about.get("period", "week")
+    return {name: about.get(name) for name in ("credit", "doi", "licence")} | {
+        "label": SOURCES.get(series, series),
+        "stale_after": _STALE_AFTER_DAYS[period],
+        "ended_after": _ENDED_AFTER_DAYS[period],
+    }
+
+
+def notes(db: DuckDBPyConnection, log: str) -> list[Row]:
+    """Newest first. A gap is a run of days without a loaded case file between two that have one."""
+    return rows(
+        db,
+        f"""
+        WITH said AS (
+            SELECT series, status, publication_date AS first, publication_date AS last,
+                concat_ws(chr(10), reason, warnings) AS text
+            FROM {log} WHERE status <> 'loaded' OR concat(reason, warnings) <> ''
+        ), gaps AS (
+            SELECT series, 'gap',
+                lag(publication_date) OVER (ORDER BY publication_date) + 1 AS first,
+                publication_date - 1 AS last, ''
+            FROM {log} WHERE series = '{CASE_FILE}' AND status = 'loaded' QUALIFY first <= last
+        )
+        SELECT series, status, first, last, count(*) OVER () AS in_all,
+            if(length(text) > {_LONGEST_NOTE}, left(text, {_LONGEST_NOTE}) || '…', text) AS text
+        FROM (FROM said UNION ALL FROM gaps)
+        ORDER BY last DESC, series, status LIMIT {_MOST_NOTES}
+        """,
+    )

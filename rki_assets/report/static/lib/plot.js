@@ -1,0 +1,65 @@
+// An SVG over time that is drawn for its width, on screen and on paper, and can be read by day.
+
+import { html, svg } from "lib/dom.js";
+import { readout } from "lib/readout.js";
+
+// Of A4 within its margins. The layout for paper cannot be measured in time.
+const PRINTED_WIDTH = { whole: 820, half: 400 };
+const STEPS = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -1e6, End: 1e6 };
+const drawers = new WeakMap();
+let isPrinting = false;
+
+export function drawPlots() {
+  for (const host of globalThis.document.querySelectorAll(".plot")) drawers.get(host)();
+}
+
+addEventListener("resize", drawPlots);
+for (const event of ["beforeprint", "afterprint"]) {
+  addEventListener(event, () => {
+    isPrinting = event === "beforeprint";
+    drawPlots();
+  });
+}
+
+// `draw(width)` gives the `marks`, their `height`, and `x(day)`. `read(at)` gives the readout.
+export function plot({ days, start = days.length - 1, draw, read }) {
+  const picture = svg("svg", { "aria-hidden": true });
+  const cursor = svg("line", { class: "cursor" });
+  const host = html("div", { class: "plot", tabindex: 0, role: "group" }, picture);
+  const { show } = readout(host);
+  let [drawn, at] = [{}, start];
+
+  drawers.set(host, () => {
+    const printed = PRINTED_WIDTH[host.closest(".columns > :not(:only-child)") ? "half" : "whole"];
+    const width = isPrinting ? printed : Math.max(200, host.clientWidth);
+    if (width === drawn.width) return;
+    drawn = { width, ...draw(width) };
+    picture.setAttribute("viewBox", `0 0 ${width} ${drawn.height}`);
+    picture.replaceChildren(svg("g", {}, drawn.marks), cursor);
+  });
+
+  function moveTo(index) {
+    at = Math.max(0, Math.min(days.length - 1, index));
+    const x = drawn.x(days[at]);
+    for (const [name, value] of Object.entries({ x1: x, x2: x, y2: drawn.height - 24 })) {
+      cursor.setAttribute(name, value);
+    }
+    show(...read(at), x);
+  }
+
+  function follow(event) {
+    const x = event.clientX - host.getBoundingClientRect().left;
+    const distances = days.map((day) => Math.abs(drawn.x(day) - x));
+    moveTo(distances.indexOf(Math.min(...distances)));
+  }
+
+  host.addEventListener("pointermove", follow);
+  host.addEventListener("click", follow);
+  host.addEventListener("focus", () => moveTo(at));
+  host.addEventListener("keydown", (event) => {
+    if (!(event.key in STEPS)) return;
+    event.preventDefault();
+    moveTo(at + STEPS[event.key]);
+  });
+  return host;
+}

@@ -1,0 +1,20 @@
+// Where figures come from, and whether more are coming.
+
+import { today } from "lib/calendar.js";
+import { data } from "lib/data.js";
+import { t } from "lib/translate.js";
+
+export const credit = (source) => (source.simulated ? t("Simulated data") : source.credit);
+
+// Judged on the page's own day: from an old page nobody can tell whether a source went on.
+const silence = (source) => (source.published ? data.day - source.published : 0);
+export const hasEnded = (source) => silence(source) > source.ended_after;
+export const isStale = (source) => silence(source) > source.stale_after;
+
+// By the reader's clock.
+export function daysOutOfDate() {
+  const real = Object.values(data.sources).filter((one) => one.published && !one.simulated);
+  const age = today() - Math.max(...real.map((source) => source.published));
+  const current = real.filter((source) => !hasEnded(source));
+  return current.length && current.every((source) => age > source.stale_after) ? age : 0;
+}

@@ -1,0 +1,79 @@
+// A chart of series over days, with the same values as a table.
+
+import { count, roundStep, scale, timeAxis } from "lib/axes.js";
+import * as column from "lib/columns.js";
+import { svg } from "lib/dom.js";
+import { isKnown, number, short } from "lib/formats.js";
+import { MARKS } from "lib/marks.js";
+import { plot } from "lib/plot.js";
+import { t } from "lib/translate.js";
+
+function drawing(series, days, width, isTall) {
+  const height = isTall && width > 380 ? 330 : 260;
+  const highest = Math.max(0, ...series.flatMap(({ points }) => [...points.values()].flat()));
+  const top = 1.03 * highest || 1;
+  const step = roundStep(top, 6);
+  const ticks = count(Math.floor(top / step) + 1).map((at) => at * step);
+  const left = 8 + 7 * Math.max(...ticks.map((tick) => short(tick).length));
+  const x = scale(days[0], days.at(-1), left + 10, width - 24);
+  const y = scale(0, top, height - 24, 10);
+  const grid = ticks.map((tick) => [
+    svg("line", { class: tick ? "grid" : "axis", x1: left, x2: width, y1: y(tick), y2: y(tick) }),
+    svg("text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, short(tick)),
+  ]);
+  // The first series matters most, and only markers lie on top of it.
+  const inLayers = series.toReversed().sort((a, b) => !!a.isMarker - !!b.isMarker);
+  const marks = inLayers.map(({ kind, colour, points }) =>
+    svg("g", { class: kind, style: `color: ${colour}` }, MARKS[kind](points, x, y))
+  );
+  return { x, height, marks: [grid, timeAxis(days[0], days.at(-1), x, y(0)), marks] };
+}
+
+// A series has a `label`, `kind`, `colour` and `points`. One that `isMarker` repeats another's
+// values to say something of them, which the table gives as a remark.
+export function timeChart({ series: all, heading, dayLabel, decimals, isTall, start }) {
+  const series = all.filter(({ points }) => [...points.values()].some(isKnown));
+  const days = [...new Set(all.flatMap(({ points }) => [...points.keys()]))].sort((a, b) => a - b);
+  const [markers, measured] = [true, false].map((is) =>
+    series.filter((one) => !!one.isMarker === is)
+  );
+  const remark = (day) =>
+    markers.filter(({ points }) => points.has(day)).map(({ label }) => label).join(", ");
+
+  function read(at) {
+    const lines = measured.filter(({ points }) => isKnown(points.get(days[at]))).map((one) => ({
+      ...one,
+      value: [one.points.get(days[at])].flat().map((value) => number(value, decimals)).join("–"),
+    }));
+    return [heading(days[at]), [...lines, { label: remark(days[at]) }]];
+  }
+
+  const labels = measured.flatMap(({ kind, label }) =>
+    kind === "band" ? [t("{label}, from", { label }), t("{label}, to", { label })] : [label]
+  );
+  const valuesOn = (day) =>
+    measured.flatMap(({ kind, points }) =>
+      points.get(day) ?? (kind === "band" ? [null, null] : null)
+    );
+  const remarks = markers.length ? [remark] : [];
+  return {
+    isChart: true,
+    keys: series,
+    node: plot({
+      days,
+      start: start && days.indexOf(start),
+      read,
+      draw: (width) => drawing(series, days, width, isTall),
+    }),
+    columns: [
+      column.day(dayLabel),
+      ...labels.map((label) => column.number(label, decimals)),
+      ...remarks.map(() => column.text(t("Remark"))),
+    ],
+    rows: days.filter((day) => valuesOn(day).some(isKnown))
+      .map((day) => [day, ...valuesOn(day), ...remarks.map((of) => of(day))]),
+  };
+}
+
+export const pointsOf = (days, values, from = -Infinity) =>
+  new Map(days.map((day, at) => [day, values[at] ?? null]).filter(([day]) => day >= from));

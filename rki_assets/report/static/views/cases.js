@@ -1,0 +1,173 @@
+// The case file's headline figures, its curve, and the states side by side.
+
+import { choices, chooseRegion } from "lib/address.js";
+import * as column from "lib/columns.js";
+import { caseFile, data, GERMANY } from "lib/data.js";
+import { html, notice, sentences, verbatim } from "lib/dom.js";
+import { figure } from "lib/figure.js";
+import { day, isKnown, number, percent, sevenDays, signed } from "lib/formats.js";
+import { nameOf, STATES } from "lib/places.js";
+import { markRow, ranking } from "lib/ranking.js";
+import { tile, tiles } from "lib/tile.js";
+import { t } from "lib/translate.js";
+import { trend } from "lib/trend.js";
+import { caseUnit, curve } from "views/curve.js";
+
+export const lastWeek = () => sevenDays(data.cases.newest.publication_date - 1);
+
+export function weekAgainstWeek(now) {
+  const before = isKnown(now.week_before)
+    ? t("A week earlier the published incidence was {before}.", {
+      before: number(now.week_before, 1),
+    })
+    : t("A trend needs the publication of a week earlier, which is not loaded.");
+  return [
+    now.trend && trend(now.trend, now.change),
+    html(
+      "p",
+      {},
+      t("{week}: {cases} cases.", { week: lastWeek(), cases: number(now.cases_7d) }),
+      " ",
+      before,
+    ),
+  ];
+}
+
+export function incidenceTile(id, title) {
+  const now = data.cases.regions[choices.region];
+  return tile(
+    { id, title, value: number(now.incidence_7d, 1), unit: caseUnit() },
+    weekAgainstWeek(now),
+  );
+}
+
+function estimateTile({ estimate, low, high, reason }) {
+  const about = { id: "nowcast", title: t("Once late reports are in") };
+  if (!isKnown(estimate)) {
+    return tile(
+      { ...about, value: t("No estimate"), isWords: true },
+      reason && html("p", {}, verbatim(reason)),
+    );
+  }
+  return tile(
+    { ...about, value: number(estimate, 1), unit: caseUnit() },
+    t(
+      "Our estimate, not an official figure. On 19 of 20 days the final figure should lie between {low} and {high}.",
+      { low: number(low, 1), high: number(high, 1) },
+    ),
+  );
+}
+
+function agreement({ agrees_with_rki: agrees, simulated }) {
+  const totals = simulated ? t("the reference totals") : t("RKI’s official totals");
+  const [look, badge, text] = {
+    true: ["good", t("Equal"), t("Germany’s cases and deaths equal {totals}.", { totals })],
+    false: ["bad", t("Differ"), t("Germany’s cases or deaths differ from {totals}.", { totals })],
+    null: [
+      "",
+      t("Not compared"),
+      t("Cases and deaths were not checked against {totals}.", { totals }),
+    ],
+  }[agrees];
+  return html("p", { id: "agreement" }, html("span", { class: `badge ${look}` }, badge), " ", text);
+}
+
+function trackRecord({ days, error, reported_error, within_95 }) {
+  return days > 0 &&
+    t(
+      "Germany’s past estimates ({days} scored) were off by {error} on average, and the published figures by {reported}. The 95% interval held {within} of the outcomes.",
+      {
+        days: number(days),
+        error: percent(error),
+        reported: percent(reported_error),
+        within: number(within_95),
+      },
+    );
+}
+
+export function cases() {
+  const { newest, regions, record, daily_weeks } = data.cases;
+  const now = regions[choices.region];
+  const since = (added) =>
+    choices.region === GERMANY && isKnown(added) &&
+    t("{added} since the day before", { added: signed(added) });
+  return [
+    html("h2", {}, t("COVID-19 day by day in {place}", { place: nameOf(choices.region) })),
+    html(
+      "p",
+      {},
+      t(
+        "From the publication of {day}. Reports arrive late, so the newest week is usually too low. The estimate says where it will stand two weeks on.",
+        { day: day(newest.publication_date) },
+      ),
+    ),
+    tiles(
+      incidenceTile("published", t("7-day incidence, as published")),
+      estimateTile(now),
+      tile(
+        { id: "cases-total", title: t("Cases in all"), value: number(now.cases_total) },
+        since(newest.new_cases),
+      ),
+      tile(
+        { id: "deaths-total", title: t("Deaths in all"), value: number(now.deaths_total) },
+        since(newest.new_deaths),
+      ),
+    ),
+    agreement(newest),
+    newest.warnings && notice(verbatim(newest.warnings)),
+    curve(
+      "curve",
+      choices.region,
+      sentences(
+        t(
+          "Each point stands at the last of its seven days, so a publication appears at the day before it came out. “As published” uses the population figures of the time. Beyond the last {weeks} weeks, states and counties show one point a week.",
+          { weeks: daily_weeks },
+        ),
+        trackRecord(record),
+      ),
+    ),
+  ];
+}
+
+export function states() {
+  const { regions, newest } = data.cases;
+  const columns = [
+    column.savedOnly(column.text(t("Id"))),
+    { ...column.text(t("Region")), key: "name" },
+    { ...column.wideOnly(column.number(t("Cases"))), key: "cases_7d" },
+    { ...column.number(t("As published"), 1), key: "incidence_7d" },
+    { ...column.change(t("Change in a week")), key: "change" },
+    { ...column.wideOnly(column.number(t("Estimate"), 1)), key: "estimate" },
+    {
+      ...column.wideOnly(column.number(t("{label}, from", { label: t("95% interval") }), 1)),
+      key: "low",
+    },
+    {
+      ...column.wideOnly(column.number(t("{label}, to", { label: t("95% interval") }), 1)),
+      key: "high",
+    },
+    { ...column.wideOnly(column.number("R", 2)), key: "r" },
+  ];
+  const rows = [GERMANY, ...STATES].map((
+    id,
+  ) => [id, nameOf(id), ...columns.slice(2).map(({ key }) => regions[id][key])]);
+  const node = ranking({
+    id: "sort_regions",
+    columns,
+    rows,
+    order: "-incidence_7d",
+    onChoose: chooseRegion,
+  });
+  markRow(node, choices.region);
+  return figure({
+    id: "states-table",
+    title: t("COVID-19 incidence by state"),
+    unit: `${lastWeek()}: ${caseUnit()}`,
+    source: caseFile,
+    remark: t(
+      "R is the 7-day reproduction number for {day}, on reporting dates. It is not RKI’s figure, which rests on estimated dates of onset, and late reports make it too low. Germany is estimated on its own, so the states need not add up to it.",
+      { day: day(newest.publication_date - 2) },
+    ),
+    content: { columns, rows, node },
+  });
+}

@@ -1,0 +1,64 @@
+// A region's 7-day incidence: as known now, as published, and as estimated on the day.
+
+import { BAND, INK, NOWCAST, PUBLISHED } from "lib/colours.js";
+import { caseFile, data, GERMANY } from "lib/data.js";
+import { figure, timeRange } from "lib/figure.js";
+import { sevenDays } from "lib/formats.js";
+import { nameOf } from "lib/places.js";
+import { pointsOf, timeChart } from "lib/timechart.js";
+import { t } from "lib/translate.js";
+
+// Each list travels as JSON text of whole tenths, and is read only when it is drawn.
+export const tenths = (text = "[]") =>
+  JSON.parse(text, (_, item) => (typeof item === "number" ? item / 10 : item));
+
+export const caseUnit = () => t("cases per 100,000 people in 7 days");
+
+export function curve(id, region, remark) {
+  const curves = region === GERMANY ? data.cases.national : data.cases.regional;
+  const [length, controls] = timeRange(id, "3m");
+  const from = curves.days.at(-1) - length;
+  const published = (values) => pointsOf(curves.published_days, values, from);
+  const nowcasts = tenths(curves.nowcast[region]);
+  const series = [
+    {
+      label: t("As known now"),
+      kind: "line",
+      colour: INK,
+      points: pointsOf(curves.days, tenths(curves.known[region]), from),
+    },
+    {
+      label: t("As published"),
+      kind: "dots",
+      colour: PUBLISHED,
+      points: published(tenths(curves.published[region])),
+    },
+    {
+      label: t("Estimate"),
+      kind: "dashed",
+      colour: NOWCAST,
+      points: published(nowcasts.map((q) => q?.[1])),
+    },
+    {
+      label: t("95% interval"),
+      kind: "band",
+      colour: BAND,
+      points: published(nowcasts.map((q) => q && [q[0], q[2]])),
+    },
+  ];
+  return figure({
+    id,
+    title: t("COVID-19 incidence, {place}", { place: nameOf(region) }),
+    unit: caseUnit(),
+    source: caseFile,
+    controls,
+    remark,
+    content: timeChart({
+      series,
+      heading: sevenDays,
+      dayLabel: t("7 days to"),
+      decimals: 1,
+      isTall: region.length === 2,
+    }),
+  });
+}

@@ -1,0 +1,47 @@
+// What a reader must know before trusting the figures: refused, late and ended sources.
+
+import { data } from "lib/data.js";
+import { goTo, html, note, notice } from "lib/dom.js";
+import { day, number } from "lib/formats.js";
+import { daysOutOfDate, hasEnded, isStale } from "lib/sources.js";
+import { t } from "lib/translate.js";
+
+const sources = Object.values(data.sources);
+const named = (source) => html("strong", {}, t(source.label), ": ");
+
+function trouble(source) {
+  const { published, last_refused: refused, last_failed: failed } = source;
+  return [
+    refused > published && t("The publication of {day} was refused.", { day: day(refused) }),
+    failed > published && t("The publication of {day} could not be loaded.", { day: day(failed) }),
+    source.accepted_implausible &&
+    t("The newest publication looked implausible and was loaded on request."),
+    isStale(source) && !hasEnded(source) &&
+    t("Nothing new has come since {day}, which is later than usual.", { day: day(published) }),
+  ].filter(Boolean).join(" ");
+}
+
+export function notices() {
+  const days = daysOutOfDate();
+  const details = () =>
+    html("button", { class: "link", onclick: () => goTo("quality") }, t("Details"));
+  const old = t(
+    "The newest figures here are {days} days old. Their source has ended, or this page is no longer updated.",
+    { days: number(days) },
+  );
+  return [
+    days > 0 && notice(old),
+    sources.filter(trouble).map((source) => notice(named(source), trouble(source), " ", details())),
+  ];
+}
+
+// An end is for good, so it is said quietly.
+export const endings = () =>
+  sources.filter(hasEnded).map((source) =>
+    note(
+      named(source),
+      t("Nothing new has come since {day}, so this source counts as ended.", {
+        day: day(source.published),
+      }),
+    )
+  );

@@ -1,0 +1,112 @@
+// The first screen: what is going around in the chosen region.
+
+import { choices } from "lib/address.js";
+import * as column from "lib/columns.js";
+import { saveCsv } from "lib/csv.js";
+import { caseFile, data } from "lib/data.js";
+import { goTo, html, note } from "lib/dom.js";
+import { day } from "lib/formats.js";
+import { indicatorIn } from "lib/indicator.js";
+import { nameOf } from "lib/places.js";
+import { credit, hasEnded } from "lib/sources.js";
+import { tiles } from "lib/tile.js";
+import { t } from "lib/translate.js";
+import { incidenceTile } from "views/cases.js";
+import { endings, notices } from "views/notices.js";
+import { topicTile } from "views/topic_tile.js";
+
+const newestOf = (sources) => Math.max(...sources.map((source) => source.published));
+
+// Each topic shows the first of its indicators that is still published.
+export function topics() {
+  return data.topics.map(({ label, headlines }) => {
+    const found = headlines.filter((name) => name in data.indicators)
+      .map((name) => indicatorIn(name, choices.region)).filter(({ now }) => now);
+    return { label: t(label), one: found.find(({ source }) => !hasEnded(source)) ?? found[0] };
+  }).filter(({ one }) => one);
+}
+
+function origin(shown) {
+  const columns = [
+    ...[t("Indicator"), t("Region"), t("Unit")].map(column.text),
+    column.day(t("Week to")),
+    column.number(t("Reported so far"), 2),
+    column.number(t("Estimate"), 2),
+    column.change(t("Change in a week")),
+    column.day(t("Published")),
+  ];
+  const rows = shown.map((
+    { one: { title, place, unit, now, source } },
+  ) => [title, place, unit, now.date, now.value, now.estimate, now.change, source.published]);
+  const sources = shown.map(({ one }) => one.source);
+  const source = {
+    credit: [...new Set(sources.map((one) => credit(one).split(",")[0]))].join(", "),
+    published: newestOf(sources),
+  };
+  const title = `${t("What is going around?")} ${nameOf(choices.region)}`;
+  const onclick = () => saveCsv({ title, source, columns, rows });
+  const words = t(
+    "Newest whole week, and the last half year. Trends allow for late reports. Reported cases also depend on how much is tested. Source: {source}.",
+    { source: source.credit },
+  );
+  return html(
+    "div",
+    { class: "origin" },
+    note(words),
+    html("button", { class: "link", onclick }, t("Save CSV")),
+  );
+}
+
+function newestWeek() {
+  const shown = topics();
+  const lacksCovid = data.cases && !shown.some(({ one }) => one.topic === "COVID-19");
+  // Alone, the case file's tile would only repeat the section below it.
+  return shown.length > 0 && [
+    html("h2", { class: "unseen" }, t("The newest week")),
+    tiles(
+      shown.map(({ label, one }) => topicTile(label, one)),
+      lacksCovid && incidenceTile("tile-cases", "COVID-19"),
+    ),
+    origin(shown),
+  ];
+}
+
+export function overview() {
+  const loaded = Object.values(data.sources).filter((source) => source.published);
+  const values = { place: nameOf(choices.region), day: loaded.length && day(newestOf(loaded)) };
+  const lead = loaded.length
+    ? t("Respiratory illness in {place}, as published up to {day}.", values)
+    : t("No publication is loaded yet.");
+  return [
+    html("h1", {}, t("What is going around?")),
+    html("p", { class: "lead" }, lead),
+    notices(),
+    newestWeek(),
+    endings(),
+    loaded.length === 1 && loaded[0] === caseFile &&
+    note(t("Only the COVID-19 case file is loaded, so influenza, RSV and the rest are not shown.")),
+  ];
+}
+
+export function contents() {
+  const sections = [
+    Object.keys(data.indicators).length > 0 && ["season", t("The season")],
+    ...(data.cases
+      ? [["incidence", t("COVID-19 day by day")], ["counties", t("Counties")], ["ages", t("Age")], [
+        "revisions",
+        t("Revisions"),
+      ]]
+      : []),
+    ["quality", t("Sources and data quality")],
+  ];
+  // Following the link would take the reader's choices out of the address.
+  const link = ([id, label]) =>
+    html("a", {
+      href: `#${id}`,
+      onclick: (event) => {
+        event.preventDefault();
+        goTo(id);
+      },
+    }, label);
+  return html("nav", { "aria-label": t("Sections") }, sections.filter(Boolean).map(link));
+}

@@ -1,0 +1,157 @@
+"""What the page calls RKI's indicators and sources, and which stand first.
+
+Any other indicator is shown too, under the title and unit that `gold.indicators` gives it.
+"""
+
+from typing import NamedTuple
+
+from rki_assets.report.catalogues import translatable as t
+
+
+class Label(NamedTuple):
+    title: str
+    unit: str
+    decimals: int
+    beside: str | None = None
+    """The wastewater indicator that is drawn next to it."""
+
+
+class Topic(NamedTuple):
+    label: str
+    headlines: list[str]
+    """The first screen shows the first of these that is still published."""
+    indicators: dict[str, Label]
+
+
+_CASES = t("cases in a week")
+_INCIDENCE = t("cases per 100,000 people in a week")
+_ADMISSIONS = t("hospital admissions per 100,000 people in a week")
+_ILL = t("people ill per 100,000 in a week")
+
+_FLU, _RSV, _COVID = (
+    "wastewater_influenza_a_plus_b",
+    "wastewater_rsv_a_plus_b",
+    "wastewater_sars_cov_2",
+)
+
+
+def _wastewater(name: str, title: str, normalised_title: str) -> dict[str, Label]:
+    return {
+        name: Label(title, t("gene copies per litre"), 0),
+        f"{name}_normalised": Label(
+            normalised_title, t("gene copies per litre, adjusted for flow"), 0
+        ),
+    }
+
+
+TOPICS = [
+    Topic(
+        t("Influenza"),
+        ["influenza_incidence", "sari_influenza_incidence"],
+        {
+            "influenza_incidence": Label(t("Influenza incidence"), _INCIDENCE, 1, _FLU),
+            "influenza_cases": Label(t("Influenza cases"), _CASES, 0, _FLU),
+            "sari_influenza_incidence": Label(
+                t("Hospital admissions with influenza"), _ADMISSIONS, 1, _FLU
+            ),
+            **_wastewater(
+                _FLU, t("Influenza in wastewater"), t("Influenza in wastewater, adjusted")
+            ),
+            **_wastewater(
+                "wastewater_influenza_a",
+                t("Influenza A in wastewater"),
+                t("Influenza A in wastewater, adjusted"),
+            ),
+            **_wastewater(
+                "wastewater_influenza_b",
+                t("Influenza B in wastewater"),
+                t("Influenza B in wastewater, adjusted"),
+            ),
+        },
+    ),
+    Topic(
+        t("RSV"),
+        ["rsv_incidence", "sari_rsv_incidence"],
+        {
+            "rsv_incidence": Label(t("RSV incidence"), _INCIDENCE, 1, _RSV),
+            "rsv_cases": Label(t("RSV cases"), _CASES, 0, _RSV),
+            "sari_rsv_incidence": Label(t("Hospital admissions with RSV"), _ADMISSIONS, 1, _RSV),
+            **_wastewater(_RSV, t("RSV in wastewater"), t("RSV in wastewater, adjusted")),
+            **_wastewater(
+                "wastewater_rsv_a", t("RSV A in wastewater"), t("RSV A in wastewater, adjusted")
+            ),
+            **_wastewater(
+                "wastewater_rsv_b", t("RSV B in wastewater"), t("RSV B in wastewater, adjusted")
+            ),
+            **_wastewater(
+                "wastewater_rsv_a_or_b",
+                t("RSV A/B in wastewater"),
+                t("RSV A/B in wastewater, adjusted"),
+            ),
+        },
+    ),
+    Topic(
+        t("COVID-19"),
+        ["covid_incidence", "sari_covid_incidence", "covid_hospitalisation_incidence_7d"],
+        {
+            "covid_incidence": Label(t("COVID-19 incidence"), _INCIDENCE, 1, _COVID),
+            "covid_cases": Label(t("COVID-19 cases"), _CASES, 0, _COVID),
+            "sari_covid_incidence": Label(
+                t("Hospital admissions with COVID-19"), _ADMISSIONS, 1, _COVID
+            ),
+            "covid_hospitalisation_incidence_7d": Label(
+                t("COVID-19 hospitalisation incidence"),
+                t("hospitalised cases per 100,000 people in 7 days"),
+                2,
+            ),
+            "covid_hospitalisations_7d": Label(
+                t("Hospitalised COVID-19 cases"), t("hospitalised cases in 7 days"), 0
+            ),
+            **_wastewater(
+                _COVID, t("SARS-CoV-2 in wastewater"), t("SARS-CoV-2 in wastewater, adjusted")
+            ),
+        },
+    ),
+    Topic(
+        t("Visits to the doctor"),
+        ["are_incidence"],
+        {
+            "are_incidence": Label(
+                t("Visits to the doctor for acute respiratory illness"),
+                t("visits per 100,000 people in a week"),
+                0,
+            )
+        },
+    ),
+    Topic(
+        t("Hospital admissions"),
+        ["sari_incidence"],
+        {
+            "sari_incidence": Label(
+                t("Hospital admissions with a severe respiratory infection"), _ADMISSIONS, 1
+            )
+        },
+    ),
+    Topic(
+        t("Self-reported illness"),
+        [],
+        {
+            "grippeweb_are_incidence": Label(t("Self-reported acute respiratory illness"), _ILL, 0),
+            "grippeweb_ili_incidence": Label(t("Self-reported influenza-like illness"), _ILL, 0),
+        },
+    ),
+]
+OTHER_TOPIC = t("Other")
+
+# The series under which the case file's weekly indicators stand.
+CASE_FILE = "covid"
+SOURCES = {
+    "influenza": t("Influenza"),
+    "rsv": t("RSV"),
+    CASE_FILE: t("COVID-19 case file"),
+    "are": t("Visits to the doctor"),
+    "sari": t("Hospital admissions"),
+    "grippeweb": t("Self-reported illness"),
+    "wastewater": t("Wastewater"),
+    "hospitalisations": t("COVID-19 hospitalisations"),
+}

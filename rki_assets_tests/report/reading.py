@@ -1,0 +1,56 @@
+"""What a reader sees and saves, and how each language should write it."""
+
+from decimal import ROUND_HALF_UP, Decimal
+
+import pytest
+
+from rki_assets_tests.support import fetch
+
+expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=15_000)
+both_languages = pytest.mark.parametrize("language", ["en", "de"])
+
+
+def written(value, decimals=0, language="en"):
+    if value is None:
+        return "\N{EN DASH}"
+    text = f"{Decimal(repr(value)).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP):,}"
+    return text.translate(str.maketrans(",.", ".,")) if language == "de" else text
+
+
+def written_change(share, language="en"):
+    if share is None:
+        return written(None)
+    size = written(round(100 * abs(share), 10), 0, language)
+    sign = "" if size == "0" else "+" if share > 0 else "\N{MINUS SIGN}"
+    return sign + size + ("\N{NO-BREAK SPACE}%" if language == "de" else "%")
+
+
+def written_day(day, language="en"):
+    if language == "de":
+        months = "Jan. Feb. März Apr. Mai Juni Juli Aug. Sept. Okt. Nov. Dez."
+        return f"{day.day}. {months.split()[day.month - 1]} {day.year}"
+    return f"{day.day} {day:%b %Y}".replace("Sep", "Sept")
+
+
+def one(database, query):
+    [found] = fetch(database, query)
+    return found
+
+
+def cells(page, figure):
+    rows = page.locator(f"{figure} tbody tr")
+    return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(c => c.textContent))")
+
+
+def search(page, text):
+    page.locator("#search").fill(text)
+    page.locator("#search").press("Enter")
+
+
+def sideways_scroll(page):
+    """How far the page, or a table that is always shown, is wider than its place."""
+    return page.evaluate(
+        """Math.max(...[document.documentElement, ...document.querySelectorAll("figure > .scrolls")]
+            .map((box) => box.scrollWidth - box.clientWidth))"""
+    )
