@@ -1,0 +1,158 @@
+"""A table of versions, checked, and taken apart into one array for each publication."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rki_assets.errors import PlainError
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+DAYS = ["publication_date", "date"]
+# The columns that make strata, each with the value that stands for the whole.
+WHOLE = {"region_id": "00", "age_group": "all"}
+QUANTILES = {
+    "q025": 0.025,
+    "q10": 0.1,
+    "q25": 0.25,
+    "q50": 0.5,
+    "q75": 0.75,
+    "q90": 0.9,
+    "q975": 0.975,
+}
+LONGEST_WAIT = 730
+WEEK = 7
+
+
+class Version(NamedTuple):
+    """Days are counted from 1970. `values` runs over (stratum, date), and is NaN without a row."""
+
+    day: int
+    dates: Integers
+    values: Floats
+
+    @property
+    def ages(self) -> Integers:
+        return self.day - self.dates
+
+    def shared_dates(self, other: "Version") -> tuple[Integers, Integers]:
+        """The columns, here and in the other, of the dates that both have."""
+        _, here, there = np.intersect1d(self.dates, other.dates, True, return_indices=True)
+        return here, there
+
+
+class Strata(NamedTuple):
+    """Stratum 0 is the whole. A region's age group borrows from the region, all else from 0."""
+
+    keys: list[tuple[str, str]]
+    """Region and age group."""
+    parents: Integers
+    of_row: Integers
+
+
+def checked(frame: pd.DataFrame, name: str, numbers: Sequence[str]) -> pd.DataFrame:
+    """The frame with days as datetime64, `numbers` as floats and strata as text."""
+    if not isinstance(frame, pd.DataFrame):
+        raise PlainError(f"The {name} must be a pandas DataFrame, not {type(frame).__name__}.")
+    if missing := [column for column in [*DAYS, *numbers] if column not in frame]:
+        raise PlainError(
+            f"The {name} lack {', '.join(missing)}. They have {', '.join(map(str, frame))}."
+        )
+    typed: dict[str, object] = {}
+    for column in [*DAYS, *strata_of(frame)]:
+        codes, distinct = pd.factorize(frame[column])
+        if (codes < 0).any():
+            raise PlainError(f"The {name} have a row without {column}.")
+        spelled = _days(distinct, column) if column in DAYS else _labels(distinct, column)
+        typed[column] = np.asarray(spelled)[codes]
+    for column in numbers:
+        try:
+            typed[column] = values = pd.to_numeric(frame[column]).to_numpy(float, na_value=np.nan)
+        except (ValueError, TypeError) as error:
+            raise PlainError(f"{column} must hold numbers: {error}.") from None
+        if np.isinf(values).any():
+            raise PlainError(f"{column} holds an infinite number. Leave a missing value empty.")
+    return frame.reset_index(drop=True).assign(**typed)
+
+
+def checked_versions(versions: pd.DataFrame, final_after: int) -> pd.DataFrame:
+    if not isinstance(final_after, int | np.integer) or not 1 <= final_after <= LONGEST_WAIT:
+        raise PlainError(f"final_after must be 1 to {LONGEST_WAIT} days, not {final_after!r}.")
+    frame = checked(versions, "versions", ["value"])
+    key = [*strata_of(frame), *DAYS]
+    frame = frame.loc[frame["value"].notna(), [*key, "value"]]
+    if (repeated := frame.duplicated(key)).any():
+        first = frame[repeated].iloc[0]
+        raise PlainError(
+            f"The version of {first.publication_date:%Y-%m-%d} has two values for "
+            f"{first.date:%Y-%m-%d}. Give one measure, with its strata in region_id and age_group."
+        )
+    return frame
+
+
+def strata_of(frame: pd.DataFrame) -> list[str]:
+    return [column for column in WHOLE if column in frame]
+
+
+def day_numbers(days: pd.Series) -> Integers:
+    return np.asarray(days.to_numpy().astype("datetime64[D]").astype(np.int64))
+
+
+def number_strata(frame: pd.DataFrame) -> Strata:
+    keys = pd.DataFrame(
+        {name: frame.get(name, whole) for name, whole in WHOLE.items()}, frame.index
+    )
+    groups = keys.groupby(list(WHOLE))
+    present = list(groups.size().index)
+    whole = (WHOLE["region_id"], WHOLE["age_group"])
+    # A parent is a stratum even without rows, so that rows which come later change nothing.
+    strata = [whole, *sorted({*present, *((region, whole[1]) for region, _ in present)} - {whole})]
+    number = {stratum: at for at, stratum in enumerate(strata)}
+    parents = [0 if age == whole[1] else number[region, whole[1]] for region, age in strata]
+    of_group = np.array([number[stratum] for stratum in present], dtype=np.int64)
+    return Strata(strata, np.array(parents), of_group[groups.ngroup()])
+
+
+def by_publication(
+    frame: pd.DataFrame, strata: Strata
+) -> Iterator[tuple[Version, Integers, Integers]]:
+    """Each version in order, with the frame's rows that it holds and their columns in it."""
+    days, dates = (day_numbers(frame[column]) for column in DAYS)
+    numbers = frame["value"].to_numpy()
+    for day, rows in sorted(pd.Series(days).groupby(days).indices.items()):
+        its_dates, columns = np.unique(dates[rows], return_inverse=True)
+        values = np.full((len(strata.parents), len(its_dates)), np.nan)
+        values[strata.of_row[rows], columns] = numbers[rows]
+        if np.isnan(values[0]).all():
+            values[0] = np.nansum(values, axis=0)
+        yield Version(int(day), its_dates, values), rows, columns
+
+
+def ratio(above: Floats, below: Floats) -> Floats:
+    """Zero where there is nothing to divide by."""
+    zeros = np.zeros(np.broadcast_shapes(above.shape, below.shape))
+    quotient: Floats = np.divide(above, below, out=zeros, where=below > 0)
+    return quotient
+
+
+def _days(distinct: pd.Index, column: str) -> pd.DatetimeIndex:
+    try:
+        # As text, so that the number 20240107 is a day and not so many nanoseconds.
+        days = pd.to_datetime(distinct.astype(str), format="ISO8601")
+    except ValueError:
+        raise PlainError(
+            f"{column} must hold days like 2025-02-06, and starts with {distinct[0]!r}. "
+            "Convert other spellings with pandas.to_datetime and their format."
+        ) from None
+    return days.tz_localize(None).normalize()
+
+
+def _labels(distinct: pd.Index, column: str) -> pd.Index:
+    labels = distinct.astype(str)
+    # A CSV reader takes the id 09 for the number 9.
+    is_numeric_id = column == "region_id" and pd.api.types.is_integer_dtype(distinct)
+    return labels.str.zfill(2) if is_numeric_id else labels

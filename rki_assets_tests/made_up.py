@@ -1,0 +1,90 @@
+"""Simulated versions with known delays, and a database that holds them as series."""
+
+import numpy as np
+import pandas as pd
+
+from rki_assets.series import warehouse
+from rki_assets.series.gold import nowcast_scores, nowcasts, season
+from rki_assets.storage import tables
+
+# A Sunday, with no holiday anywhere until the end of October but for two in single states.
+START = pd.Timestamp("2024-06-23")
+DAY = pd.Timedelta(days=1)
+SHARES = (0.6, 0.9, 0.98, 1)
+
+
+def weekly(weeks=20, level=1000, shares=SHARES, seed=None, **strata):
+    """Sundays' values as published on Thursdays. `level` and `shares` may depend on the week."""
+    random = np.random.default_rng(seed)
+    rows = []
+    for week in range(-6, weeks):
+        steps = np.diff([0, *(shares(week) if callable(shares) else shares)])
+        steps = steps * (level(week) if callable(level) else level)
+        so_far = np.cumsum(steps if seed is None else random.poisson(steps))
+        rows += [
+            (START + (7 * later + 4) * DAY, START + 7 * week * DAY, so_far[: later - week + 1][-1])
+            for later in range(max(week, 0), weeks)
+        ]
+    return pd.DataFrame(rows, columns=["publication_date", "date", "value"]).assign(**strata)
+
+
+def daily(days=70, speed=lambda weekday: 0.3, level=1000):
+    """Each day brings the share `speed` of what is still missing, and nothing after 21 days."""
+    rows = []
+    for number in range(-30, days):
+        value = level * 0.3
+        for later in range(number, days):
+            published = START + later * DAY
+            if 0 < later - number <= 21:
+                value += speed(published.weekday()) * (level - value)
+            if later >= 0:
+                rows.append((published, START + number * DAY, value))
+    return pd.DataFrame(rows, columns=["publication_date", "date", "value"])
+
+
+def prepare(db):
+    warehouse.prepare(db)
+    tables.create_table(db, nowcasts.NAME, tables.columns(nowcasts.IndicatorNowcasts))
+    db.execute("CREATE SCHEMA IF NOT EXISTS meta")
+    db.execute("CREATE TABLE IF NOT EXISTS gold.regions AS SELECT '00' region_id, 'All' AS name")
+    db.execute(nowcast_scores.STORED_SQL + season.STORED_SQL)
+
+
+def store(db, indicator, versions, series=None, period="week"):
+    """Replaces the indicator, and its series, with these versions."""
+    series = series or indicator
+    rows = versions.assign(indicator=indicator, series=series)
+    rows = rows.assign(
+        **{n: v for n, v in [("region_id", "00"), ("age_group", "all")] if n not in rows}
+    )
+    db.register("given", rows)
+    db.execute(f"""
+        DELETE FROM silver.indicator_history WHERE indicator = '{indicator}';
+        DELETE FROM gold.indicators WHERE indicator = '{indicator}';
+        DELETE FROM gold.series_publications WHERE series = '{series}';
+        INSERT INTO gold.indicators BY NAME
+            SELECT DISTINCT indicator, series, 'Made up' AS title, 'cases' AS unit,
+                '{period}' AS period, 'CC0-1.0' AS licence, 'Simulated' AS credit, true AS simulated
+            FROM given;
+        INSERT INTO gold.series_publications BY NAME
+            SELECT series, publication_date, 'loaded' AS status, false AS accepted_implausible,
+                true AS simulated, false AS override_asked,
+                sha256(list((date, value) ORDER BY date, value)::VARCHAR) AS sha256
+            FROM given GROUP BY series, publication_date;
+        INSERT INTO silver.indicator_history BY NAME
+            SELECT indicator, region_id, age_group, date, value, date > publication_date is_partial,
+                publication_date AS valid_from, valid_to
+            FROM given JOIN (
+                SELECT *, lead(publication_date) OVER (ORDER BY publication_date) AS valid_to
+                FROM (SELECT DISTINCT publication_date FROM given)
+            ) USING (publication_date)""")
+    db.unregister("given")
+
+
+def estimate(db):
+    """Renews the nowcasts, and returns how many rows were written for each indicator."""
+    written = {}
+    for renewal in nowcasts.renewals(db):
+        nowcasts.write(db, renewal)
+        written[renewal.indicator] = 0 if renewal.rows is None else len(renewal.rows)
+    return written
