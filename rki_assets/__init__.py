@@ -1,1 +1,31 @@
-"""RKI's COVID-19 publications as a Dagster asset graph."""
+"""RKI's surveillance data with every version, checked and nowcast. docs/api.md shows how to ask."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rki_assets.api.data import Data, open
+    from rki_assets.errors import PlainError
+    from rki_assets.nowcasting.estimates import nowcast
+    from rki_assets.nowcasting.scores import score
+
+__all__ = ["Data", "PlainError", "nowcast", "open", "score"]
+
+# Each is imported when it is first used, so that a command starts at once.
+_MODULES = {
+    "Data": "api.data",
+    "PlainError": "errors",
+    "nowcast": "nowcasting.estimates",
+    "open": "api.data",
+    "score": "nowcasting.scores",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

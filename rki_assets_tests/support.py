@@ -110,7 +110,7 @@ class Project:
     def cli(self, *arguments):
         result = self.attempt(*arguments)
         assert result.exit_code == 0, result.output
-        return result.output
+        return result.stdout if arguments[0] == "query" else result.output
 
     def error(self, *arguments):
         result = self.attempt(*arguments)

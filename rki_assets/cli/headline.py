@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from rki_assets.cli.query import reading
+from rki_assets.api.reading import reading
 from rki_assets.report import queries
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import literal
@@ -20,7 +20,7 @@ _QUERY = """
 
 def headline(folder: DataFolder, day: date | None) -> str:
     """Of the given publication day, or of the newest."""
-    with reading(folder) as db:
+    with reading(folder.root) as db:
         row = queries.row(db, _QUERY.format(day=literal(day) if day else "newest"))
     title = "SIMULATED publication" if row["simulated"] else "Publication"
     older = f" (the newest loaded is {row['newest']})" if day not in (None, row["newest"]) else ""

@@ -9,6 +9,8 @@ from typing import Any
 import click
 
 from rki_assets import settings
+from rki_assets.cli.export import export
+from rki_assets.cli.score import score
 from rki_assets.days import FIRST_PUBLICATION, today
 from rki_assets.errors import PlainError
 from rki_assets.importing import without_collecting
@@ -52,7 +54,9 @@ def main() -> None:
     """
 
 
+main.add_command(export)
 main.add_command(recipe)
+main.add_command(score)
 
 
 @main.command()
@@ -120,22 +124,7 @@ def query(sql: str, style: str, warehouse: bool) -> None:
     """Run SQL on the published database, read-only."""
     from rki_assets.cli.query import query
 
-    query(_folder(), sql, style, warehouse)
-
-
-@main.command()
-@click.argument("table")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--as-of", type=_Day(), help="The table as it stood on this publication day.")
-@click.option("--region", help="For the three shapes: a region id, `states` or `counties`.")
-def export(table: str, file: Path, as_of: date | None, region: str | None) -> None:
-    """Write TABLE to FILE, which ends in .parquet, .csv or .sqlite.
-
-    TABLE may also be a shape for R's tools: baselinenowcast, epinowcast or epiprocess.
-    """
-    from rki_assets.cli.export import export
-
-    click.echo(f"Wrote {export(_folder(), table, file, as_of, region):,} rows to {file}.")
+    query(_folder().root, sql, style, warehouse)
 
 
 @main.command()

@@ -6,7 +6,7 @@ from datetime import date
 
 import dagster as dg
 
-from rki_assets.cli.query import reading
+from rki_assets.api.reading import reading
 from rki_assets.cluster.instance import WORKSPACE
 from rki_assets.defs.automation import UNDER_WAY, load_day
 from rki_assets.errors import PlainError
@@ -43,7 +43,7 @@ def _unfinished_runs(instance: dg.DagsterInstance, days: list[date]) -> list[dg.
 def _loaded(folder: DataFolder) -> Snapshot:
     if not folder.warehouse.exists():
         return {}
-    with reading(folder, warehouse=True) as db:
+    with reading(folder.root, warehouse=True) as db:
         return builds.loaded(db)
 
 

@@ -3,8 +3,8 @@
 import dagster as dg
 
 from rki_assets import checks
-from rki_assets.infections import regions as figures
 from rki_assets.infections.gold_schemas import Population, Regions
+from rki_assets.reference import regions as figures
 from rki_assets.storage import tables
 
 # They need no publication. Waiting for one keeps a run from taking the writer's lock while it

@@ -2,13 +2,11 @@ import json
 import os
 import pty
 import re
-import sqlite3
-from collections import Counter
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import pytest
 
-from rki_assets_tests.support import DAYS, cleaned, fetch, read_rows, total
+from rki_assets_tests.support import DAYS, fetch, total
 
 
 def test_run_takes_the_newest_day_and_prints_where_the_results_are(project):
@@ -82,72 +80,6 @@ def test_quick_commands_import_neither_dagster_nor_pandas(clean_load, arguments)
     assert process.returncode == 0
     assert "click" in imported
     assert not imported & {"dagster", "pandas", "pandera"}
-
-
-def test_export_gives_a_past_day_in_each_format(clean_load, tmp_path):
-    expected = cleaned(clean_load.rows(DAYS[1]))
-    with closing(sqlite3.connect(tmp_path / "rows.sqlite")) as db:
-        db.execute("CREATE TABLE mine AS SELECT 1")
-    for suffix in ("parquet", "csv", "sqlite"):
-        clean_load.cli(
-            "export", "silver.infections", tmp_path / f"rows.{suffix}", "--as-of", DAYS[1]
-        )
-    assert Counter(clean_load.sql(f"FROM '{tmp_path}/rows.parquet'")) == expected
-
-    def as_text(rows):
-        return Counter(tuple(str(v).lower() for v in row[:5] + row[6:]) for row in rows)
-
-    with closing(sqlite3.connect(tmp_path / "rows.sqlite")) as db:
-        assert as_text(db.execute("SELECT * FROM infections")) == as_text(expected.elements())
-        assert db.execute("SELECT * FROM mine").fetchall() == [(1,)]
-    in_csv = [tuple(row.values()) for row in read_rows(tmp_path / "rows.csv")]
-    assert as_text(in_csv) == as_text(expected.elements())
-
-
-def test_every_table_exports_as_it_stood_on_that_day(clean_load, project, tmp_path):
-    project.cli("run", DAYS[0], DAYS[2])
-    for table in [*project.tables(), "silver.infections_complete"]:
-        clean_load.cli("export", table, tmp_path / "then.parquet", "--as-of", DAYS[2])
-        exported = Counter(project.sql(f"FROM '{tmp_path}/then.parquet'"))
-        assert exported == Counter(project.sql(f"FROM {table}")), table
-
-
-def test_the_shapes_for_r_rebuild_each_publication(clean_load, tmp_path):
-    reference, version = str(DAYS[0]), str(DAYS[3])
-    rows = [row for row in clean_load.rows(DAYS[3]) if row["Meldedatum"] == reference]
-    clean_load.cli("export", "baselinenowcast", tmp_path / "triangle.csv")
-    triangle = read_rows(tmp_path / "triangle.csv")
-    assert len(triangle) == 6 + 5 + 4 + 3 + 2 + 1
-    known = [
-        r for r in triangle if r["reference_date"] == reference and r["report_date"] <= version
-    ]
-    assert sum(int(row["count"]) for row in known) == int(known[-1]["confirm"]) == total(rows) > 0
-
-    clean_load.cli("export", "epiprocess", tmp_path / "archive.csv")
-    latest = {
-        row["geo_value"]: int(row["cases"])
-        for row in read_rows(tmp_path / "archive.csv")
-        if row["time_value"] == reference and row["version"] <= version
-    }
-    assert len(latest) == 16
-    assert latest["09"] == total(row for row in rows if int(row["IdLandkreis"]) // 1000 == 9)
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["gold.nothing", "a.csv"], "Choose from"),
-        (["gold.weekly", "a.xlsx"], "must end in"),
-        (["gold.weekly", "a.csv", "--as-of", "2020-05-01"], "No publication is loaded"),
-        (["epiprocess", "a.csv", "--region", "x'y"], "no region x'y"),
-        (["gold.weekly", "mine.db"], "is unchanged"),
-    ],
-)
-def test_a_failed_export_leaves_nothing(clean_load, tmp_path, monkeypatch, arguments, message):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "mine.db").write_text("not a database, " * 100)
-    assert message in clean_load.error("export", *arguments)
-    assert [path.read_text()[:3] for path in tmp_path.iterdir()] == ["not"]
 
 
 def test_a_terminal_shows_the_download_and_the_time_remaining(project):

@@ -1,0 +1,1 @@
+"""What `import rki_assets` offers. Reading needs neither Dagster nor the warehouse."""

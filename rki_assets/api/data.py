@@ -1,0 +1,179 @@
+"""A published folder, asked from Python."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from duckdb import DuckDBPyConnection
+
+from rki_assets.api import export, tables
+from rki_assets.api.choice import ALL, Ages, Choice, Day, Regions
+from rki_assets.api.measures import measure
+from rki_assets.api.places import GERMANY
+from rki_assets.api.reading import Answer, is_simulated, reading, table_names
+from rki_assets.errors import PlainError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Period = Literal["day", "week"] | None
+
+
+def open(path: str | PathLike[str] = "data") -> "Data":
+    """Opens a data folder, or a copy of its `published/`, for reading."""
+    data = Data(path)
+    data.tables()
+    return data
+
+
+class Data:
+    """Each answer reads what is published at that moment. Nothing stays open, and no run waits.
+
+    `region` takes ids or names, one or several, or `states` or `counties`. `age_group` takes
+    `80+`, `0-4`, `A80+` or `all`. None is every one. `as_of` gives what was known on that day, and
+    `since` and `until` limit the dates, both included.
+
+    A frame's `attrs` hold the `publication_date` that it came from, and whether it is `simulated`.
+    """
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path).expanduser().resolve()
+
+    def __repr__(self) -> str:
+        return f"rki_assets.open({str(self.path)!r})"
+
+    def tables(self) -> list[str]:
+        """The names that `table` and `sql` can read."""
+        with reading(self.path) as db:
+            return table_names(db)
+
+    def table(
+        self,
+        name: str,
+        *,
+        as_of: Day = None,
+        region: Regions = None,
+        age_group: Ages = None,
+        since: Day = None,
+        until: Day = None,
+        indicator: str | None = None,
+        names: bool = False,
+    ) -> "DataFrame":
+        """A table's rows. Of a table by county, a state gives its counties.
+
+        With `as_of` there is always a `publication_date` column, and with `names` a name.
+        """
+        choice = Choice.of(region, age_group, as_of, since, until)
+        with reading(self.path) as db:
+            name = tables.full_name(db, name)
+            answer = tables.table(db, name, choice, indicator)
+            query = answer.query
+            if choice.as_of:
+                query = tables.with_publication(db, name, answer, choice.as_of)
+            query = tables.with_names(db, query) if names else query
+            return _frame(db, answer._replace(query=query))
+
+    def indicator(
+        self,
+        name: str,
+        *,
+        region: Regions = GERMANY,
+        age_group: Ages = ALL,
+        as_of: Day = None,
+        since: Day = None,
+        until: Day = None,
+    ) -> "DataFrame":
+        """An indicator's `date` and `value`. `cases` and `deaths` are the case file's, by day."""
+        choice = Choice.of(region, age_group, as_of, since, until)
+        with reading(self.path) as db:
+            return _frame(db, measure(db, name, choice).newest())
+
+    def versions(
+        self,
+        name: str,
+        *,
+        region: Regions = GERMANY,
+        age_group: Ages = ALL,
+        as_of: Day = None,
+        since: Day = None,
+        until: Day = None,
+        max_age: int | None = None,
+    ) -> "DataFrame":
+        """Every value of every publication, as `nowcast` and `score` take them.
+
+        `max_age` leaves out values that were older than so many days when they were published.
+        """
+        choice = Choice.of(region, age_group, as_of, since, until)
+        with reading(self.path) as db:
+            return _frame(db, measure(db, name, choice).versions(max_age))
+
+    def triangle(
+        self,
+        name: str = "cases",
+        *,
+        region: Regions = GERMANY,
+        age_group: Ages = ALL,
+        as_of: Day = None,
+        since: Day = None,
+        until: Day = None,
+        by: Period = None,
+        max_delay: int | None = None,
+    ) -> "DataFrame":
+        """A row for each `reference_date` and `delay`, which is in days or weeks as `by` says.
+
+        `confirm` is the value then, and `count` what that delay added. In a gap of the
+        publications both are missing. So is the `count` after it, whose delay nobody saw.
+        """
+        choice = Choice.of(region, age_group, as_of, since, until)
+        with reading(self.path) as db:
+            return _frame(db, measure(db, name, choice, by).triangle(max_delay))
+
+    def sql(self, query: str, parameters: list[Any] | dict[str, Any] | None = None) -> "DataFrame":
+        """Runs DuckDB SQL, with `parameters` for its `?` or `$name`."""
+        with reading(self.path) as db:
+            return _frame(db, Answer(query, None), parameters)
+
+    def export(
+        self,
+        name: str,
+        file: str | PathLike[str],
+        *,
+        as_of: Day = None,
+        region: Regions = None,
+        age_group: Ages = None,
+        since: Day = None,
+        until: Day = None,
+        indicator: str | None = None,
+        by: Period = None,
+        max_delay: int | None = None,
+        names: bool | None = None,
+        german_excel: bool = False,
+    ) -> export.Exported:
+        """Writes a table or a shape, as `rki-assets export` does."""
+        return export.export(
+            self.path,
+            name,
+            Path(file),
+            Choice.of(region, age_group, as_of, since, until),
+            indicator=indicator,
+            by=by,
+            max_delay=max_delay,
+            names=names,
+            german_excel=german_excel,
+        )
+
+
+def _frame(
+    db: DuckDBPyConnection, answer: Answer, parameters: list[Any] | dict[str, Any] | None = None
+) -> "DataFrame":
+    simulated = is_simulated(db)
+    result = db.execute(answer.query, parameters)
+    if result is None or not result.description:
+        raise PlainError("The query is empty.")
+    # DuckDB sums in 128 bits, and would hand those to pandas as floats.
+    sums = [at for at, column in enumerate(result.description) if column[1].id == "hugeint"]
+    frame = result.df()
+    for name in frame.columns[sums]:
+        frame[name] = frame[name].astype("Int64" if frame[name].hasnans else "int64")
+    frame.attrs = {"publication_date": answer.publication_date, "simulated": simulated}
+    return frame

@@ -1,0 +1,160 @@
+"""An indicator in the shapes that other people's tools and hubs take."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from duckdb import DuckDBPyConnection
+
+from rki_assets.api import places
+from rki_assets.api.choice import ALL, Choice, among
+from rki_assets.api.measures import CASE_MEASURES, PERIODS, Measure, measure
+from rki_assets.api.reading import Answer
+from rki_assets.errors import PlainError
+from rki_assets.storage.sql import first_row, identifier, literal
+
+_HUB_WEEKS = 10
+_LEVELS = {
+    "q025": 0.025,
+    "q10": 0.1,
+    "q25": 0.25,
+    "q50": 0.5,
+    "q75": 0.75,
+    "q90": 0.9,
+    "q975": 0.975,
+}
+
+
+@dataclass(frozen=True)
+class _Asked:
+    db: DuckDBPyConnection
+    measure: Measure
+    choice: Choice
+    max_delay: int | None
+    age_column: str
+    """Empty unless ages were asked for."""
+
+
+def shape(
+    db: DuckDBPyConnection,
+    name: str,
+    indicator: str,
+    choice: Choice,
+    by: str | None,
+    max_delay: int | None,
+) -> Answer:
+    if name == "respinow" and by == "day":
+        raise PlainError("The RESPINOW hub's triangle is by week.")
+    if name == "hubverse" and by:
+        raise PlainError("Nowcasts have the period of their indicator, and no other.")
+    if name in ("epiprocess", "hubverse") and max_delay is not None:
+        raise PlainError(f"{name} is no triangle, and has no maximum delay.")
+    region = "states" if (name, indicator) == ("epiprocess", "cases") else places.GERMANY
+    whole = replace(
+        choice, regions=choice.regions or places.region_ids(region), ages=choice.ages or [ALL]
+    )
+    chosen = measure(db, indicator, whole, "week" if name == "respinow" else by)
+    asked = _Asked(db, chosen, whole, max_delay, ", age_group" if choice.ages else "")
+    return Answer(SHAPES[name](asked), chosen.day)
+
+
+def _without_holes(asked: _Asked, max_delay: int | None) -> str:
+    """These tools have no cell for `unknown`: what came during a gap is in the cell after it."""
+    return f"""
+        SELECT * REPLACE (round(confirm - lag(confirm, 1, 0) OVER so_far, 6) AS count) FROM (
+            SELECT * REPLACE (coalesce(last_value(confirm IGNORE NULLS) OVER so_far, 0) AS confirm),
+                confirm IS NOT NULL AS observed
+            FROM ({asked.measure.triangle(max_delay).query})
+            WINDOW so_far AS (PARTITION BY region_id, age_group, reference_date ORDER BY delay)
+        ) WINDOW so_far AS (PARTITION BY region_id, age_group, reference_date ORDER BY delay)"""
+
+
+def _cells(asked: _Asked, more_columns: str, condition: str) -> str:
+    return f"""
+        SELECT reference_date, report_date, count, confirm, region_id {asked.age_column}
+            {more_columns}
+        FROM ({_without_holes(asked, asked.max_delay)}) WHERE {condition}
+        ORDER BY region_id, age_group, reference_date, report_date"""
+
+
+def _baselinenowcast(asked: _Asked) -> str:
+    """It fills in absent cells by itself."""
+    return _cells(asked, "", "publication_date IS NOT NULL")
+
+
+def _epinowcast(asked: _Asked) -> str:
+    """It needs every report date from delay 0 on, and can skip those that are not `observed`."""
+    return _cells(asked, ", observed", "true")
+
+
+def _epiprocess(asked: _Asked) -> str:
+    """A value when it first appeared, and whenever it changed or was taken back."""
+    chosen = asked.measure
+    values = (
+        "cases, deaths" if chosen.name in CASE_MEASURES else f"value AS {identifier(chosen.name)}"
+    )
+    return f"""
+        WITH intervals AS ({chosen.intervals})
+        SELECT region_id AS geo_value, date AS time_value, valid_from AS version, {values}
+            {asked.age_column}
+        FROM (
+            FROM intervals UNION ALL BY NAME
+            SELECT region_id, age_group, date, valid_to AS valid_from FROM intervals
+            QUALIFY valid_to <= {literal(chosen.day)} AND valid_to IS DISTINCT FROM
+                lead(intervals.valid_from) OVER (
+                    PARTITION BY region_id, age_group, date ORDER BY intervals.valid_from
+                )
+        ) ORDER BY geo_value, age_group, time_value, version"""
+
+
+def _respinow(asked: _Asked) -> str:
+    """A row for each week, and a column for each delay."""
+    weeks = _HUB_WEEKS if asked.max_delay is None else asked.max_delay
+    if not 0 <= weeks <= 520:
+        raise PlainError(
+            f"The hub's triangle takes a maximum delay of 0 to 520 weeks, not {weeks}."
+        )
+    delays = [f"max(count) FILTER (delay = {n}) AS value_{n}w" for n in range(weeks + 1)]
+    codes = " ".join(f"WHEN '{id_}' THEN '{code}'" for id_, code in places.ISO_CODES.items())
+    return f"""
+        SELECT CASE region_id {codes} ELSE region_id END AS location,
+            if(age_group = '{ALL}', '00+', replace(age_group, 'A', '')) AS age_group,
+            isoyear(reference_date) AS year, week(reference_date) AS week, reference_date AS date,
+            {", ".join(delays)},
+            round(sum(count) FILTER (delay > {weeks}), 6)::DOUBLE AS "value_>{weeks}w"
+        FROM ({_without_holes(asked, None)}) AS cells
+        GROUP BY region_id, cells.age_group, reference_date ORDER BY ALL"""
+
+
+def _hubverse(asked: _Asked) -> str:
+    """One publication's nowcasts, with a row for each quantile."""
+    chosen, choice = asked.measure, asked.choice
+    rows, target = (
+        f"FROM gold.indicator_nowcasts WHERE indicator = {literal(chosen.name)}",
+        chosen.name,
+    )
+    if chosen.name == "cases":
+        rows = f"SELECT *, '{ALL}' AS age_group, publication_date - 1 AS date FROM gold.nowcast"
+        target = "cases_7d"
+    rows = f"""FROM ({rows}) WHERE publication_date = {literal(chosen.day)} AND q50 IS NOT NULL
+        AND {among("region_id", choice.regions)} AND {among("age_group", choice.ages)}
+        AND {choice.dates("date")}"""
+    if chosen.name == "deaths" or not first_row(asked.db, f"SELECT count(*) {rows}")[0]:
+        raise PlainError(f"The publication of {chosen.day} has no such nowcast of {chosen.name}.")
+    levels = {name: _LEVELS[name] for name in asked.db.sql(rows).columns if name in _LEVELS}
+    return f"""
+        SELECT publication_date AS reference_date, {literal(target)} AS target,
+            floor((date - publication_date) / {PERIODS[chosen.period]})::INTEGER
+                + {int(chosen.period == "week")} AS horizon,
+            date AS target_end_date, region_id AS location, age_group, 'quantile' AS output_type,
+            unnest({list(levels.values())}::DOUBLE[]) AS output_type_id,
+            unnest([{", ".join(levels)}]) AS value
+        {rows} ORDER BY location, age_group, target_end_date, output_type_id"""
+
+
+SHAPES: dict[str, Callable[[_Asked], str]] = {
+    "baselinenowcast": _baselinenowcast,
+    "epinowcast": _epinowcast,
+    "epiprocess": _epiprocess,
+    "respinow": _respinow,
+    "hubverse": _hubverse,
+}

@@ -1,0 +1,178 @@
+"""Any table, as it stood on a day, for some regions, ages and dates."""
+
+from datetime import date
+
+from duckdb import DuckDBPyConnection
+
+from rki_assets.api.choice import ALL, Choice, among, refuse_absent
+from rki_assets.api.places import GERMANY
+from rki_assets.api.reading import Answer, table_names
+from rki_assets.errors import PlainError
+from rki_assets.storage.sql import first_row, identifier, literal
+
+_REFERENCE = ("gold.regions", "gold.population")
+_OF_SERIES = ("gold.season", "gold.series_publications", "gold.indicator", "silver.indicator")
+# The first of each that a table has is the one to filter by.
+_REGION_COLUMNS = ("region_id", "county_id", "IdLandkreis")
+_AGE_COLUMNS = ("age_group", "Altersgruppe")
+_DATE_COLUMNS = (
+    "date",
+    "reporting_date",
+    "Meldedatum",
+    "week_start",
+    "onset_date",
+    "publication_date",
+)
+
+
+def full_name(db: DuckDBPyConnection, name: str, others: tuple[str, ...] = ()) -> str:
+    asked, known = name.strip().lower().replace("/", "."), table_names(db)
+    found = [table for table in known if asked in (table.lower(), table.lower().partition(".")[2])]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise PlainError(f"{name} could be {' or '.join(found)}.")
+    raise PlainError(f"There is no table {name}. Choose from {', '.join([*known, *others])}.")
+
+
+def table(db: DuckDBPyConnection, name: str, choice: Choice, indicator: str | None) -> Answer:
+    """`name` is a full one."""
+    day = _publication(db, name, choice.as_of, indicator)
+    source = f"FROM {_quoted(name)}"
+    if choice.as_of and day:
+        source = _as_of(db, name, choice.as_of, day)
+    columns = db.sql(source).columns
+
+    def column(candidates: tuple[str, ...], what: str) -> str:
+        if found := [candidate for candidate in candidates if candidate in columns]:
+            return found[0]
+        raise PlainError(f"{name} has no {what} to filter by.")
+
+    if indicator is not None:
+        refuse_absent(db, name, source, column(("indicator",), "indicators"), [indicator])
+        source = f"FROM ({source}) WHERE indicator = {literal(indicator)}"
+    conditions = ["true"]
+    if choice.regions is not None:
+        region = column(_REGION_COLUMNS, "regions")
+        if region != "region_id" or name.startswith("gold.county_ranking"):
+            conditions.append(_counties_in(region, choice.regions))
+        else:
+            refuse_absent(db, name, source, region, choice.regions)
+            conditions.append(among(region, choice.regions))
+    if choice.ages is not None:
+        age = column(_AGE_COLUMNS, "age groups")
+        # A table of counties' cases has no rows for the sum: there, all ages are all rows.
+        if "region_id" in columns or ALL not in choice.ages:
+            chosen = f"FROM ({source}) WHERE {conditions[-1]}" if "region_id" in columns else source
+            refuse_absent(db, name, chosen, age, choice.ages)
+            conditions.append(among(age, choice.ages))
+    if choice.since or choice.until:
+        conditions.append(choice.dates(column(_DATE_COLUMNS, "dates")))
+    return Answer(_in_order(db, f"FROM ({source}) WHERE {' AND '.join(conditions)}"), day)
+
+
+def with_names(db: DuckDBPyConnection, query: str) -> str:
+    """Adds `region_name` as the last column, where there is a region and no name yet."""
+    columns = db.sql(query).columns
+    region = next((name for name in (*_REGION_COLUMNS, "geo_value") if name in columns), None)
+    if region is None or "name" in columns:
+        return query
+    # A lookup, as a join would lose the order of the rows.
+    names = dict(db.execute("SELECT region_id, name FROM gold.regions").fetchall())
+    ids, spelled = (", ".join(map(literal, texts)) for texts in (names, names.values()))
+    return f"""SELECT *, coalesce([{spelled}][list_position([{ids}], {region})], {region})
+        AS region_name FROM ({query})"""
+
+
+def _in_order(db: DuckDBPyConnection, query: str) -> str:
+    """A run patches a table in place, and a curve drawn in the stored order would zigzag."""
+    columns = db.sql(query).columns
+    # The millions of case groups have no key, and no order to give.
+    if {"number_of_cases", "AnzahlFall"} & {*columns}:
+        return query
+    keys = ["rank", "indicator", "series", *_REGION_COLUMNS, *_AGE_COLUMNS, "gender", "stage"]
+    keys += ["publication_date", *_DATE_COLUMNS, "days", "valid_from", "used_from"]
+    order = ", ".join(key for key in dict.fromkeys(keys) if key in columns)
+    return f"FROM ({query}) ORDER BY {order}" if order else query
+
+
+def with_publication(db: DuckDBPyConnection, name: str, answer: Answer, as_of: date) -> str:
+    """Adds `publication_date`, where the rows do not say it themselves."""
+    if not answer.publication_date or "publication_date" in db.sql(answer.query).columns:
+        return answer.query
+    if name != "silver.indicators":
+        day = literal(answer.publication_date)
+        return f"SELECT *, {day} AS publication_date FROM ({answer.query})"
+    query = f"""FROM ({answer.query}) JOIN (
+        SELECT indicator, max(publication_date) AS publication_date
+        FROM gold.indicators JOIN gold.series_publications USING (series)
+        WHERE status = 'loaded' AND publication_date <= {literal(as_of)} GROUP BY ALL
+    ) USING (indicator)"""
+    return _in_order(db, query)
+
+
+def _publication(
+    db: DuckDBPyConnection, name: str, as_of: date | None, indicator: str | None
+) -> date | None:
+    if name in _REFERENCE:
+        return None
+    loaded = "meta.loads"
+    if name.startswith(_OF_SERIES):
+        loaded = "(FROM gold.series_publications WHERE status = 'loaded')"
+        if indicator:
+            refuse_absent(db, name, "FROM gold.indicators", "indicator", [indicator])
+            chosen = f"(FROM gold.indicators WHERE indicator = {literal(indicator)})"
+            loaded += f" SEMI JOIN {chosen} USING (series)"
+    query = f"SELECT max(publication_date) FROM {loaded} WHERE publication_date <= "
+    day: date | None = first_row(db, query + literal(as_of or date.max))[0]
+    if as_of and not day:
+        raise PlainError(f"No publication is loaded on or before {as_of}.")
+    return day
+
+
+def _as_of(db: DuckDBPyConnection, name: str, asked: date, day: date) -> str:
+    """`day` is that of the last loaded publication up to the one `asked` for."""
+    macros = "SELECT count(*) FROM duckdb_functions() WHERE schema_name || '.' || function_name = "
+    if first_row(db, macros + literal(f"{name}_as_of"))[0]:
+        return f"FROM {_quoted(f'{name}_as_of')}({literal(day)})"
+    if name == "silver.infections_complete":
+        return f"""FROM silver.infections_as_of({literal(day)})
+            WHERE age_group <> 'unknown' AND gender <> 'unknown'"""
+    if name in ("gold.reproduction", "gold.nowcast_scores"):
+        return _worked_out_again(db, name, day)
+    if name == "bronze.infections":
+        query = f"FROM {name} WHERE publication_date = {literal(day)}"
+        if not first_row(db, f"SELECT count(*) {query}")[0]:
+            raise PlainError(f"The bronze file of {day} is pruned. silver.infections has its rows.")
+        return query
+    rows = f"FROM {_quoted(name)}"
+    columns = db.sql(rows).columns
+    if "publication_date" in columns:
+        return f"{rows} WHERE publication_date <= {literal(asked)}"
+    if "valid_from" in columns:
+        return f"""SELECT * REPLACE (if(valid_to <= {literal(day)}, valid_to, NULL) AS valid_to)
+            {rows} WHERE valid_from <= {literal(day)}"""
+    if name == "gold.indicators":
+        return f"""{rows} WHERE indicator IN (
+            SELECT indicator FROM silver.indicator_history WHERE valid_from <= {literal(day)})"""
+    raise PlainError(f"{name} keeps no history, so it cannot be given as of a day.")
+
+
+def _worked_out_again(db: DuckDBPyConnection, name: str, day: date) -> str:
+    # Imported here, as only these two tables need Pandera and the models.
+    from rki_assets.infections import aggregates
+    from rki_assets.infections.gold_schemas import GOLD
+    from rki_assets.storage.tables import to_frame
+
+    db.register("rows_then", to_frame(GOLD[name], aggregates.as_of(db, name, day)))
+    return "FROM rows_then"
+
+
+def _counties_in(column: str, regions: list[str]) -> str:
+    if GERMANY in regions:
+        return "true"
+    return f"({among(column, regions)} OR {among(f'meta.state_of({column})', regions)})"
+
+
+def _quoted(name: str) -> str:
+    return ".".join(map(identifier, name.split(".", 1)))

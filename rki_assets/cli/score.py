@@ -1,0 +1,53 @@
+"""`rki-assets score`."""
+
+from pathlib import Path
+
+import click
+
+from rki_assets import settings
+from rki_assets.errors import PlainError
+
+
+@click.command()
+@click.argument("indicator", required=False)
+@click.option("--since", metavar="DAY", help="The first publication day to score.")
+@click.option("--until", metavar="DAY", help="The last publication day to score.")
+@click.option("--max-age", type=click.IntRange(min=0), help="Only dates up to so many days old.")
+@click.option(
+    "--against",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A CSV file of other people's nowcasts, to compare with on its rows.",
+)
+def score(
+    indicator: str | None,
+    since: str | None,
+    until: str | None,
+    max_age: int | None,
+    against: Path | None,
+) -> None:
+    """Show how the nowcasts of INDICATOR, or of all, compare with what was published later."""
+    import pandas as pd
+    from tabulate import tabulate
+
+    from rki_assets.api import track_record
+    from rki_assets.api.data import Data
+    from rki_assets.api.reading import SIMULATED, is_simulated, reading
+
+    data = Data(settings.data_dir())
+    if not against:
+        means = track_record.by_level(data, indicator, since, until, max_age)
+    elif not indicator or since or until or max_age is not None:
+        raise PlainError("--against needs an INDICATOR, and takes its days from the file.")
+    else:
+        try:
+            theirs = pd.read_csv(against)
+        except ValueError as error:
+            raise PlainError(f"{against} is not a CSV file in UTF-8: {error}") from None
+        means = track_record.beside(data, indicator, theirs)
+    if means.empty:
+        raise PlainError("No such nowcast has a known outcome yet.")
+    with reading(data.path) as db:
+        if is_simulated(db):
+            click.echo(SIMULATED, err=True)
+    formats = [".1%" if name.startswith("within") else ".3f" for name in means]
+    click.echo(tabulate(means.to_dict("list"), "keys", floatfmt=formats))
