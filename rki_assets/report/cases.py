@@ -14,7 +14,6 @@ def cases(db: DuckDBPyConnection, day: date) -> Row:
     return {
         "newest": row(db, f"FROM gold.publications WHERE publication_date = '{day}'"),
         "regions": _regions(db, day),
-        "apart": {},
         "record": _nowcast_record(db),
         "daily_weeks": curves.DAILY_DAYS // 7,
         "national": curves.national_curve(db, day),
@@ -49,7 +48,6 @@ def _regions(db: DuckDBPyConnection, day: date) -> dict[str, Row]:
             q975 * 1e5 / population AS high, is_silent, days_without_cases, expected_cases,
             onset_to_report_median, report_to_publication_mean
         FROM gold.incidence_as_published
-        SEMI JOIN gold.regions USING (region_id)
         LEFT JOIN gold.nowcast USING (publication_date, region_id)
         LEFT JOIN latest_r USING (region_id)
         LEFT JOIN week_before USING (region_id)
@@ -97,7 +95,7 @@ def _revised_weeks(db: DuckDBPyConnection, day: date) -> dict[str, list[Row]]:
         SELECT region_id, publication_date, published.cases_7d AS published, known.cases_7d AS known
         FROM gold.incidence_as_published AS published
         JOIN (SELECT region_id, reporting_date + 1 AS publication_date, cases_7d
-              FROM gold.incidence WHERE age_group = 'all' AND length(region_id) = 2) AS known
+              FROM gold.incidence WHERE age_group = 'all' AND strlen(region_id) = 2) AS known
             USING (region_id, publication_date)
         WHERE publication_date IN (
             SELECT publication_date FROM gold.publications
@@ -138,7 +136,7 @@ def _changed_days(db: DuckDBPyConnection, day: date) -> dict[str, list[Row]]:
             SELECT region_id, reporting_date, sum(cases) AS change
             FROM {_revisions(day)} GROUP BY 1, 2
         ) USING (region_id, reporting_date)
-        WHERE length(region_id) = 2 AND age_group = 'all' AND reporting_date >= DATE '{day}' - 28
+        WHERE strlen(region_id) = 2 AND age_group = 'all' AND reporting_date >= DATE '{day}' - 28
         ORDER BY region_id, reporting_date
         """,
     )

@@ -60,7 +60,7 @@ def _curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) ->
     nowcast = f"""
         SELECT region_id, {_in_order(f"if(q50 IS NULL, NULL, {quantiles})", "publication_date")}
         FROM {as_published} LEFT JOIN gold.nowcast USING (publication_date, region_id)
-        WHERE {regions} AND length(region_id) = 2 GROUP BY 1
+        WHERE {regions} AND strlen(region_id) = 2 GROUP BY 1
     """
     queries = {"known": known, "published": published, "nowcast": nowcast}
     return axes | {
@@ -84,7 +84,7 @@ def weeks_by_age(db: DuckDBPyConnection) -> Row:
     groups = f"""
         SELECT region_id, age_group,
             {_in_order("(incidence * 10)::INTEGER", "week_start")} AS incidence
-        FROM gold.weekly WHERE length(region_id) = 2 AND age_group LIKE 'A%'
+        FROM gold.weekly WHERE strlen(region_id) = 2 AND age_group LIKE 'A%'
         GROUP BY 1, 2 ORDER BY 1, 2
     """
     return weeks | {"regions": grouped(db, groups)}

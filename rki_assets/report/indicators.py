@@ -9,14 +9,14 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.topics import OTHER_TOPIC, TOPICS, Label
-from rki_assets.storage.sql import literal
+from rki_assets.storage.sql import literal, one_of
 
 EARLIER_SEASONS = 5
 _WEEKS = 53 * (EARLIER_SEASONS + 1)
 _WEEKS_BY_AGE = 27
 _WEEKS_REVISED = 10
 _VERSIONS = 5
-_LARGER_REGIONS = "(length(region_id) = 2 OR region_id IN ('north', 'middle', 'south', 'east'))"
+_LARGER_REGIONS = "(strlen(region_id) = 2 OR region_id IN ('north', 'middle', 'south', 'east'))"
 # As a number, which Python takes from DuckDB several times faster than a date.
 _DAY = "(date - DATE '1970-01-01')"
 _LABELS = {
@@ -36,7 +36,7 @@ def indicators(db: DuckDBPyConnection, log: str, tables: set[str]) -> dict[str, 
     if "gold.season" in tables:
         parts += _newest_whole_weeks(db)
     if "gold.indicator_nowcasts" in tables:
-        parts += _nowcasts(db, shown)
+        parts += _nowcasts(db, shown, listed)
     for part in parts:
         regions = found.get(part.pop("indicator"), {}).get("regions", {})
         regions.get(part.pop("region_id"), {}).update(part)
@@ -110,13 +110,18 @@ def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> No
 
 
 def _versions(db: DuckDBPyConnection, shown: str, log: str) -> list[Row]:
-    """The newest weeks as a few publications had them, at most one a week, the newest first."""
+    """The newest weeks as a few publications had them, about a week apart, the newest first."""
     return rows(
         db,
         f"""
-        WITH weekly AS (
-            SELECT series, max(publication_date) AS version
-            FROM {log} WHERE status = 'loaded' GROUP BY series, yearweek(publication_date)
+        WITH aged AS (
+            SELECT series, publication_date,
+                (max(publication_date) OVER (PARTITION BY series) - publication_date) / 7 AS weeks
+            FROM {log} WHERE status = 'loaded'
+        ), weekly AS (
+            SELECT series,
+                first(publication_date ORDER BY abs(weeks - round(weeks)), weeks) AS version
+            FROM aged GROUP BY series, round(weeks)
             QUALIFY row_number() OVER (PARTITION BY series ORDER BY version DESC) <= {_VERSIONS}
         ), versions AS (
             SELECT indicator, region_id, version,
@@ -124,6 +129,7 @@ def _versions(db: DuckDBPyConnection, shown: str, log: str) -> list[Row]:
             FROM silver.indicator_history {shown} JOIN weekly USING (series)
             WHERE age_group = 'all' AND newest - date < 7 * {_WEEKS_REVISED}
                 AND valid_from <= version AND coalesce(version < valid_to, true)
+                AND (version = published OR NOT is_partial)
             GROUP BY 1, 2, 3
         )
         SELECT indicator, region_id,
@@ -144,13 +150,16 @@ def _newest_whole_weeks(db: DuckDBPyConnection) -> list[Row]:
     )
 
 
-def _nowcasts(db: DuckDBPyConnection, shown: str) -> list[Row]:
+def _nowcasts(db: DuckDBPyConnection, shown: str, listed: list[Row]) -> list[Row]:
+    # Only named days let DuckDB skip the millions of earlier estimates.
+    newest = one_of("publication_date", {one["published"] for one in listed})
     return rows(
         db,
         f"""
-        SELECT indicator, region_id, list((date, q025, q50, q975) ORDER BY date) AS nowcast
+        SELECT indicator, region_id, max(reason) FILTER (date = newest) AS reason,
+            list((date, q025, q50, q975) ORDER BY date) FILTER (q50 IS NOT NULL) AS nowcast
         FROM gold.indicator_nowcasts {shown}
-        WHERE age_group = 'all' AND publication_date = published AND q50 IS NOT NULL
+        WHERE age_group = 'all' AND publication_date = published AND {newest}
         GROUP BY 1, 2
         """,
     )

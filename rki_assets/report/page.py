@@ -35,8 +35,7 @@ def render(db: DuckDBPyConnection) -> str:
         data=data,
         is_simulated=any(source["simulated"] for source in data["sources"].values()),
         summaries={
-            language: summary(data, language, catalogue)
-            for language, catalogue in data["catalogues"].items()
+            language: summary(data, catalogue) for language, catalogue in data["catalogues"].items()
         },
         style=_static("page.css"),
         modules=_modules(),

@@ -28,5 +28,5 @@ def grouped(db: DuckDBPyConnection, query: str) -> dict[str, list[Row]]:
 
 def tables(db: DuckDBPyConnection) -> set[str]:
     """A warehouse has a source's tables only once that source was run."""
-    names = "SELECT table_schema || '.' || table_name FROM information_schema.tables"
+    names = "SELECT schema_name || '.' || table_name FROM duckdb_tables()"
     return {name for (name,) in db.execute(names).fetchall()}

@@ -8,8 +8,10 @@ from rki_assets.report.topics import CASE_FILE, SOURCES
 # Years of bad days must not swell the page; the tables of publications have them all.
 _MOST_NOTES = 200
 _LONGEST_NOTE = 1000
-_STALE_AFTER_DAYS = {"day": 3, "week": 10}
-_ENDED_AFTER_DAYS = {"day": 28, "week": 42}
+# As `rki-assets status` has them. Importing the series would cost more than the whole page.
+_STALE_AFTER_DAYS = {"day": 2, "week": 9}
+_ENDED_AFTER_DAYS = {CASE_FILE: 28, "hospitalisations": 14}
+_OTHERS_END_AFTER_DAYS = 42
 _CASE_FILE = {
     "period": "day",
     "credit": "Robert Koch-Institut, SARS-CoV-2 Infektionen in Deutschland",
@@ -71,7 +73,7 @@ def _described(series: str, about: Row) -> Row:
     return {name: about.get(name) for name in ("credit", "doi", "licence")} | {
         "label": SOURCES.get(series, series),
         "stale_after": _STALE_AFTER_DAYS[period],
-        "ended_after": _ENDED_AFTER_DAYS[period],
+        "ended_after": _ENDED_AFTER_DAYS.get(series, _OTHERS_END_AFTER_DAYS),
     }
 
 

@@ -1,20 +1,19 @@
 """The newest figures in plain lines, for a mail preview and other readers without JavaScript."""
 
-from babel.numbers import format_decimal
-
 from rki_assets.report.catalogues import Catalogue
 from rki_assets.report.places import GERMANY
 from rki_assets.report.queries import Row
 
 
-def summary(data: Row, language: str, catalogue: Catalogue) -> list[str]:
+def summary(data: Row, catalogue: Catalogue) -> list[str]:
     """The first line is the heading."""
 
     def t(text: str) -> str:
         return str(catalogue.get(text, text))
 
     def number(value: float, decimals: int = 0) -> str:
-        return format_decimal(round(value, decimals), locale=language)
+        # Babel would take a tenth of the page's time to load its locales for these few.
+        return f"{value:,.{decimals}f}".translate(str.maketrans("1,000.0", t("1,000.0")))
 
     lines = [f"{t('What is going around?')} {t('Germany')}, {data['day'] or ''}"]
     if any(source["simulated"] for source in data["sources"].values()):

@@ -10,6 +10,7 @@ import { t } from "lib/translate.js";
 import { whoIsAffected } from "views/ages.js";
 import { languageSwitch, regionMenu, simulatedBanner } from "views/bar.js";
 import { cases, states } from "views/cases.js";
+import { contents } from "views/contents.js";
 import {
   countiesHeading,
   countyMap,
@@ -19,7 +20,7 @@ import {
 } from "views/counties.js";
 import { card, countyCurve } from "views/county.js";
 import { credits } from "views/credits.js";
-import { contents, overview } from "views/overview.js";
+import { overview } from "views/overview.js";
 import { quality } from "views/quality.js";
 import { revisions } from "views/revisions.js";
 import { chosenIndicator, indicatorMenu, season } from "views/season.js";

@@ -12,7 +12,7 @@ const browsersLanguage = navigator.languages
 // Anything unknown in an address falls back to the default.
 function read() {
   const typed = inAddress();
-  const county = data.cases ? known(typed.county, data.cases.regions) : undefined;
+  const county = data.cases ? known(typed.county, data.places) : undefined;
   const region = known(typed.region, data.places)?.slice(0, 2) ?? GERMANY;
   return {
     ...typed,

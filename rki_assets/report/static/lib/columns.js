@@ -3,7 +3,9 @@
 import { isoDate } from "lib/calendar.js";
 import * as format from "lib/formats.js";
 
-const rounded = (value, decimals) => Number(value.toFixed(decimals));
+// As on the page: toFixed would round 0.15 down.
+const rounded = (value, decimals) =>
+  Number(value.toLocaleString("en", { maximumFractionDigits: decimals, useGrouping: false }));
 
 export const text = (label) => ({ label, isText: true, show: (value) => value ?? "" });
 export const day = (label) => ({ label, isText: true, show: format.day, save: isoDate });
@@ -11,11 +13,8 @@ export const day = (label) => ({ label, isText: true, show: format.day, save: is
 export const number = (label, decimals = 0) => ({
   label,
   show: (value) => format.number(value, decimals),
-  save: (value) => Number(value.toLocaleString("en", exactly(decimals))),
+  save: (value) => rounded(value, decimals),
 });
-
-// Intl rounds 0.15 up and toFixed rounds it down; the file must agree with the page.
-const exactly = (decimals) => ({ maximumFractionDigits: decimals, useGrouping: false });
 
 export const percent = (label, show = format.percent) => ({
   label,

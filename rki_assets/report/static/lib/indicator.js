@@ -15,16 +15,18 @@ export function indicatorIn(name, wanted) {
   const about = data.indicators[name];
   const near = nearest(wanted, about.regions);
   const region = near in about.regions ? near : Object.keys(about.regions)[0];
-  const { ages, nowcast = [], now, partial = [], versions = [] } = about.regions[region];
+  const { ages, nowcast, reason, now, partial = [], versions = [] } = about.regions[region];
   const points = endingAt(about.dates, ages.all);
   const byMonday = new Map([...points].map(([date, value]) => [mondayOf(date), value]));
-  const estimates = new Map(
-    nowcast.map(([date, low, median, high]) => [date, { low, median, high }]),
-  );
+  const estimates = new Map(nowcast?.map(([date, ...quantiles]) => [date, quantiles]));
+  const median = (date) => estimates.get(date)?.[1];
   const yearsBefore = (date, years) => byMonday.get(mondayYearsBefore(date, years)) ?? null;
   const isWeekly = about.dates.every((date) => mondayOf(date) + 6 === date);
+  // In summer one decimal would turn most figures into 0.0.
+  const decimals = about.decimals === 1 && now?.value < 1 ? 2 : about.decimals;
   return {
     ...about,
+    decimals,
     name,
     title: t(about.title),
     unit: t(about.unit),
@@ -34,17 +36,19 @@ export function indicatorIn(name, wanted) {
     isElsewhere: region !== wanted,
     points,
     estimates,
+    median,
+    reason,
     partial,
     versions,
     now,
     ages: Object.entries(ages).filter(([group]) => group !== "all").sort()
       .map(([group, values]) => [group, endingAt(about.dates, values)]),
     yearsBefore,
-    isUnfinished: (date) =>
-      !partial.includes(date) && estimates.get(date)?.median > 1.02 * points.get(date),
+    peakOfYear: Math.max(...[...points.values()].slice(-53)),
+    isUnfinished: (date) => !partial.includes(date) && median(date) > 1.02 * points.get(date),
     earlier: (date) =>
       count(data.earlier_seasons).map((at) => yearsBefore(date, at + 1)).filter(isKnown),
-    write: (value) => number(value, about.decimals),
+    write: (value) => number(value, decimals),
     when: isWeekly ? week : day,
     dayLabel: isWeekly ? t("Week to") : t("Day"),
   };

@@ -14,7 +14,7 @@ export function nameOf(id) {
     south: t("Southern Germany"),
     east: t("Eastern Germany"),
   };
-  return larger[id] ?? data.places[id].name;
+  return larger[id] ?? data.places[id]?.name ?? id;
 }
 
 // Such as "City in Bayern".

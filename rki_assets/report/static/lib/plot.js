@@ -21,13 +21,14 @@ for (const event of ["beforeprint", "afterprint"]) {
   });
 }
 
-// `draw(width)` gives the `marks`, their `height`, and `x(day)`. `read(at)` gives the readout.
-export function plot({ days, start = days.length - 1, draw, read }) {
+// `draw(width)` gives the `marks`, their `height`, and `x(day)`. `read(at)` gives the readout,
+// which begins at the day `start` or else the last.
+export function plot({ days, start, draw, read }) {
   const picture = svg("svg", { "aria-hidden": true });
   const cursor = svg("line", { class: "cursor" });
   const host = html("div", { class: "plot", tabindex: 0, role: "group" }, picture);
   const { show } = readout(host);
-  let [drawn, at] = [{}, start];
+  let [drawn, at] = [{}, days.includes(start) ? days.indexOf(start) : days.length - 1];
 
   drawers.set(host, () => {
     const printed = PRINTED_WIDTH[host.closest(".columns > :not(:only-child)") ? "half" : "whole"];

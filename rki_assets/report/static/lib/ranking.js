@@ -32,8 +32,10 @@ function moveByKey(event) {
   next.focus();
 }
 
-// Sorts `rows` in place, so that a saved file has the same order.
-export function ranking({ id, columns, rows, order, onChoose }) {
+// Sorts `rows` in place, so that a saved file has the same order. Empty columns are left out.
+export function ranking({ id, columns: all, rows, order, onChoose }) {
+  const isEmpty = (at) => !rows.some((row) => isKnown(row[at]));
+  const columns = all.map((column, at) => (isEmpty(at) ? { isSavedOnly: true } : column));
   const indexOf = (choice) =>
     columns.findIndex(({ key }) => key && key === choice?.replace("-", ""));
   const chosen = indexOf(choices[id]) < 0 ? order : choices[id];

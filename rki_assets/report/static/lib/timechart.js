@@ -10,27 +10,28 @@ import { t } from "lib/translate.js";
 
 function drawing(series, days, width, isTall) {
   const height = isTall && width > 380 ? 330 : 260;
-  const highest = Math.max(0, ...series.flatMap(({ points }) => [...points.values()].flat()));
-  const top = 1.03 * highest || 1;
-  const step = roundStep(top, 6);
-  const ticks = count(Math.floor(top / step) + 1).map((at) => at * step);
+  const values = series.flatMap(({ points }) => [...points.values()].flat());
+  const [bottom, top] = [Math.min(0, ...values), 1.03 * Math.max(0, ...values) || 1];
+  const step = roundStep(top - bottom, 6);
+  const lowest = Math.ceil(bottom / step);
+  const ticks = count(Math.floor(top / step) - lowest + 1).map((at) => (lowest + at) * step);
   const left = 8 + 7 * Math.max(...ticks.map((tick) => short(tick).length));
   const x = scale(days[0], days.at(-1), left + 10, width - 24);
-  const y = scale(0, top, height - 24, 10);
+  const y = scale(bottom, top, height - 24, 10);
   const grid = ticks.map((tick) => [
     svg("line", { class: tick ? "grid" : "axis", x1: left, x2: width, y1: y(tick), y2: y(tick) }),
     svg("text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, short(tick)),
   ]);
   // The first series matters most, and only markers lie on top of it.
   const inLayers = series.toReversed().sort((a, b) => !!a.isMarker - !!b.isMarker);
-  const marks = inLayers.map(({ kind, colour, points }) =>
-    svg("g", { class: kind, style: `color: ${colour}` }, MARKS[kind](points, x, y))
+  const marks = inLayers.map(({ kind, colour, points, drawn = points }) =>
+    svg("g", { class: kind, style: `color: ${colour}` }, MARKS[kind](drawn, x, y))
   );
-  return { x, height, marks: [grid, timeAxis(days[0], days.at(-1), x, y(0)), marks] };
+  return { x, height, marks: [grid, timeAxis(days[0], days.at(-1), x, y(bottom)), marks] };
 }
 
-// A series has a `label`, `kind`, `colour` and `points`. One that `isMarker` repeats another's
-// values to say something of them, which the table gives as a remark.
+// A series has a `label`, `kind`, `colour` and `points`, of which only some may be `drawn`. One that
+// `isMarker` repeats another's values to say something of them, which the table gives as a remark.
 export function timeChart({ series: all, heading, dayLabel, decimals, isTall, start }) {
   const series = all.filter(({ points }) => [...points.values()].some(isKnown));
   const days = [...new Set(all.flatMap(({ points }) => [...points.keys()]))].sort((a, b) => a - b);
@@ -61,7 +62,7 @@ export function timeChart({ series: all, heading, dayLabel, decimals, isTall, st
     keys: series,
     node: plot({
       days,
-      start: start && days.indexOf(start),
+      start,
       read,
       draw: (width) => drawing(series, days, width, isTall),
     }),

@@ -37,14 +37,15 @@ export function card() {
     t("rank {rank} of {all}", { rank: now.rank, all: countiesIn(GERMANY).length }),
     !choices.county && t("the highest in {place}", { place: nameOf(choices.region) }),
   ];
-  const apart = (data.cases.apart[id] ?? []).map(({ name, incidence_7d }) =>
-    note(
-      t("{name} was still published apart, with an incidence of {incidence}.", {
-        name,
-        incidence: number(incidence_7d, 1),
-      }),
-    )
-  );
+  const apart = data.places[id].others.filter(({ former_id }) => former_id in data.cases.regions)
+    .map(({ name, former_id }) =>
+      note(
+        t("{name} was still published apart, with an incidence of {incidence}.", {
+          name,
+          incidence: number(data.cases.regions[former_id].incidence_7d, 1),
+        }),
+      )
+    );
   return [
     html("h3", { id: "county-name" }, nameOf(id)),
     note(facts.filter(Boolean).join(" · ")),

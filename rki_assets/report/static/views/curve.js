@@ -1,7 +1,8 @@
 // A region's 7-day incidence: as known now, as published, and as estimated on the day.
 
-import { BAND, INK, NOWCAST, PUBLISHED } from "lib/colours.js";
+import { INK, PUBLISHED } from "lib/colours.js";
 import { caseFile, data, GERMANY } from "lib/data.js";
+import { estimateSeries } from "lib/estimate.js";
 import { figure, timeRange } from "lib/figure.js";
 import { sevenDays } from "lib/formats.js";
 import { nameOf } from "lib/places.js";
@@ -19,7 +20,6 @@ export function curve(id, region, remark) {
   const [length, controls] = timeRange(id, "3m");
   const from = curves.days.at(-1) - length;
   const published = (values) => pointsOf(curves.published_days, values, from);
-  const nowcasts = tenths(curves.nowcast[region]);
   const series = [
     {
       label: t("As known now"),
@@ -33,18 +33,7 @@ export function curve(id, region, remark) {
       colour: PUBLISHED,
       points: published(tenths(curves.published[region])),
     },
-    {
-      label: t("Estimate"),
-      kind: "dashed",
-      colour: NOWCAST,
-      points: published(nowcasts.map((q) => q?.[1])),
-    },
-    {
-      label: t("95% interval"),
-      kind: "band",
-      colour: BAND,
-      points: published(nowcasts.map((q) => q && [q[0], q[2]])),
-    },
+    ...estimateSeries(published(tenths(curves.nowcast[region]))),
   ];
   return figure({
     id,

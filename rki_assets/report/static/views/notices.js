@@ -17,7 +17,7 @@ function trouble(source) {
     source.accepted_implausible &&
     t("The newest publication looked implausible and was loaded on request."),
     isStale(source) && !hasEnded(source) &&
-    t("Nothing new has come since {day}, which is later than usual.", { day: day(published) }),
+    t("Nothing newer than {day} is loaded, though more was due.", { day: day(published) }),
   ].filter(Boolean).join(" ");
 }
 
@@ -40,7 +40,7 @@ export const endings = () =>
   sources.filter(hasEnded).map((source) =>
     note(
       named(source),
-      t("Nothing new has come since {day}, so this source counts as ended.", {
+      t("Nothing newer than {day} is loaded, so this source counts as ended.", {
         day: day(source.published),
       }),
     )

@@ -4,7 +4,7 @@ import { choices } from "lib/address.js";
 import * as column from "lib/columns.js";
 import { saveCsv } from "lib/csv.js";
 import { caseFile, data } from "lib/data.js";
-import { goTo, html, note } from "lib/dom.js";
+import { html, note } from "lib/dom.js";
 import { day } from "lib/formats.js";
 import { indicatorIn } from "lib/indicator.js";
 import { nameOf } from "lib/places.js";
@@ -35,9 +35,10 @@ function origin(shown) {
     column.change(t("Change in a week")),
     column.day(t("Published")),
   ];
-  const rows = shown.map((
-    { one: { title, place, unit, now, source } },
-  ) => [title, place, unit, now.date, now.value, now.estimate, now.change, source.published]);
+  const rows = shown.map(({ one }) => {
+    const { date, value, estimate, change } = one.now;
+    return [one.title, one.place, one.unit, date, value, estimate, change, one.source.published];
+  });
   const sources = shown.map(({ one }) => one.source);
   const source = {
     credit: [...new Set(sources.map((one) => credit(one).split(",")[0]))].join(", "),
@@ -86,27 +87,4 @@ export function overview() {
     loaded.length === 1 && loaded[0] === caseFile &&
     note(t("Only the COVID-19 case file is loaded, so influenza, RSV and the rest are not shown.")),
   ];
-}
-
-export function contents() {
-  const sections = [
-    Object.keys(data.indicators).length > 0 && ["season", t("The season")],
-    ...(data.cases
-      ? [["incidence", t("COVID-19 day by day")], ["counties", t("Counties")], ["ages", t("Age")], [
-        "revisions",
-        t("Revisions"),
-      ]]
-      : []),
-    ["quality", t("Sources and data quality")],
-  ];
-  // Following the link would take the reader's choices out of the address.
-  const link = ([id, label]) =>
-    html("a", {
-      href: `#${id}`,
-      onclick: (event) => {
-        event.preventDefault();
-        goTo(id);
-      },
-    }, label);
-  return html("nav", { "aria-label": t("Sections") }, sections.filter(Boolean).map(link));
 }

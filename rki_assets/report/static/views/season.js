@@ -1,8 +1,9 @@
 // The chosen indicator: this season over earlier ones, its estimate, ages, revisions and states.
 
 import { choices, choose } from "lib/address.js";
+import { seasonOf } from "lib/calendar.js";
 import { data } from "lib/data.js";
-import { columns, html, note, sentences } from "lib/dom.js";
+import { columns, html, note, sentences, verbatim } from "lib/dom.js";
 import { indicatorIn } from "lib/indicator.js";
 import { t } from "lib/translate.js";
 import { topics } from "views/overview.js";
@@ -35,13 +36,13 @@ export function indicatorMenu() {
 }
 
 function inPlainWords({ now, estimates, write, when, partial }) {
-  const estimate = estimates.get(now?.date);
+  const [low, median, high] = estimates.get(now?.date)?.map(write) ?? [];
   return sentences(
     now && t("{when}: {value} reported so far.", { when: when(now.date), value: write(now.value) }),
-    estimate
+    median
       ? t(
         "Going by how earlier weeks were revised, it will probably end up at about {median}. In 19 of 20 such weeks the final figure should lie between {low} and {high}: that is the 95% interval. This is our estimate, not an official figure.",
-        { median: write(estimate.median), low: write(estimate.low), high: write(estimate.high) },
+        { low, median, high },
       )
       : t(
         "There is no estimate of late reports for it, and the newest weeks may still be revised.",
@@ -54,11 +55,13 @@ function inPlainWords({ now, estimates, write, when, partial }) {
 export function season() {
   if (!names.length) return null;
   const one = indicatorIn(chosenIndicator(), choices.region);
-  const beside = one.beside && indicatorIn(one.beside, choices.region);
+  const inSeason = (date) => seasonOf(date) === seasonOf(one.dates.at(-1));
+  const beside = data.indicators[one.beside]?.dates.some(inSeason) &&
+    indicatorIn(one.beside, choices.region);
   return [
     one.isElsewhere &&
     note(t("There are no figures by state, so this shows {place}.", { place: one.place })),
-    html("p", { id: "season-words" }, inPlainWords(one)),
+    html("p", { id: "season-words" }, inPlainWords(one), one.reason && [" ", verbatim(one.reason)]),
     columns(
       seasonChart("season-chart", one),
       beside && seasonChart("season-beside", beside, one.dates.at(-1)),

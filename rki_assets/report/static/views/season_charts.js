@@ -2,8 +2,9 @@
 
 import { count } from "lib/axes.js";
 import { mondayOf, seasonName, seasonOf, seasonStart } from "lib/calendar.js";
-import { AGES, BAND, EARLIER, INK, NOWCAST, PUBLISHED } from "lib/colours.js";
+import { AGES, EARLIER, INK, PUBLISHED } from "lib/colours.js";
 import { data } from "lib/data.js";
+import { estimateSeries } from "lib/estimate.js";
 import { figure } from "lib/figure.js";
 import { ages, dayAndMonth, isKnown } from "lib/formats.js";
 import { timeChart } from "lib/timechart.js";
@@ -21,6 +22,16 @@ const chartOf = (one, series, options) =>
     ...options,
   });
 
+// A line down to a week that is not over would look like a fall.
+const wholeWeeks = (one, points) => only(points, (date) => !one.partial.includes(date));
+const mainLine = (one, label, points) => ({
+  label,
+  kind: "line",
+  colour: INK,
+  points,
+  drawn: wholeWeeks(one, points),
+});
+
 const partialMarker = (one, points) => ({
   label: t("Week not over"),
   kind: "rings",
@@ -29,23 +40,7 @@ const partialMarker = (one, points) => ({
   points: only(points, (date) => one.partial.includes(date)),
 });
 
-function estimateSeries({ estimates }, from) {
-  const of = (value) =>
-    new Map(
-      [...estimates].filter(([date]) => date >= from).map((
-        [date, estimate],
-      ) => [date, value(estimate)]),
-    );
-  return [
-    { label: t("Estimate"), kind: "dashed", colour: NOWCAST, points: of(({ median }) => median) },
-    {
-      label: t("95% interval"),
-      kind: "band",
-      colour: BAND,
-      points: of(({ low, high }) => [low, high]),
-    },
-  ];
-}
+const estimateFrom = (first, one) => estimateSeries(only(one.estimates, (date) => date >= first));
 
 // Early in a season the chart starts before it, so that there is a curve to see.
 function weeksOfSeason(newest) {
@@ -77,9 +72,9 @@ export function seasonChart(id, one, newest = one.dates.at(-1)) {
     points: only(points, (date) => one.isUnfinished(date)),
   };
   const series = [
-    { label: seasonName(season), kind: "line", colour: INK, points },
+    mainLine(one, seasonName(season), points),
     ...earlier,
-    ...estimateSeries(one, weeks[0]),
+    ...estimateFrom(weeks[0], one),
     unfinished,
     partialMarker(one, points),
   ];
@@ -98,16 +93,14 @@ export function ageChart(one) {
     label: ages(group),
     kind: "thin",
     colour: AGES[at % AGES.length],
-    points,
+    points: wholeWeeks(one, points),
   }));
-  const highest = (date) => Math.max(0, ...series.map(({ points }) => points.get(date) ?? 0));
-  const marker = partialMarker(one, new Map(one.partial.map((date) => [date, highest(date)])));
   return figure({
     id: "season-ages",
     title: t("By age, {place}", { place: one.place }),
     unit: `${one.title}: ${one.unit}`,
     source: one.source,
-    content: chartOf(one, [...series, marker]),
+    content: chartOf(one, series),
   });
 }
 
@@ -130,9 +123,9 @@ export function revisionChart(one) {
     points: new Map(points),
   }));
   const series = [
-    { ...newest, kind: "line", colour: INK },
+    mainLine(one, newest.label, newest.points),
     ...before.map((version, at) => ({ ...version, kind: "ending", colour: EARLIER[at] })),
-    ...estimateSeries(one, Math.min(...newest.points.keys())),
+    ...estimateFrom(Math.min(...newest.points.keys()), one),
     partialMarker(one, newest.points),
   ];
   return figure({

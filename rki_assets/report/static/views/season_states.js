@@ -7,6 +7,7 @@ import { GERMANY } from "lib/data.js";
 import { columns } from "lib/dom.js";
 import { figure } from "lib/figure.js";
 import { isKnown } from "lib/formats.js";
+import { indicatorIn } from "lib/indicator.js";
 import { map, markOnMap } from "lib/map.js";
 import { nameOf, STATES } from "lib/places.js";
 import { markRow, ranking } from "lib/ranking.js";
@@ -18,7 +19,8 @@ export function byState(one) {
   // A state that did not report this week has no figure, rather than an old one.
   const now = (id) => (one.regions[id]?.now?.date === newest ? one.regions[id].now : {});
   const values = STATES.map((id) => now(id).value);
-  const { colourOf, keys } = classes(values);
+  // Or the highest of a few summer cases would be as dark as a winter’s peak.
+  const { colourOf, keys } = classes([...values, indicatorIn(one.name, GERMANY).peakOfYear / 4]);
   const table = {
     columns: [
       column.savedOnly(column.text(t("Id"))),

@@ -15,7 +15,8 @@ function level({ now, earlier, write }) {
   const [value, others] = [now.estimate ?? now.value, earlier(now.date)];
   if (!others.length) return t("No earlier season to compare with");
   const [low, high] = [Math.min(...others), Math.max(...others)];
-  const range = [...new Set([write(low), write(high)])].join("–");
+  const ends = { low: write(low), high: write(high) };
+  const range = ends.low === ends.high ? ends.low : t("{low} to {high}", ends);
   // A difference that rounding hides is none.
   if (value > high && write(value) !== write(high)) {
     return tn(
@@ -41,9 +42,16 @@ function level({ now, earlier, write }) {
   );
 }
 
-function sparkline({ points, estimates, now }) {
+// A handful of cases can double, which is no wave.
+function trendInProportion({ now, peakOfYear }) {
+  if (!now.value) return html("p", { class: "trend" }, html("b", {}, t("None reported")));
+  const isLow = now.value < peakOfYear / 20;
+  return [trend(now.trend, now.change), isLow && html("p", {}, t("At a very low level"))];
+}
+
+function sparkline({ points, median, now }) {
   const recent = [...points].filter(([date]) => date <= now.date).slice(-26)
-    .map(([date, value]) => [date, estimates.get(date)?.median ?? value]);
+    .map(([date, value]) => [date, median(date) ?? value]);
   const x = scale(now.date - 25 * 7, now.date, 2, 158);
   const y = scale(0, Math.max(...recent.map(([, value]) => value)), 34, 2);
   return svg(
@@ -64,7 +72,7 @@ export function topicTile(label, one) {
   const differs = isKnown(now.estimate) && write(now.estimate) !== write(now.value);
   return tile(
     { id: `tile-${name}`, title, value: write(now.value), unit: one.unit },
-    trend(now.trend, now.change),
+    trendInProportion(one),
     sparkline(one),
     html(
       "p",
