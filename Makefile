@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test run dev install lint dictionary bench
+.PHONY: demo test test-slow run dev install lint dictionary bench
 
 demo: $(INSTALLED)
 	$(BIN)/rki-assets demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'not slow'
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m slow
 
 run: $(INSTALLED)
 	$(BIN)/rki-assets run

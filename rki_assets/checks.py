@@ -86,10 +86,7 @@ def table_asset(key: Sequence[str], model: tables.Model, *claims: Claim) -> dict
         "description": inspect.getdoc(model),
         "kinds": {"duckdb"},
         "dagster_type": dg.Any,
-        "metadata": {
-            COLUMN_SCHEMA: column_schema(tables.columns(model)),
-            "partition_expr": "publication_date",
-        },
+        "metadata": {COLUMN_SCHEMA: column_schema(tables.columns(model))},
         "check_specs": check_specs(key, MATCHES_SCHEMA, *claims),
     }
 

@@ -1,7 +1,11 @@
-"""The environment variables. They are read when used, and never enter Dagster's run records."""
+"""Where data comes from and goes. Passed as a value, and never part of Dagster's run records."""
 
 import os
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
+
+from rki_assets.storage.folder import DataFolder
 
 RKI_TOTALS_URL = (
     "https://raw.githubusercontent.com/robert-koch-institut/COVID-19-Todesfaelle_in_Deutschland"
@@ -9,23 +13,38 @@ RKI_TOTALS_URL = (
 )
 
 
-def data_dir() -> Path:
-    return Path(os.environ.get("RKI_DATA_DIR") or "data").expanduser().resolve()
+@dataclass(frozen=True)
+class Settings:
+    """The addresses can hold credentials, so none is shown."""
+
+    data_dir: Path = Path("data")
+    source: str | None = field(default=None, repr=False)
+    """A folder, file or URL of case files. None is RKI itself."""
+    totals: str | None = field(default=None, repr=False)
+    dagster_home: str | None = None
+    report_url: str | None = field(default=None, repr=False)
+    webhook_url: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(
+            data_dir=Path(_variable("RKI_DATA_DIR") or "data"),
+            source=_variable("RKI_SOURCE"),
+            totals=_variable("RKI_TOTALS"),
+            dagster_home=_variable("DAGSTER_HOME"),
+            report_url=_variable("RKI_REPORT_URL"),
+            webhook_url=_variable("RKI_WEBHOOK_URL"),
+        )
+
+    @property
+    def folder(self) -> DataFolder:
+        return DataFolder(self.data_dir.expanduser().resolve())
+
+    @property
+    def totals_location(self) -> str | None:
+        """Whoever names their own source expects no request to go anywhere else."""
+        return self.totals or (None if self.source else RKI_TOTALS_URL)
 
 
-def source() -> str | None:
-    return os.environ.get("RKI_SOURCE") or None
-
-
-def totals() -> str | None:
-    """Whoever names their own source expects no request to go anywhere else."""
-    return os.environ.get("RKI_TOTALS") or (None if source() else RKI_TOTALS_URL)
-
-
-def report_url() -> str | None:
-    return os.environ.get("RKI_REPORT_URL") or None
-
-
-def webhook_url() -> str | None:
-    """A secret: whoever has it can post to the channel."""
-    return os.environ.get("RKI_WEBHOOK_URL", "").strip() or None
+def _variable(name: str) -> str | None:
+    return os.environ.get(name, "").strip() or None

@@ -1,5 +1,6 @@
 """Runs the command line, and SIGKILLs it just before its n-th step that changes the disk."""
 
+import multiprocessing
 import os
 import signal
 
@@ -10,7 +11,20 @@ from rki_assets.cli.main import main
 from rki_assets.storage import swap
 
 
-def run_until(fatal_step, environment, arguments, steps):
+def killed_at(step, project, *arguments):
+    """Returns the exit code, and the number of steps taken."""
+    # Forked from a process that has done the imports, which would otherwise take most of the time.
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload([__name__])
+    steps = processes.Value("i")
+    values = (step, project.environment, list(map(str, arguments)), steps)
+    process = processes.Process(target=_run_until, args=values)
+    process.start()
+    process.join()
+    return process.exitcode, steps.value
+
+
+def _run_until(fatal_step, environment, arguments, steps):
     steps.value = 0
 
     def counted(function, changes_disk=lambda *_: True):

@@ -8,14 +8,23 @@ import subprocess
 import sys
 from collections import Counter
 from datetime import date, timedelta
+from itertools import chain
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 
 from rki_assets.cli.main import main
+from rki_assets.infections.gold import publications
+from rki_assets.infections.loader import Loader
+from rki_assets.infections.official import official_totals
+from rki_assets.infections.source import Source
+from rki_assets.infections.steps import Loading, Options
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.staging import staging_folder
+from rki_assets.warehouse.opening import Warehouse
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -66,6 +75,14 @@ def total(rows, flag="NeuerFall", count="AnzahlFall"):
     return sum(int(row[count]) for row in rows if int(row[flag]) >= 0)
 
 
+def totals(rows):
+    return total(rows), total(rows, "NeuerTodesfall", "AnzahlTodesfall")
+
+
+def doubled(rows):
+    return [row | {name: 2 * int(row[name]) for name in GERMAN[9:]} for row in rows]
+
+
 def fetch(database, sql):
     with duckdb.connect(str(database), read_only=True) as db:
         return [tuple(row) for row in db.execute(sql).fetchall()]
@@ -78,9 +95,11 @@ def tables_of(database):
             "SELECT schema_name || '.' || table_name FROM duckdb_tables()"
             " WHERE schema_name IN ('silver', 'gold')"
         ).fetchall()
+        # Equal rows can share out their intervals in several ways, with the same changes.
+        names = [name.replace("silver.history", "silver.changes") for (name,) in names]
         return {
             name: tuple(db.execute(f"SELECT count(*), sum(hash(t)) FROM {name} t").fetchall()[0])
-            for (name,) in sorted(names)
+            for name in sorted(names)
         }
 
 
@@ -119,6 +138,30 @@ class Project:
         assert "Stack Trace" not in result.output
         return result.output
 
+    def load(self, *days, **options):
+        """As `run` does, as far as silver, without Dagster. Returns each day's last outcome."""
+        source, folder = Source(str(self.source)), self.folder
+        with Warehouse(folder) as warehouse, staging_folder(folder.root) as staging:
+            loader = Loader(folder, warehouse, staging)
+            loader.take_totals(official_totals(self.environment.get("RKI_TOTALS")))
+            loading = Loading(folder, warehouse, staging, source, loader, Options(**options))
+            outcomes = chain(loading.of(days, fetch=True, store=True), loader.settle())
+            return {outcome.day: outcome for outcome in outcomes}
+
+    def publications(self):
+        """The rows that gold.publications would get now, by day."""
+        with Warehouse(self.folder) as warehouse:
+            frame = publications.frame(warehouse.connection, self.folder)
+        rows = pa.Table.from_pandas(frame).to_pylist()
+        return {row["publication_date"]: row for row in rows}
+
+    def set_totals(self, totals):
+        rows = [
+            {"Berichtsdatum": day, "Faelle_gesamt": cases, "Todesfaelle_gesamt": deaths}
+            for day, (cases, deaths) in totals.items()
+        ]
+        self.environment["RKI_TOTALS"] = str(write_rows(self.source.parent / "totals.csv", rows))
+
     def start(self, program, *arguments, **options):
         return subprocess.Popen(
             [BIN / program, *map(str, arguments)],
@@ -151,4 +194,12 @@ class Project:
 
     def publish(self, day, rows):
         """Replaces the source's file of that day."""
-        return write_rows(self.source / f"{day}_simulated.csv", rows)
+        return write_rows(
+            next(self.source.glob(f"{day}*.csv"), self.source / f"{day}_simulated.csv"), rows
+        )
+
+    def posing_as_real(self):
+        """Simulated files are not compared with RKI's totals, so those tests rename them."""
+        for path in list(self.source.iterdir()):
+            path.rename(path.with_name(path.name.replace("simulated", "Infektionen")))
+        return self

@@ -2,17 +2,11 @@
 
 import inspect
 
-from rki_assets.infections.gold_schemas import GOLD
-from rki_assets.infections.schemas import Bronze, Changes, Silver, SilverComplete
+from rki_assets.infections.schemas import Bronze, Silver
 from rki_assets.storage import tables
+from rki_assets.warehouse import catalog
 
-MODELS = {
-    "bronze.infections": Bronze,
-    "silver.infections": Silver,
-    "silver.infections_complete": SilverComplete,
-    "silver.changes": Changes,
-    **GOLD,
-}
+MODELS = {"bronze.infections": Bronze} | {table.name: table.model for table in catalog.TABLES}
 INTRODUCTION = """# Data dictionary
 
 Generated from the Pandera models by `make dictionary`. Every table is in `warehouse.duckdb` and,

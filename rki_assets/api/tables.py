@@ -160,11 +160,11 @@ def _as_of(db: DuckDBPyConnection, name: str, asked: date, day: date) -> str:
 
 def _worked_out_again(db: DuckDBPyConnection, name: str, day: date) -> str:
     # Imported here, as only these two tables need Pandera and the models.
-    from rki_assets.infections import aggregates
-    from rki_assets.infections.gold_schemas import GOLD
+    from rki_assets.infections import gold
     from rki_assets.storage.tables import to_frame
 
-    db.register("rows_then", to_frame(GOLD[name], aggregates.as_of(db, name, day)))
+    derived = gold.NEWEST_ONLY[name]
+    db.register("rows_then", to_frame(derived.table.model, derived.as_of(db, day)))
     return "FROM rows_then"
 
 

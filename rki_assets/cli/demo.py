@@ -1,13 +1,14 @@
 """`rki-assets demo`."""
 
-import os
 import shlex
 
 import click
 
-from rki_assets.cli.run import Options, run
+from rki_assets.cli.run import run
 from rki_assets.days import DAY
 from rki_assets.infections.simulate import FIRST_DAY, simulate
+from rki_assets.infections.steps import Options
+from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
 
 
@@ -16,11 +17,9 @@ def demo(real: DataFolder, count: int) -> None:
     source = folder.root / "source"
     click.echo(f"Simulating {count} publications in {folder.root}. None of this is real data.")
     simulate(source, count)
-    os.environ.update(RKI_DATA_DIR=str(folder.root), RKI_SOURCE=str(source))
     # Neither RKI's totals nor the real run history have any business here.
-    for name in ("RKI_TOTALS", "DAGSTER_HOME"):
-        os.environ.pop(name, None)
-    run(folder, FIRST_DAY, FIRST_DAY + (count - 1) * DAY, Options())
+    settings = Settings(folder.root, str(source))
+    run(settings, FIRST_DAY, FIRST_DAY + (count - 1) * DAY, Options())
     click.echo(
         f"Try       RKI_DATA_DIR={shlex.quote(str(folder.root))} "
         "rki-assets query 'FROM gold.nowcast_scores'"

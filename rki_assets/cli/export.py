@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from rki_assets import settings
+from rki_assets.settings import Settings
 
 
 @click.command()
@@ -32,7 +32,7 @@ def export(
     from rki_assets.api.data import Data
     from rki_assets.api.reading import SIMULATED
 
-    data = Data(settings.data_dir())
+    data = Data(Settings.from_environment().folder.root)
     done = data.export(table, file, region=region or None, age_group=age or None, **options)
     click.echo(f"Wrote {done.rows:,} rows to {file}.")
     if done.publication_date:

@@ -3,6 +3,7 @@
 from datetime import date
 
 from rki_assets.api.reading import reading
+from rki_assets.errors import PlainError
 from rki_assets.report import queries
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import literal
@@ -21,7 +22,12 @@ _QUERY = """
 def headline(folder: DataFolder, day: date | None) -> str:
     """Of the given publication day, or of the newest."""
     with reading(folder.root) as db:
-        row = queries.row(db, _QUERY.format(day=literal(day) if day else "newest"))
+        found = queries.rows(db, _QUERY.format(day=literal(day) if day else "newest"))
+    if not found:
+        raise PlainError(
+            f"{day or 'No day'} is {'not ' if day else ''}loaded. `rki-assets status` says why."
+        )
+    row = found[0]
     title = "SIMULATED publication" if row["simulated"] else "Publication"
     older = f" (the newest loaded is {row['newest']})" if day not in (None, row["newest"]) else ""
     lines = [

@@ -1,20 +1,20 @@
 """The `rki-assets` command. Each subcommand imports what it needs, so that most start at once."""
 
-import os
+import logging
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
 import click
 
-from rki_assets import settings
 from rki_assets.cli.export import export
 from rki_assets.cli.score import score
-from rki_assets.days import FIRST_PUBLICATION, today
 from rki_assets.errors import PlainError
 from rki_assets.importing import without_collecting
 from rki_assets.recipes.cli import recipe
+from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
 
 
@@ -28,8 +28,19 @@ class _Day(click.ParamType[date]):
         raise click.BadParameter(f"{value!r} is not a day like 2020-11-02.", ctx, param)
 
 
+class _Notices(logging.Handler):
+    """What a command waits for, restores or upgrades."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
+_NOTICES = _Notices(logging.WARNING)
+
+
 class _PlainErrors(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        logging.getLogger("rki_assets").addHandler(_NOTICES)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -39,7 +50,7 @@ class _PlainErrors(click.Group):
 
 
 def _folder() -> DataFolder:
-    return DataFolder(settings.data_dir())
+    return Settings.from_environment().folder
 
 
 @click.group(cls=_PlainErrors, context_settings={"help_option_names": ["-h", "--help"]})
@@ -73,19 +84,12 @@ main.add_command(score)
 )
 def run(day: date | None, last_day: date | None, source: str | None, **options: Any) -> None:
     """Load the newest publication, that of DAY, or all from DAY to LAST_DAY."""
-    for asked in filter(None, (day, last_day)):
-        if not FIRST_PUBLICATION <= asked <= today():
-            raise PlainError(
-                f"{asked} is no publication day: they run from {FIRST_PUBLICATION} to today."
-            )
-    if day and last_day and last_day < day:
-        raise PlainError(f"The last day, {last_day}, lies before the first, {day}.")
-    if source:
-        os.environ["RKI_SOURCE"] = source
+    settings = Settings.from_environment()
     with without_collecting():
-        from rki_assets.cli.run import Options, run
+        from rki_assets.cli.run import run
+        from rki_assets.infections.steps import Options
 
-    run(_folder(), day, last_day, Options(**options))
+    run(replace(settings, source=source or settings.source), day, last_day, Options(**options))
 
 
 @main.command()
@@ -133,7 +137,7 @@ def prune(keep: int) -> None:
     """Remove the raw and bronze files of all but the newest N loaded days."""
     from rki_assets.cli.prune import prune_and_report
 
-    prune_and_report(_folder(), keep)
+    prune_and_report(Settings.from_environment(), keep)
 
 
 @main.command()
@@ -142,4 +146,4 @@ def ui(port: int) -> None:
     """Start Dagster's UI, schedule and sensor on loopback, with the history of all runs."""
     from rki_assets.cli.ui import serve
 
-    serve(_folder(), port)
+    serve(Settings.from_environment(), port)

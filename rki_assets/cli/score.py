@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rki_assets import settings
+from rki_assets.settings import Settings
 from rki_assets.errors import PlainError
 
 
@@ -33,7 +33,7 @@ def score(
     from rki_assets.api.data import Data
     from rki_assets.api.reading import SIMULATED, is_simulated, reading
 
-    data = Data(settings.data_dir())
+    data = Data(Settings.from_environment().folder.root)
     if not against:
         means = track_record.by_level(data, indicator, since, until, max_age)
     elif not indicator or since or until or max_age is not None:

@@ -13,8 +13,9 @@ from threading import Thread
 
 import click
 
-from rki_assets.cli.home import PACKAGE, dagster_home
 from rki_assets.errors import PlainError
+from rki_assets.home import PACKAGE, dagster_home
+from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
 
 _HOST = "127.0.0.1"
@@ -28,7 +29,12 @@ class _QuietHandler(SimpleHTTPRequestHandler):
         """Dagster's log is busy enough."""
 
 
-def serve(folder: DataFolder, port: int, workspace: Path = PACKAGE / "workspace.yaml") -> None:
+def serve(
+    settings: Settings,
+    port: int,
+    workspace: Path = PACKAGE / "workspace.yaml",
+) -> None:
+    folder = settings.folder
     _check_free(port)
     # Browsers do not follow a link from a web page to a file.
     files = _file_server(folder, port + 1)
@@ -37,7 +43,7 @@ def serve(folder: DataFolder, port: int, workspace: Path = PACKAGE / "workspace.
     environment = {
         "RKI_REPORT_URL": report,
         **os.environ,
-        "DAGSTER_HOME": str(dagster_home(folder)),
+        "DAGSTER_HOME": str(dagster_home(settings)),
         "RKI_DATA_DIR": str(folder.root),
     }
     click.echo(f"Dagster: http://{_HOST}:{port}\nReport:  {report}")

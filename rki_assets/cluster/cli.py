@@ -1,17 +1,19 @@
 """The cluster's three commands. They import late, as the extra may not be installed."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from importlib.util import find_spec
+from pathlib import Path
 
 import click
 
-from rki_assets import days, settings
+from rki_assets import days
 from rki_assets.cluster.queues import BROKER_VARIABLE, PARSE, WAREHOUSE
 from rki_assets.errors import PlainError
-from rki_assets.storage.folder import DataFolder
+from rki_assets.settings import Settings
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 
@@ -31,12 +33,12 @@ def cluster() -> None:
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def coordinator(port: int) -> None:
     """Start the run queue, schedule and sensors, and the UI on loopback."""
-    with _connected() as folder:
+    with _connected() as settings:
         from rki_assets.cli.ui import serve
         from rki_assets.cluster.instance import WORKSPACE, open_instance
 
-        open_instance(folder).dispose()
-        serve(folder, port, WORKSPACE)
+        open_instance(_home(settings)).dispose()
+        serve(settings, port, WORKSPACE)
 
 
 @cluster.command()
@@ -58,22 +60,21 @@ def backfill(first_day: datetime, last_day: datetime) -> None:
     first, last = first_day.date(), last_day.date()
     if not days.FIRST_PUBLICATION <= first <= last <= days.today():
         raise click.UsageError(f"Give two days in order, from {days.FIRST_PUBLICATION} to today.")
-    with _connected() as folder:
-        from rki_assets.cli.status import day_ranges
+    with _connected() as settings:
         from rki_assets.cluster.backfill import queue_days
         from rki_assets.cluster.instance import open_instance
 
-        with open_instance(folder) as instance:
-            queued = queue_days(folder, instance, days.between(first, last))
+        with open_instance(_home(settings)) as instance:
+            queued = queue_days(settings.folder, instance, days.between(first, last))
     click.echo(
-        f"Queued: {len(queued)} ({day_ranges(queued)}). Follow the runs in the coordinator's UI."
+        f"Queued: {len(queued)} ({days.day_ranges(queued)}). Follow them in the coordinator's UI."
         if queued
-        else "These days are loaded and published already."
+        else "These days are loaded already."
     )
 
 
 @contextmanager
-def _connected() -> Iterator[DataFolder]:
+def _connected() -> Iterator[Settings]:
     try:
         if not all(map(find_spec, ("dagster_celery", "dagster_postgres", "redis"))):
             raise PlainError("This needs the extra `cluster`: pip install '.[cluster]'")
@@ -81,9 +82,20 @@ def _connected() -> Iterator[DataFolder]:
         needed = ("RKI_DATA_DIR", BROKER_VARIABLE, "RKI_POSTGRES_URL")
         if unset := [name for name in needed if not os.environ.get(name)]:
             raise PlainError(f"Set {', '.join(unset)}, alike on every machine.")
-        from rki_assets.cluster.instance import use_postgres
+        from rki_assets.cluster.instance import checked_postgres
 
-        use_postgres(os.environ["RKI_POSTGRES_URL"])
-        yield DataFolder(settings.data_dir())
+        settings = Settings.from_environment()
+        wanted = {
+            "RKI_POSTGRES_URL": checked_postgres(os.environ["RKI_POSTGRES_URL"]),
+            "DAGSTER_HOME": str(_home(settings)),
+        }
+        if not wanted.items() <= os.environ.items():
+            # Dagster takes both from the environment, in every process that it starts.
+            os.execve(sys.executable, sys.orig_argv, os.environ | wanted)
+        yield settings
     except (PlainError, OSError) as error:
         raise click.ClickException(str(error)) from None
+
+
+def _home(settings: Settings) -> Path:
+    return settings.folder.root / "cluster"

@@ -4,18 +4,30 @@ import dagster as dg
 from dagster_celery import celery_executor
 
 from rki_assets import definitions as local
-from rki_assets.cluster.queues import BROKER_VARIABLE, CELERY_SETTINGS
+from rki_assets.cluster.queues import BROKER_VARIABLE, CELERY_SETTINGS, PARSE, WAREHOUSE
+from rki_assets.defs import published
+from rki_assets.defs.infections import loading
+from rki_assets.defs.infections.layers import BRONZE, RAW, SILVER
+from rki_assets.settings import Settings
 
 # By name, as the address holds a password and a run's configuration is stored.
 _REDIS = {"env": BROKER_VARIABLE}
 
-defs = dg.Definitions(
-    assets=local.defs.assets,
-    jobs=local.defs.jobs,
-    schedules=local.defs.schedules,
-    sensors=local.defs.sensors,
-    resources=local.defs.resources,
-    executor=celery_executor.configured(
-        {"broker": _REDIS, "backend": _REDIS, "config_source": CELERY_SETTINGS}
-    ),
-)
+
+@dg.definitions
+def defs() -> dg.Definitions:
+    clustered = dg.Definitions(
+        assets=[
+            loading.loading_assets([RAW], "raw__infections", PARSE),
+            loading.loading_assets([BRONZE, SILVER], queue=WAREHOUSE),
+            *(asset for asset in local.defs.assets or () if asset is not loading.infections),
+        ],
+        jobs=local.defs.jobs,
+        schedules=local.defs.schedules,
+        sensors=local.defs.sensors,
+        resources=local.defs.resources,
+        executor=celery_executor.configured(
+            {"broker": _REDIS, "backend": _REDIS, "config_source": CELERY_SETTINGS}
+        ),
+    )
+    return published.with_report_link(clustered, Settings.from_environment())

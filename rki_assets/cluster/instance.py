@@ -1,22 +1,23 @@
 """The cluster's Dagster instance: its home in the data folder, its runs in PostgreSQL."""
 
-import os
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import dagster as dg
 import psycopg2
 
-from rki_assets.cli.home import provide_settings
 from rki_assets.errors import PlainError
-from rki_assets.storage.folder import DataFolder
+from rki_assets.home import provide_settings
 from rki_assets.storage.staging import lock
+
+if TYPE_CHECKING:
+    import dagster as dg
 
 WORKSPACE = Path(__file__).with_name("workspace.yaml")
 
 
-def use_postgres(url: str) -> None:
-    """Checks the address, and passes it on to Dagster with the driver that it needs."""
+def checked_postgres(url: str) -> str:
+    """The address as Dagster needs it, with its driver."""
     rest = re.sub(r"^postgres(ql)?(\+psycopg2)?://", "", url)
     try:
         psycopg2.connect(f"postgresql://{rest}", connect_timeout=10).close()
@@ -25,13 +26,13 @@ def use_postgres(url: str) -> None:
         raise PlainError(
             "PostgreSQL is not reachable at RKI_POSTGRES_URL, or refuses that user or database."
         ) from None
-    os.environ["RKI_POSTGRES_URL"] = f"postgresql+psycopg2://{rest}"
+    return f"postgresql+psycopg2://{rest}"
 
 
-def open_instance(folder: DataFolder) -> dg.DagsterInstance:
-    """Also makes it the instance of the processes started from here. Own settings are kept."""
-    home = folder.root / "cluster"
-    os.environ["DAGSTER_HOME"] = str(home)
+def open_instance(home: Path) -> "dg.DagsterInstance":
+    """Own settings are kept."""
+    import dagster as dg
+
     # Two first commands would otherwise both create Dagster's tables.
     with lock(home, "instance"):
         provide_settings(home, WORKSPACE.with_name("dagster.yaml"))

@@ -1,13 +1,11 @@
 """Tells a Slack or Mattermost channel why a run failed."""
 
-import logging
-
 import dagster as dg
 import requests
-import tenacity
 
-from rki_assets import settings
 from rki_assets.checks import failure_reason
+from rki_assets.defs.resources import SettingsParam
+from rki_assets.sources import download
 
 # Three attempts must fit into the minute that a sensor's tick may take.
 _ATTEMPTS = 3
@@ -34,9 +32,9 @@ class _NotDeliveredError(Exception):
     minimum_interval_seconds=15,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
-def report_failure(context: dg.RunFailureSensorContext) -> None:
+def report_failure(context: dg.RunFailureSensorContext, settings: SettingsParam) -> None:
     """Posts the reason for each failed run to RKI_WEBHOOK_URL, if that is set."""
-    if url := settings.webhook_url():
+    if url := settings.webhook_url:
         _post(url, _message(context))
 
 
@@ -54,15 +52,13 @@ def _message(context: dg.RunFailureSensorContext) -> dict[str, str | bool]:
     }
 
 
-@tenacity.retry(
-    stop=tenacity.stop_after_attempt(_ATTEMPTS), wait=tenacity.wait_fixed(1), reraise=True
-)
 def _post(url: str, message: dict[str, str | bool]) -> None:
-    # Below this level urllib3 logs the addresses it asks for.
-    logging.getLogger("urllib3").setLevel(logging.ERROR)
     try:
         # Following a redirect would drop the message and look like success.
-        response = requests.post(url, json=message, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
+        with download.session(_ATTEMPTS) as client:
+            response = client.post(
+                url, json=message, timeout=_TIMEOUT_SECONDS, allow_redirects=False
+            )
     except (requests.RequestException, ValueError) as error:
         problem = type(error).__name__
     else:

@@ -3,13 +3,13 @@
 import dagster as dg
 import pandas as pd
 
-from rki_assets import checks, settings
+from rki_assets import checks
 from rki_assets.checks import Claim
-from rki_assets.defs import silver
-from rki_assets.defs.resources import Folder, SilverParquet, Warehouse
-from rki_assets.infections import builds
-from rki_assets.infections.gold_schemas import GOLD, REFERENCE_TABLES
-from rki_assets.publishing import build
+from rki_assets.days import day_ranges
+from rki_assets.defs.resources import SettingsParam, WarehouseParam
+from rki_assets.infections import gold, silver
+from rki_assets.publishing import build, state
+from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.tables import Column
 
@@ -24,6 +24,7 @@ _FILES = [
 HOLDS_ONLY_CHECKED_DATA = Claim(
     "holds_only_checked_data", "Every table was built, and so audited, from all that is loaded."
 )
+LOSES_NO_DAY = Claim("loses_no_day", "Each day published before is still loaded, or was withdrawn.")
 
 
 class PublishedIOManager(dg.IOManager):
@@ -38,44 +39,42 @@ class PublishedIOManager(dg.IOManager):
         return self._folder.published
 
 
-@dg.io_manager(required_resource_keys={"folder"}, description="Swaps in published/ whole.")
+@dg.io_manager(required_resource_keys={"settings"}, description="Swaps in published/ whole.")
 def published_io_manager(context: dg.InitResourceContext) -> PublishedIOManager:
-    return PublishedIOManager(context.resources.folder)
-
-
-def _report_link(folder: DataFolder) -> dg.MetadataValue[str | None]:
-    return dg.MetadataValue.url(settings.report_url() or folder.report.as_uri())
+    return PublishedIOManager(context.resources.settings.folder)
 
 
 @dg.asset(
     key=KEY,
     group_name="published",
     kinds={"duckdb", "parquet"},
-    deps=[silver.infections_complete, *(table.split(".") for table in GOLD)],
+    deps=[table.key for table in (silver.COMPLETE, *gold.TABLES)],
     io_manager_key="published_io_manager",
     dagster_type=dg.Any,
-    check_specs=checks.check_specs(KEY, HOLDS_ONLY_CHECKED_DATA),
-    metadata={
-        checks.COLUMN_SCHEMA: checks.column_schema(_FILES),
-        # A key of its own, or the file address that a command-line run notes would hide it.
-        "open_report": _report_link(DataFolder(settings.data_dir())),
-    },
+    check_specs=checks.check_specs(KEY, HOLDS_ONLY_CHECKED_DATA, LOSES_NO_DAY),
+    metadata={checks.COLUMN_SCHEMA: checks.column_schema(_FILES)},
 )
-def published_folder(
-    folder: Folder, database: Warehouse, silver_file: SilverParquet
-) -> checks.Events:
+def published_folder(settings: SettingsParam, database: WarehouseParam) -> checks.Events:
     """rki.duckdb, Parquet and CSV files, report.html, a changelog and a data package descriptor.
 
     The folder is swapped in whole, and the version before stays in `published.previous`.
     """
     with checks.plain_failures():
-        behind = builds.outdated(database.connection, sorted(GOLD.keys() - REFERENCE_TABLES.keys()))
-        finding = HOLDS_ONLY_CHECKED_DATA.with_problems(
-            f"{', '.join(behind)} lag behind silver. Materialize them first." if behind else None
-        )
-        if finding.blocks:
-            yield from checks.audited(None, [finding], {})
-        staged = build.stage(folder, database, silver_file)
+        folder, db = settings.folder, database.connection
+        behind, lost = state.lagging_tables(db), build.lost_days(folder, db)
+        findings = [
+            HOLDS_ONLY_CHECKED_DATA.with_problems(
+                f"{', '.join(behind)} lag behind silver. Materialize them first."
+                if behind
+                else None
+            ),
+            LOSES_NO_DAY.with_problems(
+                f"{day_ranges(lost)} would be lost. Load those days again first." if lost else None
+            ),
+        ]
+        if any(finding.blocks for finding in findings):
+            yield from checks.audited(None, findings, {})
+        staged = build.stage(folder, db, database.locked_staging())
         root = staged.path or folder.published
         sizes = {str(file.relative_to(root)): file.stat().st_size for file in root.rglob("*.*")}
         listing = pd.DataFrame(sorted(sizes.items()), columns=[column.name for column in _FILES])
@@ -83,6 +82,18 @@ def published_folder(
             "version": staged.edition.version,
             "new_version": staged.is_new_version,
             "path": dg.MetadataValue.path(folder.published),
-            "report": _report_link(folder),
+            "report": _report_link(settings),
         }
-        yield from checks.audited(staged, [finding], metadata)
+        yield from checks.audited(staged, findings, metadata)
+
+
+def with_report_link(defs: dg.Definitions, settings: Settings) -> dg.Definitions:
+    # A key of its own, or the file address that a command-line run notes would hide it.
+    link = {"open_report": _report_link(settings)}
+    return defs.map_resolved_asset_specs(
+        func=lambda spec: spec.merge_attributes(metadata=link), selection=[dg.AssetKey(KEY)]
+    )
+
+
+def _report_link(settings: Settings) -> dg.MetadataValue[str | None]:
+    return dg.MetadataValue.url(settings.report_url or settings.folder.report.as_uri())

@@ -1,60 +1,75 @@
-"""What every asset of a run shares: partitions, the data folder, staging and the warehouse."""
+"""What every asset of a run shares: the settings, staging and the warehouse."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+import logging
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
-from rki_assets import settings
-from rki_assets.days import BERLIN, FIRST_PUBLICATION
-from rki_assets.infections import warehouse
-from rki_assets.publishing.silver_file import SilverFile
-from rki_assets.storage.database import Database
-from rki_assets.storage.folder import DataFolder
+from rki_assets.settings import Settings
+from rki_assets.storage.io_managers import duckdb_io_manager
 from rki_assets.storage.staging import staging_folder
+from rki_assets.warehouse import recovery
+from rki_assets.warehouse.opening import Warehouse
 
-# The offset makes today a partition, since RKI publishes in the morning.
-publication_days = dg.DailyPartitionsDefinition(
-    start_date=str(FIRST_PUBLICATION), timezone=BERLIN.key, end_offset=1
-)
-
-Folder = dg.ResourceParam[DataFolder]
-Staging = dg.ResourceParam[Path]
-SilverParquet = dg.ResourceParam[SilverFile]
-Warehouse = dg.ResourceParam[Database]
+SettingsParam = dg.ResourceParam[Settings]
+StagingParam = dg.ResourceParam[Path]
+WarehouseParam = dg.ResourceParam[Warehouse]
+Listener = Callable[[Any], None]
+ListenerParam = dg.ResourceParam[Listener]
 
 
-def runs_too(context: dg.AssetExecutionContext, *key: str) -> bool:
-    return dg.AssetKey(key) in context.job_def.asset_layer.executable_asset_keys
+@dg.resource(description="From the environment, unless whoever launches the run passes them.")
+def settings() -> Settings:
+    return Settings.from_environment()
 
 
-def day_of(context: dg.AssetExecutionContext | dg.InputContext) -> date:
-    return date.fromisoformat(context.partition_key)
+@dg.resource(description="Hears each outcome as it comes. The command line shows progress so.")
+def listener() -> Listener:
+    return lambda _: None
 
 
-@dg.resource(description="The data folder, RKI_DATA_DIR.")
-def folder() -> DataFolder:
-    return DataFolder(settings.data_dir())
-
-
-@dg.resource(required_resource_keys={"folder"}, description="Holds files until they pass.")
+@dg.resource(required_resource_keys={"settings"}, description="Holds files until they pass.")
 def staging(context: dg.InitResourceContext) -> Iterator[Path]:
-    with staging_folder(context.resources.folder.root) as path:
+    with staging_folder(context.resources.settings.folder.root) as path:
         yield path
 
 
 @dg.resource(
-    required_resource_keys={"folder"},
+    required_resource_keys={"settings"},
     description="warehouse.duckdb. Its first use waits for the writer's lock.",
 )
-def database(context: dg.InitResourceContext) -> Iterator[Database]:
-    with warehouse.database(context.resources.folder) as opened:
-        yield opened
+def database(context: dg.InitResourceContext) -> Iterator[Warehouse]:
+    ours, forwarder = logging.getLogger("rki_assets"), _IntoTheRun(context)
+    ours.addHandler(forwarder)
+    try:
+        with Warehouse(context.resources.settings.folder) as warehouse:
+            yield warehouse
+    finally:
+        ours.removeHandler(forwarder)
+    failure = dg.DagsterEventType.STEP_FAILURE
+    if context.instance and context.run and context.instance.all_logs(context.run.run_id, failure):
+        # The cause may be a block that has rotted, which changes neither size nor time.
+        recovery.distrust(warehouse.folder)
 
 
-@dg.resource(required_resource_keys={"staging"}, description="Writes silver's Parquet file ahead.")
-def silver_file(context: dg.InitResourceContext) -> Iterator[SilverFile]:
-    with ThreadPoolExecutor(1) as background:
-        yield SilverFile(context.resources.staging, background)
+class _IntoTheRun(logging.Handler):
+    """What a run waits for, restores or upgrades belongs in its log."""
+
+    def __init__(self, context: dg.InitResourceContext) -> None:
+        super().__init__(logging.WARNING)
+        self._log = context.log
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self._log:
+            self._log.warning(record.getMessage())
+
+
+RESOURCES = {
+    "settings": settings,
+    "listener": listener,
+    "staging": staging,
+    "database": database,
+    "io_manager": duckdb_io_manager,
+}

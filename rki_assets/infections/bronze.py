@@ -1,9 +1,8 @@
-"""A publication as one Parquet file, which carries its own receipt and fingerprints."""
+"""A version of a publication as one Parquet file, which carries its own receipt."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,44 +10,33 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from rki_assets.errors import BadFileError, PlainError
-from rki_assets.infections import records
+from rki_assets.infections import plausibility
 from rki_assets.infections.parse import Parser
-from rki_assets.infections.records import OfficialTotals, Receipt
+from rki_assets.infections.receipts import Receipt
+from rki_assets.infections.records import RawFile
 from rki_assets.infections.schemas import Bronze
 from rki_assets.infections.tally import Tally, tally
 from rki_assets.storage import tables
-from rki_assets.storage.folder import DataFolder
-from rki_assets.storage.staging import move_into_place
 
 _METADATA_KEY = "rki_assets"
+_SCHEMA = tables.arrow_schema(Bronze)
+_LABELS = [field.name for field in _SCHEMA if field.type == tables.CATEGORY]
+
+
+class DamagedBronzeError(PlainError):
+    def __init__(self) -> None:
+        super().__init__("The bronze file is missing or damaged.")
 
 
 class _Footer(BaseModel):
     receipt: Receipt
-    fingerprints: dict[date, int]
 
 
 @dataclass(frozen=True)
-class BronzeFile:
+class Parsed:
     path: Path
     receipt: Receipt
-    fingerprints: dict[date, int]
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A parsed publication in staging, still to be judged."""
-
     tally: Tally
-    stated_days: set[date]
-    first_rows: pa.Table
-    _writer: pq.ParquetWriter
-
-    def seal(self, receipt: Receipt) -> BronzeFile:
-        footer = _Footer(receipt=receipt, fingerprints=self.tally.fingerprints)
-        self._writer.add_key_value_metadata({_METADATA_KEY: footer.model_dump_json()})
-        self._writer.close()
-        return BronzeFile(Path(self._writer.where), receipt, footer.fingerprints)
 
 
 def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
@@ -63,37 +51,73 @@ def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     )
 
 
-@contextmanager
-def draft(raw: Path, day: date, staging: Path) -> Iterator[Draft]:
-    parser, total, first_rows = Parser(raw), Tally(), None
-    with parquet_writer(staging / "bronze.parquet", tables.arrow_schema(Bronze)) as writer:
-        for table, part in parser.map(lambda table: (table, tally(table, day))):
+def parse(file: RawFile, raw: Path, target: Path) -> Parsed:
+    """Raises `BadFileError` for what is no publication, or is outside RKI's schema."""
+    parser, total = Parser(raw), Tally()
+    with parquet_writer(target, _SCHEMA) as writer:
+        for table, part in parser.map(lambda table: (table, tally(table, file.day))):
             writer.write_table(table)
             total.add(part)
-            if first_rows is None:
-                first_rows = table
-        if first_rows is None:
+        if not total.figures.row_count:
             raise BadFileError("The file has a header but no rows.")
-        yield Draft(total, parser.stated_days, first_rows, writer)
+        receipt = Receipt(
+            **file.model_dump(include={"day", "sha256", "licence", "simulated"}),
+            figures=total.figures,
+            warnings=list(plausibility.oddities(total, file.day)),
+            faults=plausibility.faults(total, parser.stated_days, file.day),
+            newest_report=max(total.fingerprints),
+        )
+        _seal(writer, receipt)
+    return Parsed(target, receipt, total)
 
 
-def keep(folder: DataFolder, staged: BronzeFile, official: OfficialTotals | None) -> Path:
-    # The record goes first: from it the next run knows what an interrupted one was loading.
-    day = staged.receipt.day
-    with records.editing(folder, day) as record:
-        record.accepted, record.official, record.problem = staged.receipt, official, None
-    move_into_place(staged.path, folder.bronze_file(day))
-    return folder.bronze_file(day)
+def write(rows: Iterable[pa.Table], receipt: Receipt, target: Path) -> None:
+    with parquet_writer(target, _SCHEMA) as writer:
+        for table in rows:
+            writer.write_table(table)
+        _seal(writer, receipt)
 
 
-def read(folder: DataFolder, day: date) -> BronzeFile:
-    path = folder.bronze_file(day)
+def read(path: Path) -> Parsed:
+    """Counts the rows again, which also proves the file whole."""
+    receipt, total = receipt_of(path), Tally()
+    if receipt is None:
+        raise DamagedBronzeError
+    for table in row_groups(path):
+        total.add(tally(table, receipt.day))
+    if total.figures.totals != receipt.figures.totals:
+        raise DamagedBronzeError
+    return Parsed(path, receipt, total)
+
+
+def receipt_of(path: Path) -> Receipt | None:
     try:
         with path.open("rb") as file:
             metadata = pq.read_metadata(file).metadata or {}
-        footer = _Footer.model_validate_json(metadata.get(_METADATA_KEY.encode(), b""))
+        return _Footer.model_validate_json(metadata.get(_METADATA_KEY.encode(), b"")).receipt
     except (OSError, pa.ArrowInvalid, ValidationError):
-        raise PlainError(
-            f"There is no whole bronze file for {day}. Materialize raw and bronze first."
-        ) from None
-    return BronzeFile(path, footer.receipt, footer.fingerprints)
+        return None
+
+
+def row_groups(path: Path) -> Iterator[pa.Table]:
+    with _opened(path) as file:
+        for group in range(file.num_row_groups):
+            yield file.read_row_group(group, use_threads=False)
+
+
+def first_rows(path: Path, count: int) -> pa.Table:
+    with _opened(path) as file:
+        return pa.table(next(file.iter_batches(count, [0])))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+    try:
+        with path.open("rb") as opened:
+            yield pq.ParquetFile(opened, read_dictionary=_LABELS)
+    except (OSError, pa.ArrowInvalid):
+        raise DamagedBronzeError from None
+
+
+def _seal(writer: pq.ParquetWriter, receipt: Receipt) -> None:
+    writer.add_key_value_metadata({_METADATA_KEY: _Footer(receipt=receipt).model_dump_json()})

@@ -1,42 +1,58 @@
 """What turns bronze into silver. No row is dropped or merged."""
 
+from collections.abc import Collection, Iterator
+from datetime import date
 from pathlib import Path
 
-from rki_assets.infections.schemas import UNBEKANNT, UNKNOWN
-from rki_assets.reference.regions import MERGED_COUNTIES
-from rki_assets.storage.sql import literal, without_wildcards
+import pyarrow as pa
+import pyarrow.compute as pc
 
-ENGLISH = {
-    "IdLandkreis": "county_id",
-    "Altersgruppe": "age_group",
-    "Geschlecht": "gender",
-    "Meldedatum": "reporting_date",
-    "Refdatum": "ref_date",
-    "IstErkrankungsbeginn": "disease_onset",
-    "NeuerFall": "new_case",
-    "NeuerTodesfall": "new_death",
-    "NeuGenesen": "new_recovered",
-    "AnzahlFall": "number_of_cases",
-    "AnzahlTodesfall": "number_of_deaths",
-    "AnzahlGenesen": "number_of_recovered",
-}
-RELABELLED = {
+from rki_assets.infections import bronze
+from rki_assets.infections.schemas import UNBEKANNT, UNKNOWN, Bronze, Silver
+from rki_assets.reference.regions import MERGED_COUNTIES
+from rki_assets.storage import tables
+
+SCHEMA = pa.schema(
+    field.with_type(tables.CATEGORY) if field.type == pa.string() else field
+    for field in tables.arrow_schema(Silver)
+)
+# The two models have their columns in the same order.
+ENGLISH = dict(zip(tables.arrow_schema(Bronze).names, SCHEMA.names, strict=True))
+_RELABELLED = {
     "IdLandkreis": MERGED_COUNTIES,
     "Altersgruppe": {UNBEKANNT: UNKNOWN},
     "Geschlecht": {UNBEKANNT: UNKNOWN},
 }
-COMPLETE = f"age_group <> '{UNKNOWN}' AND gender <> '{UNKNOWN}'"
 
 
-def cleaned(bronze: Path) -> str:
-    """A query for the silver rows of a bronze file."""
-    columns = ", ".join(f"{_value(german)} AS {english}" for german, english in ENGLISH.items())
-    file = literal(without_wildcards(bronze))
-    return f"SELECT {columns} FROM read_parquet({file}, hive_partitioning = false)"
+def cleaned(path: Path, reported_on: Collection[date] | None = None) -> Iterator[pa.Table]:
+    """The silver rows of a bronze file, or those of some reporting days, in the file's order."""
+    for rows in bronze.row_groups(path):
+        if reported_on is not None:
+            rows = rows.filter(pc.is_in(rows["Meldedatum"], pa.array(reported_on, pa.date32())))
+        yield clean(rows)
 
 
-def _value(column: str) -> str:
-    if column in RELABELLED:
-        cases = " ".join(f"WHEN '{old}' THEN '{new}'" for old, new in RELABELLED[column].items())
-        return f"CASE {column} {cases} ELSE {column} END"
-    return f"{column} = 1" if column == "IstErkrankungsbeginn" else column
+def clean(rows: pa.Table) -> pa.Table:
+    columns = [_relabelled(rows[name], _RELABELLED.get(name, {})) for name in ENGLISH]
+    return pa.table(columns, SCHEMA.names).cast(SCHEMA)
+
+
+def restore(rows: pa.Table) -> pa.Table:
+    """Bronze rows that clean to these. A merged county stays merged."""
+    columns = [
+        _relabelled(
+            rows[name], {UNKNOWN: UNBEKANNT} if SCHEMA.field(name).type == tables.CATEGORY else {}
+        )
+        for name in SCHEMA.names
+    ]
+    return pa.table(columns, list(ENGLISH)).cast(tables.arrow_schema(Bronze))
+
+
+def _relabelled(column: pa.ChunkedArray, labels: dict[str, str]) -> pa.ChunkedArray | pa.Array:
+    """Only the few distinct labels are looked at."""
+    if not labels:
+        return column
+    coded = column.dictionary_encode().combine_chunks()
+    distinct = [labels.get(label, label) for label in coded.dictionary.to_pylist()]
+    return pa.array(distinct, tables.CATEGORY).take(coded.indices)

@@ -1,148 +1,225 @@
-"""Silver as differences: what loading or replacing one publication changes."""
+"""Silver as intervals: putting one publication between its neighbours, or taking it out.
 
-from dataclasses import dataclass
+No row ends in the publication in which an equal one begins. That makes `silver.changes` the net
+change, the same in whatever order the days came.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date
+from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from rki_assets.infections import builds
-from rki_assets.infections.bronze import BronzeFile
-from rki_assets.infections.cleaning import ENGLISH, cleaned
-from rki_assets.infections.records import Receipt
-from rki_assets.storage.sql import first_row, literal, one_of, without_wildcards
+from rki_assets.infections import cleaning
+from rki_assets.infections.bronze import DamagedBronzeError, Parsed
+from rki_assets.storage.sql import first_row, literal, one_of, row_hash
 
-COLUMNS = ", ".join(ENGLISH.values())
-CARRIED_FIGURES = {
-    "row_count": "1",
-    "cases_total": "if(new_case >= 0, number_of_cases, 0)",
-    "deaths_total": "if(new_death >= 0, number_of_deaths, 0)",
-    "recovered_total": "if(new_recovered >= 0, number_of_recovered, 0)",
-}
+TABLES = {"meta.fingerprints": "publication_date DATE, reporting_date DATE, fingerprint UBIGINT"}
+COLUMNS = ", ".join(cleaning.SCHEMA.names)
+DIGEST = row_hash(cleaning.SCHEMA.names)
+
+_NUMBERED = cleaning.SCHEMA.append(pa.field("id", pa.int64()))
+# Where a row is, while a day goes between two others.
+_IN_FILE, _IN_EARLIER, _IN_BOTH, _IN_LATER = range(4)
 
 
-@dataclass(frozen=True)
-class Update:
-    rows: str
-    """A query for the new rows of `silver.changes`."""
-    expected: dict[date, dict[str, int]]
-    """For each publication that they renew, by how much they must move its figures."""
-    statements: list[str]
+def visible_on(day: date) -> str:
+    return f"valid_from <= {literal(day)} AND (valid_to IS NULL OR valid_to > {literal(day)})"
 
 
-def plan(db: DuckDBPyConnection, bronze: BronzeFile) -> Update:
-    """Works out the update in temporary tables. The caller holds the writer's lock throughout."""
-    day, loaded = bronze.receipt.day, builds.loaded(db)
-    note_load = (
-        f"DELETE FROM meta.loads WHERE publication_date = {literal(day)};"
-        f"INSERT INTO meta.loads VALUES ({literal(day)}, {literal(bronze.receipt.sha256)},"
-        f" {literal(bronze.receipt.model_dump_json())})"
-    )
-    if day in loaded and not _differing_days(db, bronze, day):
-        return Update("FROM silver.changes WHERE false", {}, [note_load])
-
-    earlier = max((other for other in loaded if other < day), default=None)
-    later = min((other for other in loaded if other > day), default=None)
-    if earlier:
-        rows = _difference(db, "own_changes", bronze, earlier)
+def store(db: DuckDBPyConnection, file: Parsed, loaded: Collection[date]) -> None:
+    """Adds or replaces a day. Only reporting days whose fingerprints differ are looked at."""
+    day, fingerprints = file.receipt.day, file.tally.fingerprints
+    earlier, later = _neighbours(day, loaded)
+    to_write = _differing(db, fingerprints, earlier)
+    if day in loaded:
+        changed = _differing(db, fingerprints, day)
+        _take_out(db, day, later, changed)
+        to_write &= changed
+    if earlier is None and later is None:
+        with _file_rows(db, file.path, to_write):
+            _insert(db, f"SELECT {COLUMNS} FROM file_rows", day, None)
     else:
-        rows = f"SELECT *, {literal(day)} publication_date, 1 change FROM ({cleaned(bronze.path)})"
-    expected = {day: _growth(receipt(db, earlier) if earlier else None, bronze.receipt)}
-    if later:
-        rows += f" UNION ALL BY NAME {_difference(db, 'next_changes', bronze, later)}"
-        expected[later] = _growth(bronze.receipt, receipt(db, later))
-
-    fingerprints = bronze.fingerprints
-    return Update(
-        rows,
-        expected,
-        [
-            f"DELETE FROM silver.changes WHERE {one_of('publication_date', expected)}",
-            f"INSERT INTO silver.changes BY NAME ({rows})",
-            f"DELETE FROM meta.fingerprints WHERE publication_date = {literal(day)}",
-            f"""INSERT INTO meta.fingerprints SELECT {literal(day)},
-                unnest(string_split('{",".join(map(str, fingerprints))}', ',')),
-                unnest(string_split('{",".join(map(str, fingerprints.values()))}', ','))""",
-            note_load,
-            _fail_if_replaced(bronze),
-            "DROP TABLE IF EXISTS temp.own_changes; DROP TABLE IF EXISTS temp.next_changes",
-        ],
+        unlike_later = _differing(db, fingerprints, later) if later else to_write
+        _move_bounds(db, later, day, to_write - unlike_later)
+        _put_between(db, file, later, to_write & unlike_later)
+    db.execute("DELETE FROM meta.fingerprints WHERE publication_date = ?", [day])
+    db.register(
+        "new_fingerprints",
+        pa.table({"day": list(fingerprints), "sum": pa.array(fingerprints.values(), pa.uint64())}),
     )
+    db.execute(f"INSERT INTO meta.fingerprints SELECT {literal(day)}, * FROM new_fingerprints")
+    db.unregister("new_fingerprints")
 
 
-def growth_by_publication(db: DuckDBPyConnection, update: Update) -> dict[date, dict[str, int]]:
-    """By how much the update's rows really move each publication's figures."""
-    sums = ", ".join(f"sum(change::BIGINT * {value})" for value in CARRIED_FIGURES.values())
-    found = db.execute(f"SELECT publication_date, {sums} FROM ({update.rows}) GROUP BY ALL")
-    unmoved = {day: dict.fromkeys(CARRIED_FIGURES, 0) for day in update.expected}
-    return unmoved | {
-        day: dict(zip(CARRIED_FIGURES, values, strict=True)) for day, *values in found.fetchall()
+def remove(db: DuckDBPyConnection, day: date, loaded: Collection[date]) -> None:
+    earlier, later = _neighbours(day, loaded)
+    _take_out(db, day, later, _differing(db, _fingerprints(db, day), earlier))
+    db.execute("DELETE FROM meta.fingerprints WHERE publication_date = ?", [day])
+
+
+def figures_on(db: DuckDBPyConnection, day: date) -> dict[str, int]:
+    sums = {
+        "row_count": "count(*)",
+        "cases_total": "sum(number_of_cases) FILTER (new_case >= 0)",
+        "deaths_total": "sum(number_of_deaths) FILTER (new_death >= 0)",
+        "recovered_total": "sum(number_of_recovered) FILTER (new_recovered >= 0)",
     }
+    query = f"SELECT {', '.join(sums.values())} FROM silver.history WHERE {visible_on(day)}"
+    return {name: value or 0 for name, value in zip(sums, first_row(db, query), strict=True)}
 
 
-def holds_exactly(db: DuckDBPyConnection, bronze: BronzeFile) -> bool:
+def rows_on(db: DuckDBPyConnection, day: date) -> Iterator[pa.Table]:
+    query = f"SELECT {COLUMNS} FROM silver.history WHERE {visible_on(day)}"
+    for batch in db.sql(query).to_arrow_reader(1 << 19):
+        yield pa.table(batch).cast(cleaning.SCHEMA)
+
+
+def holds_exactly(db: DuckDBPyConnection, day: date, bronze: Path) -> bool:
     """Whether history gives back this file's cleaned rows, judged without the fingerprints."""
-    # DuckDB's own hash will do, as both sides are hashed now and nothing is stored.
-    digest = f"SELECT sum(change), sum(change * hash(hash({COLUMNS}))::HUGEINT)"
-    kept = f"FROM silver.changes WHERE publication_date <= {literal(bronze.receipt.day)}"
-    file = f"FROM (SELECT *, 1 AS change FROM ({cleaned(bronze.path)}))"
-    return first_row(db, f"{digest} {kept}") == first_row(db, f"{digest} {file}")
+    digest = f"SELECT count(*), sum({DIGEST})"
+    with _file_rows(db, bronze, None):
+        in_file = first_row(db, f"{digest} FROM file_rows")
+    return in_file == first_row(db, f"{digest} FROM silver.history WHERE {visible_on(day)}")
 
 
-def receipt(db: DuckDBPyConnection, day: date) -> Receipt:
-    query = f"SELECT receipt FROM meta.loads WHERE publication_date = {literal(day)}"
-    return Receipt.model_validate_json(first_row(db, query)[0])
+def _put_between(
+    db: DuckDBPyConnection, file: Parsed, later: date | None, reported_on: set[date]
+) -> None:
+    """Until now the day shows the rows of the publication before it."""
+    if not reported_on:
+        return
+    day, on, following = file.receipt.day, literal(file.receipt.day), literal(later)
+    with _file_rows(db, file.path, reported_on):
+        db.execute(f"""
+            CREATE OR REPLACE TEMP TABLE places AS
+            SELECT {DIGEST} AS digest, id, {_IN_FILE}::TINYINT AS place FROM file_rows""")
+    db.execute(f"""
+        INSERT INTO places
+        SELECT {DIGEST}, rowid, CASE
+            WHEN valid_from = {following} THEN {_IN_LATER}
+            WHEN valid_to IS NOT DISTINCT FROM {following} THEN {_IN_EARLIER}
+            ELSE {_IN_BOTH} END
+        FROM silver.history
+        WHERE {one_of("reporting_date", reported_on)}
+            AND ({visible_on(day)} OR valid_from = {following})""")
+    # Of equal rows, those that end anyway go first, and those that begin anyway come first.
+    db.execute(f"""
+        CREATE OR REPLACE TEMP TABLE picked AS
+        SELECT id, place FROM places JOIN (
+            SELECT digest,
+                sum([1, -1, -1, 0][place + 1])::INTEGER AS gained,
+                count_if(place = {_IN_EARLIER})::INTEGER AS ending,
+                count_if(place = {_IN_LATER})::INTEGER AS beginning
+            FROM places WHERE digest IN (
+                SELECT digest FROM places WHERE place <> {_IN_LATER} GROUP BY digest
+                HAVING sum(CASE place WHEN {_IN_FILE} THEN 1 ELSE -1 END) <> 0
+            ) GROUP BY digest
+        ) USING (digest)
+        QUALIFY row_number() OVER (PARTITION BY digest, place)
+            <= [gained - beginning, -gained, -gained - ending, gained][place + 1];
+        DROP TABLE temp.places""")
+
+    def picked(*places: int) -> str:
+        return f"(SELECT id FROM picked WHERE place IN ({', '.join(map(str, places))}))"
+
+    db.execute(f"""
+        INSERT INTO silver.history
+        SELECT * REPLACE ({following} AS valid_from) FROM silver.history
+        WHERE rowid IN {picked(_IN_BOTH)};
+        UPDATE silver.history SET valid_to = {on} WHERE rowid IN {picked(_IN_EARLIER, _IN_BOTH)};
+        UPDATE silver.history SET valid_from = {on} WHERE rowid IN {picked(_IN_LATER)}""")
+    new_ids = db.sql(f"FROM {picked(_IN_FILE)} ORDER BY id").fetchnumpy()["id"]
+    db.execute("DROP TABLE temp.picked")
+    with _file_rows(db, file.path, reported_on, np.asarray(new_ids)):
+        _insert(db, f"SELECT {COLUMNS} FROM file_rows", day, later)
 
 
-def receipts(db: DuckDBPyConnection) -> dict[date, Receipt]:
-    rows = db.execute("SELECT publication_date, receipt FROM meta.loads ORDER BY 1").fetchall()
-    return {day: Receipt.model_validate_json(text) for day, text in rows}
+def _take_out(
+    db: DuckDBPyConnection, day: date, later: date | None, reported_on: set[date]
+) -> None:
+    following, scope = literal(later), one_of("reporting_date", reported_on)
+    db.execute(f"""
+        DELETE FROM silver.history
+        WHERE {scope} AND valid_from = {literal(day)}
+            AND valid_to IS NOT DISTINCT FROM {following}""")
+    _move_bounds(db, day, later, reported_on)
+    numbered = f"""SELECT rowid AS id, valid_to, {DIGEST} AS digest,
+        row_number() OVER (PARTITION BY digest) AS copy FROM silver.history WHERE {scope}"""
+    db.execute(f"""
+        CREATE OR REPLACE TEMP TABLE rejoined AS
+        SELECT ending.id AS first_part, beginning.id AS second_part, beginning.valid_to
+        FROM ({numbered} AND valid_to = {following}) AS ending
+        JOIN ({numbered} AND valid_from = {following}) AS beginning USING (digest, copy);
+        UPDATE silver.history AS stored SET valid_to = rejoined.valid_to
+        FROM rejoined WHERE stored.rowid = first_part;
+        DELETE FROM silver.history WHERE rowid IN (SELECT second_part FROM rejoined);
+        DROP TABLE temp.rejoined""")
 
 
-def _fail_if_replaced(bronze: BronzeFile) -> str:
-    """Bronze is swapped without the writer's lock, and the update has read it more than once."""
-    file, day = literal(without_wildcards(bronze.path)), bronze.receipt.day
-    return f"""
-        SELECT error('Another run replaced {day} while this one loaded it, and will finish it.')
-        FROM parquet_kv_metadata({file})
-        HAVING NOT bool_or(contains(value::VARCHAR, '{bronze.receipt.sha256}'))"""
+def _move_bounds(
+    db: DuckDBPyConnection, old: date | None, new: date | None, reported_on: set[date]
+) -> None:
+    for bound in ("valid_to", "valid_from") if reported_on else ():
+        db.execute(f"""
+            UPDATE silver.history SET {bound} = {literal(new)}
+            WHERE {bound} = {literal(old)} AND {one_of("reporting_date", reported_on)}""")
 
 
-def _growth(before: Receipt | None, after: Receipt) -> dict[str, int]:
-    return {
-        name: getattr(after.figures, name) - (getattr(before.figures, name) if before else 0)
-        for name in CARRIED_FIGURES
-    }
-
-
-def _differing_days(db: DuckDBPyConnection, bronze: BronzeFile, other: date) -> list[date]:
-    """The reporting days whose rows differ between the file and a loaded publication."""
-    stored = db.execute(
-        "SELECT reporting_date, fingerprint FROM meta.fingerprints WHERE publication_date = ?",
-        [other],
-    ).fetchall()
-    return sorted({day for day, _ in set(map(tuple, stored)) ^ set(bronze.fingerprints.items())})
-
-
-def _difference(db: DuckDBPyConnection, table: str, bronze: BronzeFile, other: date) -> str:
-    """The changes from the earlier to the later of the file and a loaded publication."""
-    day = bronze.receipt.day
-    forward = 1 if other < day else -1
-    differing = one_of("reporting_date", _differing_days(db, bronze, other))
+def _insert(db: DuckDBPyConnection, rows: str, day: date, later: date | None) -> None:
     db.execute(
-        f"""CREATE OR REPLACE TEMP TABLE {table} AS
-        WITH both_sides AS (
-            SELECT *, 1::TINYINT AS change FROM ({cleaned(bronze.path)}) WHERE {differing}
-            UNION ALL
-            SELECT {COLUMNS}, -change FROM silver.changes
-            WHERE publication_date <= {literal(other)} AND {differing}
-        ), net AS (
-            SELECT {COLUMNS}, {forward} * sum(change)::INTEGER AS copies
-            FROM both_sides GROUP BY ALL HAVING copies <> 0
-        ), repeated AS (
-            SELECT *, unnest(range(abs(copies))) FROM net
-        )
-        SELECT {COLUMNS}, {literal(max(day, other))} AS publication_date,
-            sign(copies)::TINYINT AS change
-        FROM repeated ORDER BY county_id, reporting_date, ref_date, {COLUMNS}"""
+        f"INSERT INTO silver.history SELECT *, {literal(day)}, {literal(later)} FROM ({rows})"
     )
-    return f"FROM temp.{table}"
+
+
+@contextmanager
+def _file_rows(
+    db: DuckDBPyConnection,
+    path: Path,
+    reported_on: Collection[date] | None,
+    only: "np.ndarray | None" = None,
+) -> Iterator[None]:
+    """Lets SQL read the cleaned rows once as `file_rows`, numbered by `id`."""
+    damage: list[DamagedBronzeError] = []
+
+    def batches() -> Iterable[pa.RecordBatch]:
+        start = 0
+        try:
+            for rows in cleaning.cleaned(path, reported_on):
+                ids = np.arange(start, start + len(rows))
+                numbered = rows.append_column("id", [ids])
+                if only is not None:
+                    first, last = np.searchsorted(only, [start, start + len(rows)])
+                    numbered = numbered.take(only[first:last] - start)
+                start += len(rows)
+                yield from numbered.to_batches(1 << 17)
+        except DamagedBronzeError as error:
+            damage.append(error)
+
+    db.register("file_rows", pa.RecordBatchReader.from_batches(_NUMBERED, batches()))
+    yield
+    db.unregister("file_rows")
+    if damage:
+        raise damage[0]
+
+
+def _neighbours(day: date, loaded: Collection[date]) -> tuple[date | None, date | None]:
+    return (
+        max((other for other in loaded if other < day), default=None),
+        min((other for other in loaded if other > day), default=None),
+    )
+
+
+def _fingerprints(db: DuckDBPyConnection, day: date | None) -> dict[date, int]:
+    query = "SELECT reporting_date, fingerprint FROM meta.fingerprints WHERE publication_date = ?"
+    return dict(db.execute(query, [day]).fetchall())
+
+
+def _differing(
+    db: DuckDBPyConnection, fingerprints: dict[date, int], other: date | None
+) -> set[date]:
+    """The reporting days whose rows are not those of a loaded publication."""
+    return {day for day, _ in fingerprints.items() ^ _fingerprints(db, other).items()}

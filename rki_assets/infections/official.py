@@ -1,42 +1,25 @@
 """RKI's own national totals per publication day, which ours are compared with."""
 
+import logging
 import tempfile
-import time
-from dataclasses import dataclass, field
 from datetime import date
-from functools import lru_cache
 from pathlib import Path
 
 from rki_assets.errors import BadFileError, PlainError
-from rki_assets.infections.records import OfficialTotals
+from rki_assets.infections.receipts import Totals
 from rki_assets.infections.source import Offer, Source
 from rki_assets.sources import download
 from rki_assets.tabular import DateReader, DelimitedFile, read_numbers
 
 _COLUMNS = ("Berichtsdatum", "Faelle_gesamt", "Todesfaelle_gesamt")
 _MAX_BYTES = 16 << 20
-# A backfill asks once per day loaded; the server, or its timeout, is needed far less often.
-_REMEMBER_SECONDS = 600
+_log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Official:
-    totals: dict[date, OfficialTotals] = field(default_factory=dict)
-    why_absent: str = "RKI's totals do not hold this day yet."
-
-
-def official_totals(location: str | None) -> Official:
+def official_totals(location: str | None, patient: bool = True) -> dict[date, Totals]:
     """Never raises: without the totals a publication is merely not compared."""
     if location is None:
-        return Official(why_absent="RKI_TOTALS is not set.")
-    if download.is_url(location):
-        return _load(location, int(time.monotonic() // _REMEMBER_SECONDS))
-    path = Path(location).expanduser()
-    return _load(location, path.stat().st_mtime_ns if path.exists() else 0)
-
-
-@lru_cache(maxsize=1)
-def _load(location: str, _version: int) -> Official:
+        return {}
     try:
         with tempfile.NamedTemporaryFile() as copy:
 
@@ -47,15 +30,18 @@ def _load(location: str, _version: int) -> Official:
                         raise BadFileError("The file is too large to be RKI's totals.")
                 copy.flush()
 
-            Source(location, attempts=2, single_file=True).open(date.min, save)
-            return Official(_parse(Path(copy.name)))
+            Source(location, patient, single_file=True).open(date.min, save)
+            return _parse(Path(copy.name))
     except download.NotPublishedError:
-        return Official(why_absent=f"{download.redacted(location)} does not exist.")
+        _log.warning(
+            f"RKI's totals are not compared: {download.redacted(location)} does not exist."
+        )
     except (PlainError, OSError) as error:
-        return Official(why_absent=f"RKI's totals could not be read. {error}")
+        _log.warning(f"RKI's totals are not compared. {error}")
+    return {}
 
 
-def _parse(path: Path) -> dict[date, OfficialTotals]:
+def _parse(path: Path) -> dict[date, Totals]:
     file = DelimitedFile(path, _COLUMNS)
     rows = [
         [row.cells[file.header.positions[name]] for name in _COLUMNS]
@@ -66,7 +52,7 @@ def _parse(path: Path) -> dict[date, OfficialTotals]:
     numbers = read_numbers(cell for row in rows for cell in row[1:])
     values = ((dates[day], numbers[cases], numbers[deaths]) for day, cases, deaths in rows)
     return {
-        day: OfficialTotals(cases=int(cases), deaths=int(deaths))
+        day: Totals(int(cases), int(deaths))
         for day, cases, deaths in values
         if day and cases is not None and deaths is not None
     }

@@ -30,6 +30,7 @@ from rki_assets.tabular import (
 
 _SCHEMA = tables.arrow_schema(Bronze)
 _STATED_DAY = "Datenstand"
+SPELLINGS = {"IdLandkreis": ["Landkreis ID"], "Refdatum": ["Referenzdatum"]}
 _THREADS = min(os.cpu_count() or 1, 4)
 # Bounds the memory of Python rows, and of Pandera's failure cases when every row is bad.
 _EXACT_ROWS = 20_000
@@ -46,7 +47,7 @@ class Parser:
     """Raises `BadFileError`, naming lines, for anything outside RKI's schema."""
 
     def __init__(self, path: Path) -> None:
-        self._file = DelimitedFile(path, _SCHEMA.names, [_STATED_DAY])
+        self._file = DelimitedFile(path, _SCHEMA.names, [_STATED_DAY], spellings=SPELLINGS)
         self._as_text = dict.fromkeys(self._file.header.positions, CATEGORY)
         self._as_rki_writes = self._as_text | {field.name: field.type for field in _SCHEMA}
         self._dates = DateReader(zone=BERLIN)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-import duckdb
+from duckdb import DuckDBPyConnection
 
 from rki_assets.errors import PlainError
-from rki_assets.infections import bronze, builds, history, records, warehouse
+from rki_assets.infections import arrivals, bronze, history, ledger, raw
 from rki_assets.infections.source import Source
 from rki_assets.storage.database import Database
 from rki_assets.storage.folder import DataFolder
@@ -25,33 +25,43 @@ class Pruned:
 def prune(folder: DataFolder, database: Database, keep: int, source: Source) -> Iterator[Pruned]:
     """Keeps the files of the newest `keep` loaded days."""
     db = database.connection
-    loaded = builds.loaded(db)
-    for day in list(loaded)[: max(len(loaded) - keep, 0)]:
-        if not folder.bronze_file(day).exists():
+    loads = ledger.read(db).loads
+    for day in list(loads)[: max(len(loads) - keep, 0)]:
+        in_bronze, sha256 = folder.bronze_file(day), loads[day].receipt.sha256
+        if not in_bronze.exists():
             continue
-        try:
-            file = bronze.read(folder, day)
-            proven = file.receipt.sha256 == loaded[day] and history.holds_exactly(db, file)
-        except (PlainError, duckdb.Error):
-            proven = False
-        if not proven:
+        if not _is_proven(folder, db, database.locked_staging(), day, sha256):
             yield Pruned(day, verified=False)
             continue
         # Raw goes first, so that a prune that was killed still finds bronze and finishes the job.
-        paths = [*_own_raw_files(folder, day, loaded[day], source), file.path]
+        paths = [*_own_raw_file(folder, day, sha256, source), in_bronze]
         freed = sum(path.stat().st_size for path in paths)
         for path in paths:
             path.unlink()
         with suppress(OSError):
-            file.path.parent.rmdir()
+            in_bronze.parent.rmdir()
         yield Pruned(day, verified=True, freed_bytes=freed)
-    warehouse.renew_bronze_view(folder, db)
 
 
-def _own_raw_files(folder: DataFolder, day: date, sha256: str, source: Source) -> Iterator[Path]:
+def _is_proven(
+    folder: DataFolder, db: DuckDBPyConnection, staging: Path, day: date, sha256: str
+) -> bool:
+    with suppress(PlainError):
+        receipt = bronze.receipt_of(folder.bronze_file(day))
+        if receipt and receipt.sha256 == sha256:
+            return history.holds_exactly(db, day, folder.bronze_file(day))
+    # Bronze is damaged or another version, so the raw file has to tell.
+    with suppress(PlainError):
+        file = arrivals.parse(folder, staging, day, sha256)
+        is_held = history.holds_exactly(db, day, file.path)
+        file.path.unlink()
+        return is_held
+    return False
+
+
+def _own_raw_file(folder: DataFolder, day: date, sha256: str, source: Source) -> Iterator[Path]:
     """Refused and replaced versions stay, since history cannot give them back."""
-    for file in records.read(folder, day).files:
+    if file := raw.kept_version(folder, day, sha256):
         path = file.path(folder)
-        is_a_source = file.origin == str(path) or source.holds(path)
-        if file.sha256 == sha256 and path.exists() and not is_a_source:
+        if not (file.origin == str(path) or source.holds(path)):
             yield path

@@ -3,31 +3,39 @@
 import hashlib
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from rki_assets.errors import PlainError
 from rki_assets.infections import records
-from rki_assets.infections.records import RawFile
+from rki_assets.infections.records import Absence, RawFile
 from rki_assets.infections.source import ARCHIVE_START, Offer, Source
 from rki_assets.limits import check_size
+from rki_assets.sources.download import NotPublishedError, UnreachableError
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.staging import staging_folder
 
 SIMULATED = "simulated"
 
 
-@dataclass(frozen=True)
-class Fetched:
-    staged: Path
-    file: RawFile
+def fetch(folder: DataFolder, source: Source, day: date) -> RawFile:
+    """Logs the attempt, also if it raises because the source has no file or gives no answer."""
+    try:
+        with staging_folder(folder.root) as staging:
+            file = download(source, day, staging / "download")
+            return _keep(folder, file, staging / "download")
+    except (NotPublishedError, UnreachableError) as error:
+        with records.editing(folder, day) as record:
+            is_missing = isinstance(error, NotPublishedError)
+            record.absence = Absence(
+                kind="missing" if is_missing else "unreachable", reason=str(error)
+            )
+        raise
 
 
-def fetch(source: Source, day: date, staging: Path) -> Fetched:
-    staged = staging / "download"
-
-    def copy(offer: Offer) -> Fetched:
+def download(source: Source, day: date, staged: Path) -> RawFile:
+    def copy(offer: Offer) -> RawFile:
         check_size(offer.size or 0)
         digest = hashlib.sha256()
         with (
@@ -43,7 +51,7 @@ def fetch(source: Source, day: date, staging: Path) -> Fetched:
                 hashed.result()
                 check_size(target.tell())
         simulated = SIMULATED in offer.name.lower()
-        file = RawFile(
+        return RawFile(
             day=day,
             name=re.sub(r"[^\w.-]", "_", offer.name, flags=re.ASCII)[-200:],
             sha256=digest.hexdigest(),
@@ -53,41 +61,37 @@ def fetch(source: Source, day: date, staging: Path) -> Fetched:
             simulated=simulated,
             stamp=offer.stamp,
         )
-        return Fetched(staged, file)
 
     return source.open(day, copy)
 
 
-def keep(folder: DataFolder, fetched: Fetched) -> Path:
+def kept_version(folder: DataFolder, day: date, sha256: str | None) -> RawFile | None:
+    files = records.read(folder, day).files
+    return next((file for file in files if file.sha256 == sha256 and file.is_kept(folder)), None)
+
+
+def _keep(folder: DataFolder, fetched: RawFile, staged: Path) -> RawFile:
     """Files the download beside any earlier version of that day."""
-    with records.editing(folder, fetched.file.day) as record:
-        _check_not_mixed(folder, fetched.file)
-        known = next((old for old in record.files if old.sha256 == fetched.file.sha256), None)
-        file = fetched.file.model_copy(update={"name": known.name}) if known else fetched.file
-        path = file.path(folder)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        fetched.staged.replace(path)
+    with records.editing(folder, fetched.day) as record:
+        logged = (file.simulated for other in records.each(folder) for file in other.files)
+        check_not_mixed(next(logged, None), fetched.simulated)
+        known = next((old for old in record.files if old.sha256 == fetched.sha256), None)
+        file = fetched.model_copy(update={"name": known.name}) if known else fetched
+        file.path(folder).parent.mkdir(parents=True, exist_ok=True)
+        staged.replace(file.path(folder))
         record.files = [*(old for old in record.files if old is not known), file]
-    return path
-
-
-def latest(folder: DataFolder, day: date) -> RawFile:
-    for file in records.read(folder, day).files[-1:]:
-        path = file.path(folder)
-        if path.exists() and path.stat().st_size == file.size:
-            return file
-    raise PlainError(f"There is no whole raw file for {day}. Materialize raw/infections first.")
+        record.absence = None
+    return file
 
 
 def _licence(day: date) -> str:
     return "CC-BY-4.0" if day >= ARCHIVE_START else "DL-DE-BY-2.0"
 
 
-def _check_not_mixed(folder: DataFolder, new: RawFile) -> None:
-    held = next((file for record in records.each(folder) for file in record.files), new)
-    if held.simulated != new.simulated:
-        kinds = {True: SIMULATED, False: "real"}
+def check_not_mixed(holds_simulated: bool | None, is_simulated: bool) -> None:
+    if holds_simulated not in (None, is_simulated):
+        held, new = ("real", SIMULATED) if is_simulated else (SIMULATED, "real")
         raise PlainError(
-            f"{folder.root} holds {kinds[held.simulated]} publications, and {new.name} is "
-            f"{kinds[new.simulated]}. Set RKI_DATA_DIR to another folder."
+            f"The data folder holds {held} publications, and this one is {new}. "
+            "Set RKI_DATA_DIR to another folder."
         )

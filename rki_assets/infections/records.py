@@ -1,5 +1,6 @@
-"""What is known about each publication day, kept as `record.json` beside its raw file."""
+"""Raw's log of attempts: `record.json`, beside each day's files. Only fetching writes it."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -8,9 +9,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from rki_assets.errors import PlainError
+from rki_assets.infections.ledger import Ledger
 from rki_assets.storage.folder import DataFolder
-from rki_assets.storage.staging import lock, move_into_place, staging_folder
+from rki_assets.storage.staging import lock, write_whole
+
+_log = logging.getLogger(__name__)
 
 
 class RawFile(BaseModel):
@@ -28,72 +31,45 @@ class RawFile(BaseModel):
         # The hash keeps a replaced file apart from its predecessor.
         return folder.raw_day(self.day) / f"{self.sha256[:12]}_{self.name}"
 
-
-class Figures(BaseModel):
-    """A publication's national figures, counted while it is parsed."""
-
-    row_count: int = 0
-    cases_total: int = 0
-    new_cases: int = 0
-    deaths_total: int = 0
-    new_deaths: int = 0
-    recovered_total: int = 0
-    unknown_age_cases: int = 0
-    unknown_gender_cases: int = 0
-    rows_flagged_as_news: int = 0
-    fingerprint: int = 0
-    """Equal for files with the same rows, in any order and spelling."""
+    def is_kept(self, folder: DataFolder) -> bool:
+        return self.path(folder).exists() and self.path(folder).stat().st_size == self.size
 
 
-class Receipt(BaseModel):
-    """A publication that passed its audit."""
-
-    day: date
-    sha256: str
-    licence: str
-    simulated: bool
-    figures: Figures
-    warnings: list[str]
-    implausible: list[str]
-    """Why it would have been refused, had the user not accepted it."""
-
-
-class OfficialTotals(BaseModel):
-    cases: int
-    deaths: int
-
-    def equal(self, figures: Figures) -> bool:
-        return (self.cases, self.deaths) == (figures.cases_total, figures.deaths_total)
-
-
-class Problem(BaseModel):
-    kind: Literal["refused", "missing", "unreachable"]
+class Absence(BaseModel):
+    kind: Literal["missing", "unreachable"]
     reason: str
+    """For the operator: it can name the source."""
 
 
 class Record(BaseModel):
     day: date
     files: list[RawFile] = []
     """Every version fetched, the latest last."""
-    accepted: Receipt | None = None
-    official: OfficialTotals | None = None
-    problem: Problem | None = None
-    """Why the latest attempt loaded nothing."""
+    absence: Absence | None = None
+    """Why the latest attempt brought no file."""
 
-    def note(self, problem: Problem) -> None:
-        # A source that lacks the day says nothing about a file that we have judged already.
-        judged = self.accepted or (self.problem and self.problem.kind == "refused")
-        if problem.kind == "refused" or not judged:
-            self.problem = problem
+    @property
+    def latest(self) -> RawFile | None:
+        return self.files[-1] if self.files else None
+
+
+def path_of(folder: DataFolder, day: date) -> Path:
+    return folder.raw_day(day) / "record.json"
 
 
 def read(folder: DataFolder, day: date) -> Record:
-    path = folder.raw_day(day) / "record.json"
-    return _parse(path) if path.exists() else Record(day=day)
+    try:
+        return Record.model_validate_json(path_of(folder, day).read_bytes())
+    except FileNotFoundError:
+        pass
+    except ValidationError:
+        _log.warning(f"{path_of(folder, day)} is damaged. Fetching {day} again writes it anew.")
+    return Record(day=day)
 
 
 def each(folder: DataFolder) -> Iterator[Record]:
-    return map(_parse, sorted(folder.raw.glob("*/record.json")))
+    for path in sorted(folder.raw.glob("????-??-??/record.json")):
+        yield read(folder, date.fromisoformat(path.parent.name))
 
 
 @contextmanager
@@ -103,14 +79,20 @@ def editing(folder: DataFolder, day: date) -> Iterator[Record]:
         before = record.model_copy(deep=True)
         yield record
         if record != before:
-            with staging_folder(folder.root) as staging:
-                staged = staging / "record.json"
-                staged.write_text(record.model_dump_json(indent=2), encoding="utf-8")
-                move_into_place(staged, folder.raw_day(day) / staged.name)
+            write_whole(folder.root, path_of(folder, day), record.model_dump_json(indent=2))
 
 
-def _parse(path: Path) -> Record:
-    try:
-        return Record.model_validate_json(path.read_bytes())
-    except ValidationError:
-        raise PlainError(f"{path} is damaged. Delete it and load that day again.") from None
+def unjudged(folder: DataFolder, known: Ledger) -> list[date]:
+    """The days whose latest file is kept and has no verdict, as after a kill or a restore."""
+    fetched = {record.day: record.latest for record in each(folder) if record.latest}
+    in_bronze = {
+        date.fromisoformat(path.parent.name[-10:])
+        for path in folder.bronze.glob("*=????-??-??/infections.parquet")
+    }
+    with_a_log = [
+        day
+        for day, file in fetched.items()
+        if not known.has_judged(day, file.sha256)
+        and (file.is_kept(folder) or (day in in_bronze and day not in known.loads))
+    ]
+    return sorted([*with_a_log, *(in_bronze - {*fetched, *known.loads, *known.rejections})])

@@ -1,10 +1,8 @@
 """The Pandera models of bronze and silver."""
 
-from typing import Any
-
 from pandera.pandas import DataFrameModel, Field
 
-from rki_assets.storage.tables import MAX_VIOLATIONS, Category, Count, Day, Flag, Text, Truth
+from rki_assets.storage.tables import Category, Count, Day, Flag, Text, Truth, one_of
 
 AGE_GROUPS = ["A00-A04", "A05-A14", "A15-A34", "A35-A59", "A60-A79", "A80+"]
 GENDERS = ["M", "W"]
@@ -21,10 +19,6 @@ _REFERENCE = "The onset of illness if it is known, else the reporting date."
 _CASES = "Cases in the group; negative where the case flag is -1."
 _DEATHS = "Deaths in the group; negative where the death flag is -1."
 _RECOVERED = "Recoveries, as RKI estimates them; negative where the recovery flag is -1."
-
-
-def one_of(values: list[Any], description: str) -> Any:
-    return Field(isin=values, n_failure_cases=MAX_VIOLATIONS, description=description)
 
 
 class Bronze(DataFrameModel):
@@ -77,10 +71,19 @@ class SilverComplete(Silver):
     gender: Text = one_of(GENDERS, "The gender: M male, W female.")
 
 
+class History(Silver):
+    """One row is a case group, with the publications that hold it. This is how silver is stored."""
+
+    valid_from: Day = Field(description="The loaded publication in which the row appeared.")
+    valid_to: Day = Field(
+        nullable=True, description="The first loaded one in which it is gone, if any."
+    )
+
+
 class Changes(Silver):
     """One row is a case group that appeared or disappeared since the loaded publication before.
 
-    This is how silver is stored: a publication is the sum of the changes up to its day.
+    A publication is the sum of the changes up to its day.
     """
 
     publication_date: Day = Field(description="The publication that made the change.")

@@ -12,10 +12,16 @@ from urllib.parse import unquote
 
 import requests
 
-from rki_assets import days
+from rki_assets.days import FIRST_PUBLICATION
 from rki_assets.errors import PlainError
+from rki_assets.infections.records import RawFile
 from rki_assets.sources import download
-from rki_assets.sources.download import NotPublishedError, UnreachableError, redacted
+from rki_assets.sources.download import (
+    NotPublishedError,
+    ThrottledError,
+    UnreachableError,
+    redacted,
+)
 
 ARCHIVE = (
     "https://github.com/robert-koch-institut/SARS-CoV-2-Infektionen_in_Deutschland_Archiv"
@@ -26,9 +32,9 @@ MAIN_REPOSITORY = (
     "/SARS-CoV-2-Infektionen_in_Deutschland"
 )
 ARCHIVE_START = date(2021, 4, 2)
-LOOK_BACK_DAYS = 14
 _FIRST_TAG = date(2022, 6, 7)
 _TAGS_A_DAY_LATE = {date(2024, 2, 24), date(2024, 2, 25)}
+_NAMED_AS_THE_LATEST = {date(2023, 10, 27), date(2023, 10, 29)}
 _STEM = "Deutschland_SarsCov2_Infektionen"
 _SUFFIX = re.compile(r"(\.(csv|tsv|txt|xz|gz|zip))+$", re.IGNORECASE)
 _CHUNK_BYTES = 4 << 20
@@ -45,18 +51,24 @@ class Offer:
     stamp: str
     size: int | None
     chunks: Iterable[bytes]
+    size_tells: bool = False
+    """Whether a change of content would all but surely change the size."""
+
+    def is_same_as(self, file: RawFile) -> bool:
+        # GitHub's ETags change while the bytes stay the same.
+        return self.stamp == file.stamp or (self.size_tells and self.size == file.size)
 
 
 class Source:
     """`location` is a folder, a file, a base URL or a file's URL. None is RKI itself."""
 
     def __init__(
-        self, location: str | None, attempts: int = download.ATTEMPTS, single_file: bool = False
+        self, location: str | None, patient: bool = True, single_file: bool = False
     ) -> None:
         if location and location.startswith("file://"):
             location = unquote(location.removeprefix("file://"))
         self._location = location
-        self._attempts = attempts
+        self._patient = patient
         self._path = None
         if location and not download.is_url(location):
             self._path = Path(location).expanduser().resolve()
@@ -72,68 +84,86 @@ class Source:
 
     def open(self, day: date, consume: Callable[[Offer], T]) -> T:
         """Passes the day's file to `consume`, which starts afresh if it is called again."""
+        return self._open(day, consume, self._mirrors(day))
+
+    def look(self, day: date, like: RawFile | None = None) -> Offer | None:
+        """What is on offer, without downloading it, and with as few requests as can be.
+
+        At RKI it tries each server's likeliest name only; elsewhere, the name that `like` had.
+        """
+        mirrors = self._mirrors(day)
+        if self._location is None:
+            mirrors = [urls[:1] for urls in mirrors]
+        elif like:
+            name = PurePosixPath(like.origin).name.replace(str(like.day), str(day))
+            mirrors = [
+                [url for url in urls if redacted(url).endswith(name)] or urls for urls in mirrors
+            ]
+        try:
+            return self._open(day, lambda offer: offer, mirrors)
+        except NotPublishedError:
+            return None
+
+    def listed_days(self) -> list[date] | None:
+        """None for a server, which can only be asked day by day."""
+        if self.is_single_file:
+            if day := _day_in(PurePosixPath(str(self)).name):
+                return [day]
+            raise PlainError(f"The name of {self} holds no date. Say which day it is.")
+        return sorted(_files_by_day(self._path)) if self._path else None
+
+    @property
+    def first_day(self) -> date:
+        return FIRST_PUBLICATION if self._location else ARCHIVE_START
+
+    def _open(self, day: date, consume: Callable[[Offer], T], mirrors: list[list[str]]) -> T:
         if self._path:
             path = self._local_file(self._path, day)
             status = path.stat()
             stamp = f"{status.st_size} {status.st_mtime_ns}"
             return consume(Offer(str(path), path.name, stamp, status.st_size, _chunks(path)))
         unreachable = []
-        for urls in self._mirrors(day):
+        for urls in mirrors:
             try:
                 for url in urls:
                     with suppress(NotPublishedError):
-                        return download.get(url, partial(_offer, url, consume), self._attempts)
+                        return download.get(url, partial(self._offer, url, consume), self._patient)
             except UnreachableError as error:
+                # The fallback is fifteen times the size: only an outage that lasts is worth that.
+                if isinstance(error, ThrottledError) or not self._patient:
+                    raise
                 unreachable.append(str(error))
         if unreachable:
             raise UnreachableError(" ".join(unreachable))
         raise self._not_published(day)
 
-    def stamp(self, day: date) -> str | None:
-        """The version on offer, without downloading it. None if the day is not published."""
-        try:
-            return self.open(day, lambda offer: offer.stamp)
-        except NotPublishedError:
-            return None
-
-    def newest_day(self, last_official_day: Callable[[], date | None]) -> date:
-        if self.is_single_file:
-            if day := _day_in(PurePosixPath(str(self)).name):
-                return day
-            raise PlainError(f"The name of {self} holds no date. Say which day it is.")
-        today = days.today()
-        if self._path:
-            listed = [day for day in _files_by_day(self._path) if day <= today]
-            if listed:
-                return max(listed)
-            raise NotPublishedError(f"{self} holds no file with a date in its name.")
-        for day in reversed(days.between(today - LOOK_BACK_DAYS * days.DAY, today)):
-            if self.stamp(day) is not None:
-                return day
-        if (day := last_official_day()) and self.stamp(day) is not None:
-            return day
-        raise NotPublishedError(
-            f"No publication of the last {LOOK_BACK_DAYS} days is in {self}. Name a day."
-        )
-
-    def _mirrors(self, day: date) -> Iterator[list[str]]:
+    def _mirrors(self, day: date) -> list[list[str]]:
         """For each server in turn, the addresses that the day's file may have there."""
         archived = [f"{day}_{_STEM}.csv.xz", f"{day}_Aktuell_{_STEM}.csv.xz"]
+        if day in _NAMED_AS_THE_LATEST:
+            archived.reverse()
         if self._location is None:
-            if day >= ARCHIVE_START:
-                yield [f"{ARCHIVE}/{name}" for name in archived]
-            if day >= _FIRST_TAG and day not in _TAGS_A_DAY_LATE:
-                yield [f"{MAIN_REPOSITORY}/{day}/Aktuell_{_STEM}.csv"]
-        elif self.is_single_file:
-            yield [self._location]
-        else:
-            names = [
-                *archived,
-                *(f"{day}_{_STEM}{suffix}" for suffix in (".csv", ".csv.gz", ".zip", ".csv.zip")),
-                *(f"RKI_COVID19_{day}{end}" for end in (".zip", ".csv", ".csv.gz", ".csv.xz")),
-            ]
-            base, mark, query = self._location.partition("?")
-            yield [f"{base.rstrip('/')}/{name}{mark}{query}" for name in names]
+            archive = [f"{ARCHIVE}/{name}" for name in archived if day >= ARCHIVE_START]
+            is_tagged = day >= _FIRST_TAG and day not in _TAGS_A_DAY_LATE
+            return [archive, [f"{MAIN_REPOSITORY}/{day}/Aktuell_{_STEM}.csv"] if is_tagged else []]
+        if self.is_single_file:
+            return [[self._location]]
+        names = [
+            *archived,
+            *(f"{day}_{_STEM}{suffix}" for suffix in (".csv", ".csv.gz", ".zip", ".csv.zip")),
+            *(f"RKI_COVID19_{day}{end}" for end in (".zip", ".csv", ".csv.gz", ".csv.xz")),
+        ]
+        base, mark, query = self._location.partition("?")
+        return [[f"{base.rstrip('/')}/{name}{mark}{query}" for name in names]]
+
+    def _offer(self, url: str, consume: Callable[[Offer], T], response: requests.Response) -> T:
+        origin, headers = redacted(url), response.headers
+        length = headers.get("Content-Length", "")
+        stamp = headers.get("ETag") or f"{length} {headers.get('Last-Modified', '')}"
+        name = PurePosixPath(unquote(origin)).name
+        size = int(length) if length.isdecimal() else None
+        size_tells = self._location is None or name.lower().endswith((".xz", ".gz", ".zip"))
+        return consume(Offer(origin, name, stamp, size, download.chunks(response), size_tells))
 
     def _local_file(self, path: Path, day: date) -> Path:
         if path.is_file():
@@ -178,12 +208,3 @@ def _day_in(name: str) -> date | None:
 def _chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         yield from iter(partial(file.read, _CHUNK_BYTES), b"")
-
-
-def _offer(url: str, consume: Callable[[Offer], T], response: requests.Response) -> T:
-    origin, headers = redacted(url), response.headers
-    length = headers.get("Content-Length", "")
-    stamp = headers.get("ETag") or f"{length} {headers.get('Last-Modified', '')}"
-    name = PurePosixPath(unquote(origin)).name
-    size = int(length) if length.isdecimal() else None
-    return consume(Offer(origin, name, stamp, size, response.iter_content(256 << 10)))

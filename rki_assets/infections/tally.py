@@ -6,11 +6,13 @@ from datetime import date, timedelta
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from rki_assets.days import FIRST_REPORTING_DAY
-from rki_assets.infections.records import Figures
+from rki_assets.infections import counties
+from rki_assets.infections.receipts import Figures
 from rki_assets.infections.schemas import NO_COUNTY, UNBEKANNT
 
 MEASURES = {
@@ -31,13 +33,18 @@ Numbers = NDArray[np.int64]
 @dataclass
 class Tally:
     sums: Counter[str] = field(default_factory=Counter)
-    counties: set[str] = field(default_factory=set)
+    county_parts: list[pd.DataFrame] = field(default_factory=list)
     fingerprint_sums: Counter[date] = field(default_factory=Counter)
 
     def add(self, other: "Tally") -> None:
         self.sums.update(other.sums)
-        self.counties |= other.counties
+        self.county_parts += other.county_parts
         self.fingerprint_sums.update(other.fingerprint_sums)
+
+    @property
+    def counties(self) -> pd.DataFrame:
+        """`counties.COLUMNS` for each county id that has a row."""
+        return pd.concat(self.county_parts).groupby(level=0).sum()
 
     @property
     def fingerprints(self) -> dict[date, int]:
@@ -61,7 +68,7 @@ def tally(table: pa.Table, day: date) -> Tally:
     numbers = {name: _numbers(array) for name, array in arrays.items()}
     return Tally(
         Counter(_sums(numbers, labels, day)),
-        set(labels["IdLandkreis"]),
+        [_by_county(numbers, labels["IdLandkreis"], day)],
         Counter(_fingerprints(numbers, labels)),
     )
 
@@ -102,6 +109,23 @@ def _sums(columns: dict[str, Numbers], labels: dict[str, list[str]], day: date) 
     sums["reported_too_early"] = np.count_nonzero(reported < first)
     sums["odd_onsets"] = np.count_nonzero((reference < first) | (reference > published))
     return {name: int(value) for name, value in sums.items()}
+
+
+def _by_county(columns: dict[str, Numbers], ids: list[str], day: date) -> pd.DataFrame:
+    county, flag, cases = columns["IdLandkreis"], columns["NeuerFall"], columns["AnzahlFall"]
+    age = np.clip((day - _EPOCH).days - columns["Meldedatum"], 0, counties.AGES[-1] + 1)
+    width = counties.AGES[-1] + 2
+    by_age = np.bincount(county * width + age, cases * (flag >= 0), len(ids) * width)
+    by_age = by_age.reshape(len(ids), width)
+    dead, news = np.flatnonzero(columns["NeuerTodesfall"] >= 0), np.flatnonzero(flag)
+    figures = [
+        by_age.sum(axis=1),
+        np.bincount(county[dead], columns["AnzahlTodesfall"][dead], len(ids)),
+        np.bincount(county[news], cases[news], len(ids)),
+        by_age[:, 1:8].sum(axis=1),
+        *(by_age[:, days + 1 :].sum(axis=1) for days in counties.AGES),
+    ]
+    return pd.DataFrame(np.column_stack(figures).astype(np.int64), ids, counties.COLUMNS)
 
 
 def _fingerprints(columns: dict[str, Numbers], labels: dict[str, list[str]]) -> dict[date, int]:

@@ -1,23 +1,21 @@
-"""Decides whether there is anything to publish, and builds the folder in staging."""
+"""Builds the published folder in staging, and swaps it in."""
 
-import hashlib
-import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import version
+from datetime import date
 from pathlib import Path
 
-from rki_assets.errors import PlainError
-from rki_assets.infections import bronze, builds, history
-from rki_assets.infections.gold_schemas import GOLD
-from rki_assets.infections.records import Receipt
-from rki_assets.publishing import changelog, datapackage, files
-from rki_assets.publishing.edition import Edition, fingerprint_of, is_whole, read_edition
-from rki_assets.publishing.silver_file import SilverFile
+from duckdb import DuckDBPyConnection
+
+from rki_assets.infections import ledger, silver
+from rki_assets.infections.receipts import Receipt
+from rki_assets.publishing import changelog, database, datapackage, files, state, users_files
 from rki_assets.report.page import render
-from rki_assets.storage.database import Database, open_for_writing
+from rki_assets.storage.edition import Edition, read_edition, standing_edition
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.swap import finish_interrupted_swap, swap_in
+from rki_assets.warehouse import catalog
 
 _CHANGELOG = "CHANGELOG.md"
 
@@ -30,75 +28,72 @@ class Staged:
     is_new_version: bool
 
 
-def stage(folder: DataFolder, database: Database, silver: SilverFile) -> Staged:
-    db = database.connection
-    receipts = history.receipts(db)
-    newest = receipts[builds.newest(builds.loaded(db))]
-    attempts = db.sql("FROM gold.publications ORDER BY 1").to_arrow_table().to_pylist()
-    finish_interrupted_swap(folder.published)
-    # Version numbers go on even if someone has deleted the folder.
-    standing = folder.published if read_edition(folder.published) else folder.previously_published
-    before = read_edition(standing)
+def lost_days(folder: DataFolder, db: DuckDBPyConnection) -> set[date]:
+    """Published before, and now neither loaded nor withdrawn."""
+    before, known = standing_edition(folder), ledger.read(db)
+    refused = {day for day, found in known.rejections.items() if found.status == "refused"}
+    return set(map(date.fromisoformat, before.rows if before else ())) - {*known.loads, *refused}
 
-    rows = {str(day): fingerprint_of(receipt) for day, receipt in receipts.items()}
-    is_new_version = before is None or before.rows != rows
-    edition = Edition(
-        version=(before.version if before else 0) + is_new_version,
-        rows=rows,
-        files=builds.digest(builds.loaded(db)),
-        contents=hashlib.sha256(f"{version('rki-assets')} {attempts}".encode()).hexdigest(),
-    )
-    if edition == read_edition(folder.published) and is_whole(folder.published):
+
+def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
+    finish_interrupted_swap(folder.published)
+    known, before = ledger.read(db), standing_edition(folder)
+    edition = state.next_edition(folder, db, known)
+    if state.is_published(folder, edition):
         return Staged(edition, None, False)
 
-    staged = database.locked_staging() / "published"
+    staged = scratch / "published"
     staged.mkdir()
-    log = ""
-    with suppress(FileNotFoundError):
-        log = (standing / _CHANGELOG).read_text(encoding="utf-8")
-    if is_new_version:
-        changed = [day for day in rows if not before or before.rows.get(day) != rows[day]]
-        loaded = [row for row in attempts if row["status"] == "loaded"]
-        log = changelog.with_version(log, edition.version, loaded, changed)
-    (staged / _CHANGELOG).write_text(log, encoding="utf-8")
-    _write_data(folder, database, silver, staged, newest)
-    licences = {receipt.licence for receipt in receipts.values()}
-    datapackage.write(staged, edition, newest, licences, files.MODELS)
-    return Staged(edition, staged, is_new_version)
-
-
-def is_published(folder: DataFolder, loaded: builds.Snapshot) -> bool:
-    edition = read_edition(folder.published)
-    return edition is not None and edition.files == builds.digest(loaded)
+    receipts = [load.receipt for load in known.loads.values()]
+    newest = receipts[-1] if receipts else None
+    (staged / _CHANGELOG).write_text(_changelog(folder, db, before, edition), encoding="utf-8")
+    _write_data(folder, db, staged, scratch, newest)
+    models = {table.name: table.model for table in catalog.TABLES}
+    datapackage.write(staged, edition, newest, {receipt.licence for receipt in receipts}, models)
+    return Staged(edition, staged, before is None or before.version != edition.version)
 
 
 def put_in_place(folder: DataFolder, staged: Staged) -> None:
     if staged.path:
+        users_files.carry_over(folder, staged.path)
         previous = folder.previously_published if staged.is_new_version else None
         swap_in(staged.path, folder.published, previous)
+        users_files.drop_carried(folder)
+
+
+def _changelog(
+    folder: DataFolder, db: DuckDBPyConnection, before: Edition | None, edition: Edition
+) -> str:
+    standing = folder.published if read_edition(folder.published) else folder.previously_published
+    log, old = "", before.rows if before else {}
+    with suppress(FileNotFoundError):
+        log = (standing / _CHANGELOG).read_text(encoding="utf-8")
+    if before and before.version == edition.version:
+        return log
+    loaded = db.sql("FROM gold.publications WHERE status = 'loaded' ORDER BY 1").to_arrow_table()
+    changed = {day for day, _ in old.items() ^ edition.rows.items()}
+    return changelog.with_version(log, edition.version, loaded.to_pylist(), changed)
 
 
 def _write_data(
-    folder: DataFolder, database: Database, silver: SilverFile, staged: Path, newest: Receipt
+    folder: DataFolder, db: DuckDBPyConnection, staged: Path, scratch: Path, newest: Receipt | None
 ) -> None:
-    if source := _bronze_of(folder, newest):
-        silver.start(source)
-    database.disconnect()
-    copy = Path(shutil.copyfile(folder.warehouse, staged / folder.published_database.name))
-    with open_for_writing(copy, database.locked_staging()) as db:
-        # Its view points at files that do not travel with the folder.
-        db.execute("DROP SCHEMA bronze CASCADE")
+    def write_silver() -> None:
+        target = files.path_of(staged, silver.INFECTIONS, "parquet")
+        if not (newest and files.write_from_bronze(folder, newest, target)):
+            with db.cursor() as own:
+                files.write_table(own, silver.INFECTIONS, staged)
+
+    def write_database() -> None:
+        with db.cursor() as own:
+            database.write(folder, own, staged / folder.published_database.name, scratch)
+
+    # Each of the three leaves a core idle much of the time.
+    with ThreadPoolExecutor(2) as pool:
+        running = [pool.submit(write_silver), pool.submit(write_database)]
         (staged / folder.report.name).write_text(render(db), encoding="utf-8")
-        for table in GOLD if source else files.MODELS:
-            files.write_table(db, table, staged)
-        db.execute("CHECKPOINT")
-    if source:
-        silver.finish(source, files.path_of(staged, "silver.infections", "parquet"))
-
-
-def _bronze_of(folder: DataFolder, receipt: Receipt) -> bronze.BronzeFile | None:
-    """None if the file was pruned, or replaced by one that is not loaded yet."""
-    with suppress(PlainError):
-        file = bronze.read(folder, receipt.day)
-        return file if file.receipt.sha256 == receipt.sha256 else None
-    return None
+        for table in catalog.TABLES:
+            if table is not silver.INFECTIONS:
+                files.write_table(db, table, staged)
+        for job in running:
+            job.result()

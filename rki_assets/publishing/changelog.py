@@ -22,8 +22,8 @@ _COLUMNS = {
 def with_version(
     earlier: str, version: int, loaded: Sequence[Mapping[str, Any]], changed: Collection[str]
 ) -> str:
-    """`loaded` are the rows of `gold.publications`, `changed` the days new to this version."""
-    newest = loaded[-1]
+    """`loaded` are rows of `gold.publications`, `changed` the days that this version alters."""
+    withdrawn = sorted(set(changed) - {str(row["publication_date"]) for row in loaded})
     news = [row for row in reversed(loaded) if str(row["publication_date"]) in changed]
     table = tabulate(
         [[row[name] for name in _COLUMNS] for row in news],
@@ -39,11 +39,15 @@ def with_version(
             *(["Accepted although implausible."] if row["accepted_implausible"] else []),
         ]
     ]
-    label = " The data is simulated." if newest["simulated"] else ""
     entry = [
         f"## Version {version}",
-        f"The newest publication is that of {newest['publication_date']}.{label}",
-        table,
+        *(
+            f"The newest publication is that of {newest['publication_date']}."
+            + (" The data is simulated." if newest["simulated"] else "")
+            for newest in loaded[-1:]
+        ),
+        *([table] if news else []),
+        *([f"Withdrawn: {', '.join(withdrawn)}."] if withdrawn else []),
         *(["Warnings:", "\n".join(warnings)] if warnings else ["No warnings."]),
     ]
     older = earlier.removeprefix(_HEADING).removeprefix(_INTRODUCTION)

@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from rki_assets.infections.records import Receipt
-from rki_assets.publishing.edition import DESCRIPTOR, Edition
+from rki_assets.infections.receipts import Receipt
 from rki_assets.storage import tables
+from rki_assets.storage.edition import DESCRIPTOR, Edition
 
 _DOI = "https://doi.org/10.5281/zenodo.4681153"
 _CITATION = f"Robert Koch-Institut: SARS-CoV-2 Infektionen in Deutschland. {_DOI}"
@@ -28,19 +28,21 @@ _FIELD_TYPES = {"VARCHAR": "string", "DATE": "date", "DOUBLE": "number", "BOOLEA
 def write(
     folder: Path,
     edition: Edition,
-    newest: Receipt,
+    newest: Receipt | None,
     licences: Collection[str],
     models: Mapping[str, tables.Model],
 ) -> None:
     """Describes every file in `folder`. `models` are keyed by table name."""
-    simulated = newest.simulated
-    citation = f"{_CITATION}. Publication of {newest.day}, sha256 {newest.sha256}."
+    simulated = newest is not None and newest.simulated
+    citation = _CITATION
+    if newest:
+        citation += f". Publication of {newest.day}, sha256 {newest.sha256}."
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     package = {
         "name": "simulated-infections" if simulated else "rki-covid19-infections",
         "title": "SIMULATED infections" if simulated else "SARS-CoV-2 infections in Germany",
         "version": f"{edition.version}.0.0",
-        "publication_date": str(newest.day),
+        "publication_date": newest and str(newest.day),
         "licenses": [{"name": name, "path": _LICENCES[name]} for name in sorted(licences)],
         "citation": "Simulated by rki-assets. Not real data." if simulated else citation,
         "sources": ([] if simulated else [{"title": _CITATION, "path": _DOI}]) + _REFERENCE_SOURCES,

@@ -1,39 +1,43 @@
 """The Parquet and CSV files of a published folder."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.infections.aggregates import ORDER
-from rki_assets.infections.gold_schemas import GOLD
-from rki_assets.infections.schemas import Silver
-from rki_assets.storage import tables
+from rki_assets.infections import bronze, cleaning
+from rki_assets.infections.receipts import Receipt
+from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import literal
+from rki_assets.storage.tables import Table
 
-MODELS: dict[str, tables.Model] = {"silver.infections": Silver, **GOLD}
-# Small enough for a spreadsheet, however many publications are loaded.
-_ALSO_AS_CSV = {
-    "gold.regions",
-    "gold.population",
-    "gold.publications",
-    "gold.demographics",
-    "gold.reporting_delay",
-    "gold.reproduction",
-    "gold.nowcast",
-    "gold.nowcast_scores",
-}
+_COPY_OPTIONS = {"parquet": "COMPRESSION zstd", "csv": "HEADER"}
 
 
-def path_of(folder: Path, table: str, suffix: str) -> Path:
-    schema, name = table.split(".")
+def path_of(folder: Path, table: Table, suffix: str) -> Path:
+    schema, name = table.key
     (folder / schema).mkdir(exist_ok=True)
     return folder / schema / f"{name}.{suffix}"
 
 
-def write_table(db: DuckDBPyConnection, table: str, folder: Path) -> None:
-    order = ORDER.get(table, "ALL" if table in _ALSO_AS_CSV else None)
-    query = f"FROM {table}" + (f" ORDER BY {order}" if order else "")
-    if table in _ALSO_AS_CSV:
-        db.execute(f"COPY ({query}) TO {literal(path_of(folder, table, 'csv'))} (HEADER)")
-    parquet = literal(path_of(folder, table, "parquet"))
-    db.execute(f"COPY ({query}) TO {parquet} (COMPRESSION zstd)")
+def write_table(db: DuckDBPyConnection, table: Table, folder: Path) -> None:
+    query = f"FROM {table.name}" + (f" ORDER BY {table.order}" if table.order else "")
+    for suffix in table.files:
+        path = literal(path_of(folder, table, suffix))
+        db.execute(f"COPY ({query}) TO {path} ({_COPY_OPTIONS[suffix]})")
+
+
+def write_from_bronze(folder: DataFolder, newest: Receipt, target: Path) -> bool:
+    """Silver's rows in RKI's order, twice as fast as from history. False if bronze is not there."""
+    source = folder.bronze_file(newest.day)
+    found = bronze.receipt_of(source)
+    if found is None or found.sha256 != newest.sha256:
+        return False
+    with (
+        suppress(bronze.DamagedBronzeError),
+        bronze.parquet_writer(target, cleaning.SCHEMA) as writer,
+    ):
+        for rows in cleaning.cleaned(source):
+            writer.write_table(rows)
+        return True
+    return False

@@ -11,10 +11,12 @@ from rki_assets.days import FIRST_REPORTING_DAY
 GERMANY = "00"
 # Eisenach joined the Wartburgkreis in July 2021, and RKI rewrote all history to match.
 MERGED_COUNTIES = {"16056": "16063"}
-# The publication day on which RKI switched to each year-end's figures. It took up those of 2019
-# on 2020-10-08; we have none older, so they serve the days before as well.
+# Its people at the end of the years that RKI used while it still published it apart.
+MERGED_POPULATION = {("16056", 2018): 42_370, ("16056", 2019): 42_250}
+# The publication day on which RKI switched to each year-end's figures.
 _USED_FROM = {
-    2019: FIRST_REPORTING_DAY,
+    2018: FIRST_REPORTING_DAY,
+    2019: date(2020, 10, 8),
     2020: date(2021, 8, 26),
     2021: date(2022, 9, 23),
     2022: date(2024, 12, 9),
@@ -37,12 +39,12 @@ def population() -> pd.DataFrame:
     figures = pd.read_csv(_REFERENCE / "population.csv", dtype={"region_id": str})
     in_force = []
     for year, used_from in _USED_FROM.items():
-        # Age groups start with 2020, and the year before borrows them.
+        # Age groups start with 2020, and the years before borrow them.
         borrowed = figures[str(year)].isna()
         in_force.append(
             figures[["region_id", "age_group"]].assign(
                 used_from=used_from,
-                population_date=[date(year + later, 12, 31) for later in borrowed],
+                population_date=[date(2020 if late else year, 12, 31) for late in borrowed],
                 population=figures[str(year)].mask(borrowed, figures["2020"]),
             )
         )

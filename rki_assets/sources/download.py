@@ -1,23 +1,35 @@
-"""HTTP with timeouts and bounded retries. No error from here repeats a URL's credentials."""
+"""HTTP on which every wait ends. No error from here repeats a URL's credentials."""
 
+import logging
 import re
-from collections.abc import Callable
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from http import HTTPStatus
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import requests
-import tenacity
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
 
 from rki_assets.errors import PlainError
+from rki_assets.sources.background import started
 
 ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 1.0
-LONGEST_PAUSE_SECONDS = 120.0
 TIMEOUT_SECONDS = 20.0
+# GitHub counts requests by the hour, and does not always say when it will answer again.
+LONGEST_THROTTLING_SECONDS = 4500
+_THROTTLED_PAUSE_SECONDS = 600
+# With the timeout, this sets the slowest download that is waited for: about 13 kB a second.
+_CHUNK_BYTES = 256 << 10
 
 T = TypeVar("T")
+_log = logging.getLogger(__name__)
+# It would log the addresses that it retries, which can hold a secret.
+logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 
 class NotPublishedError(PlainError):
@@ -28,11 +40,16 @@ class UnreachableError(PlainError):
     """The source gave no usable answer, so nobody knows whether it has the file."""
 
 
-class _FailedRequestError(Exception):
-    def __init__(self, cause: str, may_pass: bool = True, retry_after: float = 0) -> None:
-        super().__init__(cause)
-        self.worth_retrying = may_pass and retry_after <= LONGEST_PAUSE_SECONDS
-        self.retry_after = retry_after
+class ThrottledError(UnreachableError):
+    """The source is well, and wants fewer requests."""
+
+    def __init__(self, url: str, seconds: float) -> None:
+        super().__init__(f"{redacted(url)} limits requests: it asks to wait {seconds:.0f} seconds.")
+        self.seconds = seconds
+
+
+class _BrokenTransferError(Exception):
+    """The answer began well, which is where urllib3's retries end."""
 
 
 def is_url(location: str) -> bool:
@@ -48,70 +65,106 @@ def redacted(location: str) -> str:
     return re.sub(r"[?#].*", "", without_user)
 
 
-def get(url: str, consume: Callable[[requests.Response], T], attempts: int = ATTEMPTS) -> T:
-    """Passes the streamed response to `consume`, again from the start if the transfer breaks."""
-    retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception(lambda error: getattr(error, "worth_retrying", False)),
-        stop=tenacity.stop_after_attempt(attempts),
-        wait=_pause,
-        reraise=True,
+def session(attempts: int) -> requests.Session:
+    """Retries what may pass. Throttling is left to the caller, who can say what it waits for."""
+    retry = Retry(
+        attempts - 1,
+        allowed_methods=None,
+        status_forcelist=(408, *range(500, 600)),
+        backoff_factor=FIRST_PAUSE_SECONDS,
+        raise_on_status=False,
+        respect_retry_after_header=False,
     )
+    opened = requests.Session()
+    for scheme in ("http://", "https://"):
+        opened.mount(scheme, HTTPAdapter(max_retries=retry))
+    return opened
+
+
+def get(url: str, consume: Callable[[requests.Response], T], patient: bool = True) -> T:
+    """Passes the streamed response to `consume`, again from the start if the transfer breaks.
+
+    Unless `patient`, it asks once and waits for nothing.
+    """
+    attempts, breaks, waited = ATTEMPTS if patient else 1, 0, 0.0
+    while True:
+        try:
+            return _attempt(url, consume, attempts)
+        except _BrokenTransferError as error:
+            if (breaks := breaks + 1) == attempts:
+                raise _unreachable(url, str(error)) from None
+        except ThrottledError as error:
+            waited += error.seconds
+            if not patient or waited > LONGEST_THROTTLING_SECONDS:
+                raise
+            _log.warning(f"{error} Waiting.")
+            time.sleep(error.seconds)
+
+
+def chunks(response: requests.Response) -> Iterator[bytes]:
+    """The body. A timeout alone would let a server that drips bytes go on for ever."""
+    body = response.iter_content(_CHUNK_BYTES)
     try:
-        return cast(T, retrying(_attempt, url, consume))
-    except _FailedRequestError as error:
-        cause = str(error)
-    raise UnreachableError(f"{redacted(url)} is unreachable: {cause}.")
+        while chunk := started(partial(next, body, b"")).result(TIMEOUT_SECONDS):
+            yield chunk
+        return
+    except TimeoutError:
+        with suppress(ValueError, RuntimeError, OSError):
+            response.raw.shutdown()
+        cause = f"it sent under {_CHUNK_BYTES >> 10} KiB in {TIMEOUT_SECONDS:g} seconds"
+    except requests.RequestException:
+        cause = "the connection was cut during the download"
+    raise _BrokenTransferError(cause)
 
 
-def _pause(state: tenacity.RetryCallState) -> float:
-    asked = getattr(state.outcome and state.outcome.exception(), "retry_after", 0.0)
-    return max(asked, FIRST_PAUSE_SECONDS * 2.0 ** (state.attempt_number - 1))
-
-
-def _attempt(url: str, consume: Callable[[requests.Response], T]) -> T:
+def _attempt(url: str, consume: Callable[[requests.Response], T], attempts: int) -> T:
     # Without `identity` a server may re-encode the file, and its hash would not be RKI's.
     headers = {"Accept-Encoding": "identity", "User-Agent": "rki-assets"}
-    try:
-        with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
-            _check_status(response, url)
-            return consume(response)
-    except requests.RequestException as error:
-        failure = _in_own_words(error)
+    with session(attempts) as client:
+        try:
+            options = client.merge_environment_settings(url, {}, True, None, None)
+            # Proxies are settled now. All that is left of the environment is .netrc.
+            client.trust_env = not any(requests.utils.get_auth_from_url(url))
+            ask = partial(client.get, url, headers=headers, timeout=TIMEOUT_SECONDS, **options)
+            response = started(ask).result(2 * attempts * (TIMEOUT_SECONDS + FIRST_PAUSE_SECONDS))
+        except (requests.RequestException, TimeoutError, ValueError) as error:
+            cause = _in_own_words(error)
+        else:
+            with response:
+                _check_status(response, url)
+                return consume(response)
     # Raised out here so that the original, whose text holds the URL, is not chained to it.
-    raise failure
+    raise _unreachable(url, cause)
 
 
 def _check_status(response: requests.Response, url: str) -> None:
-    status = response.status_code
+    status, headers = response.status_code, response.headers
     if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
         raise NotPublishedError(f"{redacted(url)} does not exist (HTTP {status}).")
+    is_limited = "Retry-After" in headers or headers.get("X-RateLimit-Remaining") == "0"
+    if status == HTTPStatus.TOO_MANY_REQUESTS or (status in (403, 503) and is_limited):
+        seconds: float = _THROTTLED_PAUSE_SECONDS
+        with suppress(InvalidHeader):
+            seconds = max(Retry().parse_retry_after(headers.get("Retry-After", "")), 1)
+        raise ThrottledError(url, seconds)
     if status != HTTPStatus.OK:
-        may_pass = status >= 500 or status in (408, 429)
-        pause = _seconds_until(response.headers.get("Retry-After", ""))
-        asked = f" and asked to wait {pause:.0f} seconds" if pause > LONGEST_PAUSE_SECONDS else ""
-        raise _FailedRequestError(f"the server answered HTTP {status}{asked}", may_pass, pause)
+        raise _unreachable(url, f"the server answered HTTP {status}")
 
 
-def _seconds_until(retry_after: str) -> float:
-    if retry_after.strip().isdecimal():
-        return float(retry_after)
-    try:
-        return (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
-    except (TypeError, ValueError):
-        return 0
+def _unreachable(url: str, cause: str) -> UnreachableError:
+    return UnreachableError(f"{redacted(url)} is unreachable: {cause}.")
 
 
-def _in_own_words(error: requests.RequestException) -> _FailedRequestError:
+def _in_own_words(error: Exception) -> str:
     errors = requests.exceptions
-    for kind, cause, may_pass in (
-        (errors.ProxyError, "the proxy did not connect", True),
-        (errors.SSLError, "the TLS connection could not be verified", False),
-        (errors.Timeout, f"no answer within {TIMEOUT_SECONDS:g} seconds", True),
-        (errors.ChunkedEncodingError, "the connection was cut during the download", True),
-        (errors.ConnectionError, "the connection failed or stalled", True),
-        (errors.TooManyRedirects, "it redirects in a circle", False),
-        (ValueError, "it is not a valid HTTP address", False),
+    for kinds, cause in (
+        (errors.ProxyError, "the proxy did not connect"),
+        (errors.SSLError, "the TLS connection could not be verified"),
+        ((errors.Timeout, TimeoutError), "no answer came in time"),
+        (errors.ConnectionError, "the connection failed or stalled"),
+        (errors.TooManyRedirects, "it redirects in a circle"),
+        (ValueError, "it is not a valid HTTP address"),
     ):
-        if isinstance(error, kind):
-            return _FailedRequestError(cause, may_pass)
-    return _FailedRequestError(type(error).__name__)
+        if isinstance(error, kinds):
+            return cause
+    return type(error).__name__

@@ -5,7 +5,7 @@ import re
 import secrets
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -16,23 +16,21 @@ from duckdb import DuckDBPyConnection
 from rki_assets.errors import PlainError
 from rki_assets.storage.staging import lock, move_into_place, staging_folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FOREIGN_LOCK_SECONDS = 10
 _THREADS = min(os.cpu_count() or 1, 8)
-_MEGABYTES_PER_THREAD = 400
+_MEGABYTES_PER_THREAD = 300
+
+
+class DamagedError(PlainError):
+    """The file is no DuckDB database, or no whole one."""
 
 
 class Database:
-    """Opens on first use, and holds the writer's lock from then until `close`.
+    """Opens on first use, and holds the writer's lock from then until `close`."""
 
-    `prepare` runs in a transaction on every opening, to create or renew what the file holds.
-    """
-
-    def __init__(
-        self, path: Path, prepare: Callable[[DuckDBPyConnection], None] | None = None
-    ) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self._prepare = prepare
         self._turn = ExitStack()
         self._scratch: Path | None = None
         self._connection: DuckDBPyConnection | None = None
@@ -56,52 +54,57 @@ class Database:
             # DuckDB takes it for the start of a URL's query, and cannot find its own log.
             if "?" in str(self.path):
                 raise PlainError(f"DuckDB cannot write to {self.path}, as the path holds a '?'.")
-            scratch = self.locked_staging()
-            if not self.path.exists():
-                self._create(scratch)
-            # Read-only first: opening for writing would already change a file we must refuse.
-            open_for_reading(self.path).close()
-            self._connection = self._open(self.path, scratch)
+            self._connection = self._open(self.locked_staging())
         return self._connection
 
     @contextmanager
     def transaction(self) -> Iterator[DuckDBPyConnection]:
-        with _transaction(self.connection) as db:
+        with transaction(self.connection) as db:
             yield db
 
-    def disconnect(self) -> None:
-        """Leaves a complete file that can be copied, and keeps the turn."""
-        if self._connection is not None:
-            self._connection.execute("CHECKPOINT")
-            self._connection.close()
-            self._connection = None
-
     def close(self) -> None:
+        """Gives others their turn. The next use opens it again."""
         with self._turn:
             connection, self._connection, self._scratch = self._connection, None, None
             if connection is not None:
-                connection.close()
+                self._close(connection)
 
-    def _open(self, path: Path, scratch: Path) -> DuckDBPyConnection:
-        db = open_for_writing(path, scratch)
-        try:
-            if self._prepare:
-                with _transaction(db):
-                    self._prepare(db)
-        except BaseException:
-            db.close()
-            raise
-        return db
+    def _open(self, scratch: Path) -> DuckDBPyConnection:
+        if not self.path.exists():
+            staged = scratch / self.path.name
+            create(staged, scratch)
+            put_in_place(staged, self.path)
+        # Read-only first: opening for writing would already change a file we must refuse.
+        open_for_reading(self.path).close()
+        return open_for_writing(self.path, scratch)
 
-    def _create(self, scratch: Path) -> None:
-        staged = scratch / self.path.name
-        with self._open(staged, scratch) as db:
-            db.execute("CREATE SCHEMA IF NOT EXISTS meta")
-            db.execute(f"CREATE TABLE meta.format AS SELECT {FORMAT_VERSION} AS version")
-            db.execute("CHECKPOINT")
-        # The log of a deleted file would be replayed into the new one.
-        self.path.with_name(f"{self.path.name}.wal").unlink(missing_ok=True)
-        move_into_place(staged, self.path)
+    def _close(self, connection: DuckDBPyConnection) -> None:
+        connection.close()
+
+
+def create(path: Path, scratch: Path) -> None:
+    with open_for_writing(path, scratch) as db:
+        db.execute(
+            f"CREATE SCHEMA meta; CREATE TABLE meta.format AS SELECT {FORMAT_VERSION} version"
+        )
+        db.execute("CHECKPOINT")
+
+
+def log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.wal")
+
+
+def put_in_place(staged: Path, path: Path) -> None:
+    # The log of a deleted file would be replayed into the new one.
+    log_of(path).unlink(missing_ok=True)
+    move_into_place(staged, path)
+
+
+def format_of(db: DuckDBPyConnection) -> int | None:
+    with suppress(duckdb.CatalogException, duckdb.BinderException):
+        version: int | None = db.execute("SELECT max(version) FROM meta.format").fetchall()[0][0]
+        return version
+    return None
 
 
 def open_for_writing(path: Path, scratch: Path) -> DuckDBPyConnection:
@@ -115,14 +118,15 @@ def open_for_writing(path: Path, scratch: Path) -> DuckDBPyConnection:
     return _connect(path, read_only=False, settings=settings)
 
 
-def open_for_reading(path: Path) -> DuckDBPyConnection:
+def open_for_reading(path: Path, wait: bool = True) -> DuckDBPyConnection:
     # DuckDB would spill beside the file, where a swap of published/ could take it away.
     spill = Path(tempfile.gettempdir()) / f"rki-assets-{secrets.token_hex(8)}"
-    db = _connect(path, read_only=True, settings={"temp_directory": str(spill)})
+    db = _connect(path, read_only=True, settings={"temp_directory": str(spill)}, wait=wait)
     try:
-        version = db.execute("SELECT max(version) FROM meta.format").fetchall()[0][0]
-    except (duckdb.CatalogException, duckdb.BinderException):
-        version = None
+        version = format_of(db)
+    except duckdb.Error as error:
+        db.close()
+        raise DamagedError(f"{path} is damaged: {error}") from None
     if version is not None and version <= FORMAT_VERSION:
         return db
     db.close()
@@ -134,15 +138,18 @@ def open_for_reading(path: Path) -> DuckDBPyConnection:
     )
 
 
-def _connect(path: Path, read_only: bool, settings: dict[str, Any]) -> DuckDBPyConnection:
+def _connect(
+    path: Path, read_only: bool, settings: dict[str, Any], wait: bool = True
+) -> DuckDBPyConnection:
     config = {"autoinstall_known_extensions": False, **settings}
-    deadline = time.monotonic() + FOREIGN_LOCK_SECONDS
+    deadline = time.monotonic() + FOREIGN_LOCK_SECONDS * wait
     while True:
         try:
             db = duckdb.connect(str(path), read_only=read_only, config=config)
         except duckdb.Error as error:
             if "Could not set lock" not in str(error):
-                raise PlainError(f"{path} cannot be opened: {error}") from None
+                kind = DamagedError if read_only and os.access(path, os.R_OK) else PlainError
+                raise kind(f"{path} cannot be opened: {error}") from None
             if time.monotonic() > deadline:
                 holder = re.search(r"held in (.+?\(PID \d+\)|PID \d+)", str(error))
                 raise PlainError(
@@ -156,7 +163,7 @@ def _connect(path: Path, read_only: bool, settings: dict[str, Any]) -> DuckDBPyC
 
 
 @contextmanager
-def _transaction(db: DuckDBPyConnection) -> Iterator[DuckDBPyConnection]:
+def transaction(db: DuckDBPyConnection) -> Iterator[DuckDBPyConnection]:
     db.execute("BEGIN")
     try:
         yield db

@@ -1,6 +1,7 @@
 """Dagster's SQLite event log, with its connections kept open. The files stay the same.
 
-The stock class builds a database engine for every event, which is half the time of a small run.
+The stock class opens the database anew for every event. docs/performance.md gives what that
+costs a run, which is why this is worth Dagster's private API.
 """
 
 from collections.abc import Iterator, Mapping

@@ -42,3 +42,12 @@ class DataFolder:
 
     def bronze_file(self, day: date) -> Path:
         return self.bronze / f"publication_date={day}" / "infections.parquet"
+
+    def held_file(self, sha256: str) -> Path:
+        """A parsed publication that is not loaded: ahead of its turn, or withdrawn."""
+        return self.root / "bronze" / "held" / f"{sha256}.parquet"
+
+    @property
+    def kept(self) -> Path:
+        """What a run had to move out of its way, and may not delete."""
+        return self.root / "kept"

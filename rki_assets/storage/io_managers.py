@@ -1,20 +1,25 @@
 """dagster-duckdb-pandas made transactional: a write happens whole or not at all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
 import pandas as pd
-from dagster._core.storage.db_io_manager import DbIOManager, TableSlice
-from dagster_duckdb.io_manager import DuckDbClient
+from dagster_duckdb.io_manager import DbIOManager, DuckDbClient, TableSlice
 from dagster_duckdb_pandas import DuckDBPandasTypeHandler
 from duckdb import DuckDBPyConnection
 
 from rki_assets.checks import COLUMN_SCHEMA, plain_failures
 from rki_assets.storage import tables
 from rki_assets.storage.database import Database
+from rki_assets.storage.sql import has_table, identifier, literal
+
+PUBLISH = "rki_assets/publish"
+"""Metadata by which a user's asset asks for its table to be in published/."""
+AS_OF = "rki_assets/as_of"
+"""Metadata that names the macro which gives the rows of one of an asset's partitions."""
 
 
 @dataclass(frozen=True)
@@ -22,16 +27,12 @@ class Write:
     """An asset's output where a bare frame, which replaces the table, is not enough."""
 
     frame: pd.DataFrame | None = None
-    replacing: str | None = None
-    """A condition for the rows that the frame replaces. None is all of them."""
-    statements: Sequence[str] = ()
-    """SQL to run in the same transaction."""
-    mostly_unchanged: bool = False
-    """For a large table of distinct rows that exists already: write only what differs."""
+    change: Callable[[DuckDBPyConnection], object] | None = None
+    """Runs after the frame is written, in the same transaction."""
 
 
 class _Handler(DuckDBPandasTypeHandler):
-    """Takes the types from the asset's declared columns, and inserts by name."""
+    """The stock handler. An asset that declares its columns gets those types, and back again."""
 
     def handle_output(
         self,
@@ -42,23 +43,35 @@ class _Handler(DuckDBPandasTypeHandler):
     ) -> None:
         write = obj if isinstance(obj, Write) else Write(obj)
         table = f"{table_slice.schema}.{table_slice.table}"
-        if write.frame is not None and not (
-            write.mostly_unchanged and tables.patch_table(connection, table, write.frame)
-        ):
-            if write.replacing is None:
-                tables.create_table(connection, table, _declared_columns(context))
-            else:
-                connection.execute(f"DELETE FROM {table} WHERE {write.replacing}")
-            tables.insert_frame(connection, table, write.frame)
-        for statement in write.statements:
-            # A SELECT only runs when its result is fetched.
-            connection.execute(statement).fetchall()
+        if write.frame is not None:
+            declared = _declared_columns(context)
+            if has_table(connection, table) and (table_slice.partition_dimensions or not declared):
+                DuckDbClient.delete_table_slice(context, table_slice, connection)
+            elif declared:
+                tables.create_table(connection, table, declared)
+            frame = _in_stored_order(connection, table, write.frame)
+            if not (declared and frame.empty):
+                super().handle_output(context, table_slice, frame, connection)
+        if write.change:
+            write.change(connection)
+        if has_table(connection, "meta.shared_tables"):
+            connection.execute("DELETE FROM meta.shared_tables WHERE name = ?", [table])
+            if context.definition_metadata.get(PUBLISH):
+                connection.execute("INSERT INTO meta.shared_tables VALUES (?)", [table])
 
     def load_input(
         self, context: dg.InputContext, table_slice: TableSlice, connection: DuckDBPyConnection
     ) -> pd.DataFrame:
+        upstream = context.upstream_output.definition_metadata if context.upstream_output else {}
+        if not upstream.keys() & {COLUMN_SCHEMA, AS_OF}:
+            return super().load_input(context, table_slice, connection)
+        query = DuckDbClient.get_select_statement(table_slice)
+        if macro := upstream.get(AS_OF):
+            # Each publication restates all before it, so several days are the last of them.
+            day = literal(max(context.asset_partition_keys))
+            query = f"SELECT {', '.join(table_slice.columns or '*')} FROM {macro}({day})"
         # Through Arrow, so that decimals, dates and integers with gaps come back as they went in.
-        rows = connection.sql(DuckDbClient.get_select_statement(table_slice)).to_arrow_table()
+        rows = connection.sql(query).to_arrow_table()
         frame: pd.DataFrame = rows.to_pandas(types_mapper=pd.ArrowDtype)
         return frame
 
@@ -69,13 +82,23 @@ class _Handler(DuckDBPandasTypeHandler):
 
 def _declared_columns(context: dg.OutputContext) -> list[tables.Column]:
     # A table whose columns depend on its input declares them with its output.
-    declared = {**context.definition_metadata, **(context.output_metadata or {})}[COLUMN_SCHEMA]
+    metadata = {**context.definition_metadata, **(context.output_metadata or {})}
+    declared = metadata.get(COLUMN_SCHEMA, dg.TableSchema([]))
     return [
         tables.Column(
             column.name, column.type, column.constraints.nullable, column.description or ""
         )
         for column in getattr(declared, "schema", declared).columns
     ]
+
+
+def _in_stored_order(db: DuckDBPyConnection, table: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """The stock handler inserts by position."""
+    if not has_table(db, table):
+        return frame
+    quoted = ".".join(map(identifier, table.split(".")))
+    stored = [row[0] for row in db.execute(f"DESCRIBE {quoted}").fetchall()]
+    return frame[stored] if set(stored) == set(frame.columns) else frame
 
 
 class _Client(DuckDbClient):
@@ -88,13 +111,8 @@ class _Client(DuckDbClient):
             yield db
 
     @staticmethod
-    def get_select_statement(table_slice: TableSlice) -> str:
-        """Shown in the UI. Not every partitioned table has a column for its partition."""
-        return f"SELECT * FROM {table_slice.schema}.{table_slice.table}"
-
-    @staticmethod
     def delete_table_slice(*_: Any, **__: Any) -> None:
-        """The handler deletes, as one write can renew several partitions."""
+        """The handler deletes, as only it knows whether a frame replaces the rows."""
 
 
 @dg.io_manager(

@@ -9,7 +9,9 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 
-def literal(value: str | date | Path) -> str:
+def literal(value: str | date | Path | None) -> str:
+    if value is None:
+        return "NULL"
     prefix = "DATE " if isinstance(value, date) else ""
     return prefix + "'" + str(value).replace("'", "''") + "'"
 
@@ -30,3 +32,15 @@ def one_of(column: str, days: Iterable[date]) -> str:
 
 def first_row(db: DuckDBPyConnection, query: str) -> tuple[Any, ...]:
     return tuple(db.execute(query).fetchall()[0])
+
+
+def row_hash(columns: Iterable[str]) -> str:
+    """For comparing rows within one process: DuckDB's hash may change between versions."""
+    return f"hash(hash({', '.join(columns)}))"
+
+
+def has_table(db: DuckDBPyConnection, table: str) -> bool:
+    schema, name = table.split(".")
+    query = """SELECT count(*) FROM duckdb_tables()
+        WHERE database_name = current_database() AND schema_name = ? AND table_name = ?"""
+    return bool(db.execute(query, [schema, name]).fetchall()[0][0])

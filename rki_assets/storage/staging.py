@@ -1,5 +1,7 @@
 """Locks and scratch folders that a killed process cannot leave stale."""
 
+import itertools
+import logging
 import os
 import shutil
 import tempfile
@@ -7,13 +9,40 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
+
+from rki_assets.errors import PlainError
+
+LONGEST_WAIT_SECONDS = 1800
+_SILENT_WAIT_SECONDS = 3
+_log = logging.getLogger(__name__)
 
 
-def lock(root: Path, name: str) -> BaseFileLock:
+class BusyError(PlainError):
+    """Another process holds a lock."""
+
+
+@contextmanager
+def lock(root: Path, name: str, wait: bool = True) -> Iterator[None]:
     """A lock that the operating system releases when its holder dies."""
     (root / ".locks").mkdir(parents=True, exist_ok=True)
-    return FileLock(root / ".locks" / name, thread_local=False)
+    file = FileLock(root / ".locks" / name, thread_local=False)
+    what = f"the lock '{name}' in {root}, which another run or query holds"
+    try:
+        file.acquire(_SILENT_WAIT_SECONDS if wait else 0)
+    except Timeout:
+        if not wait:
+            raise BusyError(f"Not waiting for {what}.") from None
+        _log.warning(f"Waiting for {what}.")
+        try:
+            file.acquire(LONGEST_WAIT_SECONDS)
+        except Timeout:
+            minutes = LONGEST_WAIT_SECONDS // 60
+            raise BusyError(f"Gave up after {minutes} minutes of waiting for {what}.") from None
+    try:
+        yield
+    finally:
+        file.release()
 
 
 @contextmanager
@@ -44,3 +73,25 @@ def move_into_place(staged: Path, target: Path) -> None:
         os.fsync(file.fileno())
     target.parent.mkdir(parents=True, exist_ok=True)
     staged.replace(target)
+
+
+def write_whole(root: Path, target: Path, text: str) -> None:
+    """`target` lies under `root`, and is never seen half written."""
+    with staging_folder(root) as staging:
+        (staging / "text").write_text(text, encoding="utf-8")
+        move_into_place(staging / "text", target)
+
+
+def set_aside(path: Path, folder: Path) -> Path:
+    """Moves a file into `folder`, under a name that is free there."""
+    names = (f"{path.stem}{f'.{n}' if n else ''}{path.suffix}" for n in itertools.count())
+    folder.mkdir(parents=True, exist_ok=True)
+    return path.rename(next(folder / name for name in names if not os.path.lexists(folder / name)))
+
+
+def link_or_copy(source: str | Path, target: str | Path) -> None:
+    """Some file systems have no hard links."""
+    try:
+        os.link(source, target, follow_symlinks=False)
+    except OSError:
+        shutil.copy2(source, target, follow_symlinks=False)

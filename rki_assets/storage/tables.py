@@ -1,16 +1,17 @@
 """Everything derived from a table's Pandera model: types, DDL, validation and writing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from pandera.engines import pyarrow_engine
 from pandera.errors import SchemaErrors
-from pandera.pandas import DataFrameModel
+from pandera.pandas import DataFrameModel, Field
 
 from rki_assets.storage.sql import identifier, literal
 
@@ -29,6 +30,7 @@ Category = pd.CategoricalDtype
 
 CATEGORY = pa.dictionary(pa.int32(), pa.string())
 MAX_VIOLATIONS = 5
+_BATCH_ROWS = 1 << 20
 _SQL_TYPES = {
     CATEGORY: "VARCHAR",
     pa.string(): "VARCHAR",
@@ -39,6 +41,26 @@ _SQL_TYPES = {
     pa.float64(): "DOUBLE",
     pa.bool_(): "BOOLEAN",
 }
+
+
+@dataclass(frozen=True)
+class Table:
+    """A documented table or view of the warehouse."""
+
+    name: str
+    model: Model
+    stored_sql: str = ""
+    """Views and macros that come with it. DuckDB 1.0 must run them: no WITH, and no if()."""
+    is_view: bool = False
+    """Then `stored_sql` creates it."""
+    files: tuple[str, ...] = ("parquet",)
+    """The formats in which it is published beside the database."""
+    order: str | None = None
+    """Of the rows in those files."""
+
+    @property
+    def key(self) -> list[str]:
+        return self.name.split(".")
 
 
 class Column(NamedTuple):
@@ -127,42 +149,33 @@ def create_table(db: DuckDBPyConnection, table: str, table_columns: Sequence[Col
 
 
 def insert_frame(db: DuckDBPyConnection, table: str, frame: pd.DataFrame) -> None:
-    _insert(db, table, _to_arrow(frame))
+    with registered(db, "incoming_rows", frame):
+        db.execute(f"INSERT INTO {table} BY NAME FROM incoming_rows")
 
 
-def patch_table(db: DuckDBPyConnection, table: str, frame: pd.DataFrame) -> bool:
-    """Makes a table of distinct rows equal the frame by writing only the rows that differ.
-
-    Rewriting it would need room for both copies, which DuckDB does not give back. Returns False,
-    having done nothing, if the columns or most rows differ.
-    """
-    rows = _to_arrow(frame)
-    stored = db.sql(f"FROM {table} LIMIT 0").to_arrow_table().schema
-    if (stored.names, stored.types) != (rows.schema.names, rows.schema.types):
-        return False
-    digest = f"hash({', '.join(map(identifier, rows.column_names))})"
-    db.register("wanted_rows", rows.append_column("row_position", [np.arange(len(rows))]))
-    differing = db.sql(f"""
-        SELECT row_id, row_position
-        FROM (SELECT rowid AS row_id, {digest} AS digest FROM {table})
-        FULL JOIN (SELECT row_position, {digest} AS digest FROM wanted_rows) USING (digest)
-        WHERE row_id IS NULL OR row_position IS NULL
-    """).to_arrow_table()
-    db.unregister("wanted_rows")
-    if len(differing) > len(rows) / 2:
-        return False
-    db.register("differing_rows", differing)
-    db.execute(f"DELETE FROM {table} WHERE rowid IN (SELECT row_id FROM differing_rows)")
-    db.unregister("differing_rows")
-    _insert(db, table, rows.take(differing["row_position"].drop_null().sort()))
-    return True
+@contextmanager
+def registered(db: DuckDBPyConnection, name: str, frame: pd.DataFrame) -> Iterator[str]:
+    """Lets SQL read the frame under `name`."""
+    db.register(name, pa.Table.from_pandas(frame, preserve_index=False, nthreads=1))
+    yield name
+    db.unregister(name)
 
 
-def _to_arrow(frame: pd.DataFrame) -> pa.Table:
-    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+def violations_in(db: DuckDBPyConnection, model: Model, query: str) -> list[Violation]:
+    """As `violations`, for a query of any size. Uniqueness is checked within each batch."""
+    for batch in db.sql(query).to_arrow_reader(_BATCH_ROWS):
+        if found := violations(model, to_frame(model, pa.table(batch))):
+            return found
+    return []
 
 
-def _insert(db: DuckDBPyConnection, table: str, rows: pa.Table) -> None:
-    db.register("incoming_rows", rows)
-    db.execute(f"INSERT INTO {table} BY NAME FROM incoming_rows")
-    db.unregister("incoming_rows")
+def described(description: str, **rules: Any) -> Any:
+    return Field(description=description, **rules)
+
+
+def optional(description: str, **rules: Any) -> Any:
+    return Field(description=description, nullable=True, **rules)
+
+
+def one_of(values: list[Any], description: str) -> Any:
+    return Field(isin=values, n_failure_cases=MAX_VIOLATIONS, description=description)

@@ -5,16 +5,17 @@ import traceback
 
 import dagster as dg
 import pytest
-import tenacity
 
 from rki_assets.defs import alerts
+from rki_assets.settings import Settings
+from rki_assets.sources import download
 from rki_assets_tests.end_to_end.servers import SECRET, free_port, webhook
 from rki_assets_tests.support import DAYS
 
 
 @pytest.fixture
 def channel(monkeypatch):
-    monkeypatch.setattr(alerts._post.retry, "wait", tenacity.wait_none())
+    monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0)
     with webhook() as server:
         monkeypatch.setenv("RKI_WEBHOOK_URL", server.url)
         yield server
@@ -30,7 +31,7 @@ def report_last_run(instance):
         run,
         partition_key=run.tags.get("dagster/partition"),
     )
-    alerts.report_failure(context.for_run_failure())
+    alerts.report_failure(context.for_run_failure(), settings=Settings.from_environment())
     return run
 
 

@@ -79,6 +79,7 @@ def week(tmp_path):
 
 
 @needs_extra
+@pytest.mark.slow
 def test_backfill_survives_a_killed_worker_and_equals_a_local_run(
     tmp_path, redis_url, postgres_url, week
 ):
@@ -117,7 +118,7 @@ def test_backfill_survives_a_killed_worker_and_equals_a_local_run(
 
         local = Project(tmp_path / "local", source)
         assert f"Not loaded: {refused}" in local.error("run", days[0], days[-1])
-        (last,) = dagster.finished_runs(pipelineName="catch_up")
+        (last,) = dagster.finished_runs(pipelineName="refresh")
         again = [
             run for run in dagster.runs(pipelineName="load_day") if run["id"] not in interrupted
         ]
@@ -130,11 +131,13 @@ def test_backfill_survives_a_killed_worker_and_equals_a_local_run(
     assert shared.tables() == local.tables() == tables_of(shared.folder.published_database)
     statuses = shared.sql("SELECT publication_date::TEXT, status FROM gold.publications ORDER BY 1")
     assert statuses == [(day, "refused" if day == refused else "loaded") for day in days]
-    assert _tables_holding(shared.folder.warehouse, refused) == ["gold.publications"]
+    assert _tables_holding(shared.folder.warehouse, refused) == [
+        "gold.publications",
+        "meta.rejections",
+    ]
 
     for step, worker in _query(postgres_url, _WORKERS):
-        is_parsing = step in ("raw__infections", "bronze__infections")
-        assert worker == ("parse" if is_parsing else "warehouse")
+        assert worker == ("parse" if step == "raw__infections" else "warehouse")
     stored = _query(postgres_url, _EVERYTHING_STORED)
     assert SECRET not in str(stored) + "".join(log.read_text() for log in tmp_path.glob("*.log"))
 
@@ -143,8 +146,8 @@ _WORKERS = """SELECT DISTINCT step_key, substring(event FROM '"(parse|warehouse)
     FROM event_logs WHERE event LIKE '%in celery worker%'"""
 _EVERYTHING_STORED = "SELECT event FROM event_logs UNION ALL SELECT run_body FROM runs"
 _SILVER_STEPS = """SELECT count(*) FILTER (WHERE dagster_event_type = 'STEP_START'),
-    count(*) FILTER (WHERE dagster_event_type = 'ASSET_MATERIALIZATION')
-    FROM event_logs WHERE step_key = 'silver__infections'"""
+    count(*) FILTER (WHERE dagster_event_type IN ('STEP_SUCCESS', 'STEP_FAILURE'))
+    FROM event_logs WHERE step_key = 'bronze__infections'"""
 
 
 def _query(url, sql):
@@ -162,7 +165,7 @@ def _query(url, sql):
 
 
 def _freeze_while_writing(worker, postgres_url):
-    """True once the worker stands still inside a silver step, with some days behind it."""
+    """True once the worker stands still inside a loading step, with some days behind it."""
 
     def is_writing():
         ((started, written),) = _query(postgres_url, _SILVER_STEPS)

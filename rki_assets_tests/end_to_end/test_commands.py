@@ -82,6 +82,7 @@ def test_quick_commands_import_neither_dagster_nor_pandas(clean_load, arguments)
     assert not imported & {"dagster", "pandas", "pandera"}
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_the_download_and_the_time_remaining(project):
     screen, terminal = pty.openpty()
     process = project.start("rki-assets", "run", DAYS[0], DAYS[1], stderr=terminal)

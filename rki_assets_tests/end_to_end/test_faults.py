@@ -1,7 +1,6 @@
 """Kills, full disks, rivals and moves lose nothing."""
 
 import lzma
-import multiprocessing
 import resource
 import shutil
 import signal
@@ -12,7 +11,6 @@ import time
 import duckdb
 import pytest
 
-from rki_assets.infections import history
 from rki_assets.storage import database
 from rki_assets_tests import killer
 from rki_assets_tests.server import Answer
@@ -25,6 +23,7 @@ def names_in(project):
     return {name for name in files_of(project.folder.root) if not name.startswith("dagster/")}
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_of_an_insertion_loses_nothing(project, tmp_path):
     for day in (FIRST, LAST):
         project.cli("run", day)
@@ -33,34 +32,26 @@ def test_a_kill_at_any_step_of_an_insertion_loses_nothing(project, tmp_path):
     def copy(name):
         return Project(shutil.copytree(project.folder.root, tmp_path / name), project.source)
 
-    def run_until(step, victim):
-        arguments = (step, victim.environment, ["run", str(INSERTED)], steps)
-        process = processes.Process(target=killer.run_until, args=arguments)
-        process.start()
-        process.join()
-        return process.exitcode
-
-    # Forked from a process that has done the imports, which would otherwise take most of the time.
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload([killer.__name__])
-    steps, whole = processes.Value("i"), copy("whole")
-    assert run_until(None, whole) == 0
-    new, count = whole.tables(), steps.value
+    whole = copy("whole")
+    code, count = killer.killed_at(None, whole, "run", INSERTED)
+    new = whole.tables()
+    assert code == 0
     assert count >= 20
 
     for step in range(1, count + 1):
         victim = copy(f"killed at {step}")
-        assert run_until(step, victim) == -signal.SIGKILL
+        assert killer.killed_at(step, victim, "run", INSERTED)[0] == -signal.SIGKILL
         assert all(rows in (old[name], new[name]) for name, rows in victim.tables().items()), step
         assert tables_of(victim.folder.published_database) in (old, new), step
-        # Once bronze holds the day, a run for any other day finishes the job.
-        is_in_bronze = victim.folder.bronze_file(INSERTED).exists()
-        victim.cli("run", LAST if is_in_bronze else INSERTED)
+        # Once raw holds the day, a run for any other day finishes the job.
+        is_fetched = (victim.folder.raw_day(INSERTED) / "record.json").exists()
+        victim.cli("run", LAST if is_fetched else INSERTED)
         assert victim.tables() == new == tables_of(victim.folder.published_database), step
         assert tables_of(victim.folder.previously_published / "rki.duckdb") == old, step
         assert names_in(victim) == names_in(whole), step
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [60_000, 1_500_000], ids=["for anything", "for the warehouse"])
 def test_a_write_that_finds_no_room_leaves_a_good_state(loaded, clean_load, limit):
     published, original = files_of(loaded.folder.published), loaded.file(DAYS[5]).read_bytes()
@@ -84,6 +75,7 @@ def test_a_write_that_finds_no_room_leaves_a_good_state(loaded, clean_load, limi
     assert not (loaded.folder.root / ".staging").exists()
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_backfill_and_the_next_resumes_it(project, clean_load):
     with project.start("rki-assets", "run", DAYS[0], DAYS[5]) as process:
         while not project.folder.bronze_file(DAYS[1]).exists() and process.poll() is None:
@@ -95,7 +87,8 @@ def test_ctrl_c_stops_a_backfill_and_the_next_resumes_it(project, clean_load):
     assert project.tables() == clean_load.tables()
 
 
-def test_concurrent_runs_locked_stagings(project, clean_load):
+@pytest.mark.slow
+def test_concurrent_runs_take_turns(project, clean_load):
     command = ["asset", "materialize", "-m", "rki_assets.definitions", "--select", "*"]
     runs = [
         project.start("rki-assets", "run", DAYS[0], DAYS[3]),
@@ -127,6 +120,7 @@ def test_a_foreign_process_on_the_warehouse_is_named(loaded, monkeypatch):
         holder.kill()
 
 
+@pytest.mark.slow
 def test_a_reader_of_published_blocks_no_run(project):
     project.cli("run", DAYS[0])
     with hold(project.folder.published_database) as holder:
@@ -181,20 +175,3 @@ def test_a_run_downloads_through_a_redirect_and_leaks_no_credentials(project, se
     assert "hunter2" not in output + str(project.sql("FROM gold.publications"))
     files = [path for path in project.folder.root.rglob("*") if path.is_file()]
     assert [path for path in files if b"hunter2" in path.read_bytes()] == []
-
-
-def test_a_bronze_file_replaced_during_its_load_corrupts_nothing(loaded, tmp_path, monkeypatch):
-    good, rival = loaded.rows(DAYS[0]), Project(tmp_path / "rival", loaded.source)
-    rival.publish(DAYS[0], [row | {"Geschlecht": "M"} for row in good])
-    rival.cli("run", DAYS[0])
-    loaded.publish(DAYS[0], [row | {"Geschlecht": "W"} for row in good])
-    before, plan = loaded.tables(), history.plan
-
-    def plan_and_be_overtaken(db, file):
-        update = plan(db, file)
-        rival.folder.bronze_file(DAYS[0]).replace(file.path)
-        return update
-
-    monkeypatch.setattr(history, "plan", plan_and_be_overtaken)
-    assert "Another run replaced" in loaded.error("run", DAYS[0], "--force")
-    assert loaded.tables() == before

@@ -28,6 +28,7 @@ def reclassified(rows, seed):
     return rows
 
 
+@pytest.mark.slow
 @settings(
     max_examples=3,
     phases=[Phase.generate],
@@ -104,6 +105,7 @@ def test_a_replacement_keeps_the_earlier_raw_file_and_renews_later_days(loaded, 
     assert loaded.tables() == clean_load.tables()
 
 
+@pytest.mark.slow
 def test_nowcasts_ignore_later_days_and_follow_an_inserted_one(tmp_path, demo_folder):
     project = Project(tmp_path / "data", demo_folder.root / "source")
     inserted, last = DAYS[0] + timedelta(9), DAYS[0] + timedelta(22)

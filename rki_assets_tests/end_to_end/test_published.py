@@ -1,10 +1,12 @@
 import json
 from collections import Counter
 
+import duckdb
 import frictionless
 import pytest
 
-from rki_assets.infections import aggregates
+from rki_assets.infections import gold
+from rki_assets.infections.gold import kinds
 from rki_assets.storage import swap
 from rki_assets_tests.support import DAYS, cleaned, files_of, read_rows, tables_of, total
 
@@ -62,16 +64,14 @@ def test_only_changed_rows_make_a_version(project, monkeypatch, can_exchange):
     assert log.count("## Version") == 2
 
 
+@pytest.mark.slow
 def test_a_table_that_fails_its_audit_is_not_written_and_nothing_is_published(project, monkeypatch):
     project.cli("run", DAYS[0])
     published, incidence = files_of(project.folder.published), project.tables()["gold.incidence"]
-    as_of = aggregates.as_of
-
-    def losing_rows(db, table, day):
-        return as_of(db, table, day)[2000:] if table == "gold.incidence" else as_of(db, table, day)
-
+    daily = gold.NEWEST_ONLY["gold.incidence"]
+    whole = kinds.stored_macro(daily.table)
     with monkeypatch.context() as patch:
-        patch.setattr(aggregates, "as_of", losing_rows)
+        patch.setitem(vars(daily), "as_of", lambda db, day: whole(db, day)[2000:])
         assert "Nothing was written" in project.error("run", DAYS[1])
     assert project.tables()["gold.incidence"] == incidence
     code, output = project.materialize(None, "published/folder")
@@ -81,3 +81,32 @@ def test_a_table_that_fails_its_audit_is_not_written_and_nothing_is_published(pr
 
     project.cli("run", DAYS[1])
     assert version(project.folder.published) == "2.0.0"
+
+
+def test_a_users_files_stay_and_their_tables_and_paths_stay_out(loaded):
+    folder, secret = loaded.folder, "a patient's name"
+    mine = {"index.html": "mine", "gold/notes.txt": "mine too", ".git/HEAD": "ref"}
+    for name, text in mine.items():
+        (folder.published / name).parent.mkdir(exist_ok=True)
+        (folder.published / name).write_text(text)
+    with duckdb.connect(str(folder.warehouse)) as db:
+        for table in ("gold.mine", "dropped"):
+            db.execute(f"CREATE TABLE {table} AS SELECT ? AS name", [secret])
+        db.execute("CHECKPOINT; DROP TABLE dropped")
+    assert "no-such" in loaded.error("run", "2020-05-20", "--source", folder.root / "no-such")
+    for gender in ("M", "W"):
+        loaded.publish(DAYS[5], [row | {"Geschlecht": gender} for row in loaded.rows(DAYS[5])])
+        loaded.cli("run", DAYS[5], "--force")
+        if gender == "M":
+            (folder.previously_published / "misplaced.txt").write_text("mine")
+
+    assert {name: (folder.published / name).read_text() for name in mine} == mine
+    assert [path.name for path in folder.kept.iterdir()] == ["misplaced.txt"]
+    assert loaded.sql("FROM gold.mine") == [(secret,)]
+    assert "gold.mine" not in tables_of(folder.published_database)
+    assert "could not be reached" in (folder.published / "gold" / "publications.csv").read_text()
+    assert "no-such" in loaded.cli("status")
+    for name in files_of(folder.published):
+        content = (folder.published / name).read_bytes()
+        for private in (secret, "no-such", str(folder.root.parent.parent)):
+            assert private.encode() not in content, (name, private)

@@ -4,8 +4,9 @@ import csv
 import hashlib
 import json
 import lzma
+import random
 import re
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
@@ -20,7 +21,7 @@ from rki_assets_tests.support import (
     total,
 )
 
-pytestmark = needs_shared
+pytestmark = [needs_shared, pytest.mark.slow]
 PUBLICATIONS = SHARED / "publications"
 TOTALS = SHARED / "official" / "COVID-19-Todesfaelle_Deutschland.csv"
 # RKI's table and RKI's case file disagree on these days, for Baden-Württemberg or Bavaria.
@@ -106,7 +107,7 @@ def test_state_figures_equal_those_rki_published(autumn):
             FROM gold.incidence_as_published"""
         )
     }
-    totals, weeks, exceptions = 0, 0, []
+    totals, weeks, early, exceptions = 0, 0, 0, []
     for row in read_rows(SHARED / "official" / "states_2020.csv"):
         day, state = row["publication_date"], row["state_id"]
         cases, deaths, cases_7d, incidence = ours[day, state]
@@ -117,10 +118,20 @@ def test_state_figures_equal_those_rki_published(autumn):
             exceptions.append((day, state))
             continue
         weeks += 1
-        if day >= "2020-10-08":
-            assert incidence == float(row["incidence_7d"]), (day, state)
-    assert (totals, weeks) == (560, 744)
+        early += day < "2020-10-08"
+        assert incidence == float(row["incidence_7d"]), (day, state)
+    assert (totals, weeks, early) == (560, 744, 336)
     assert all(day in DIFFERS_AT_SOURCE and state in ("08", "09") for day, state in exceptions)
+
+
+def test_shuffled_and_without_totals_the_days_load_to_the_same_tables(autumn, tmp_path):
+    project = Project(tmp_path, PUBLICATIONS)
+    days = [date(2020, 9, 17) + timedelta(offset) for offset in range(47)]
+    outcomes = project.load(*random.Random(0).sample(days, len(days)))
+    assert {outcome.status for outcome in outcomes.values()} == {"loaded"}
+    project.environment["RKI_TOTALS"] = str(TOTALS)
+    project.cli("run", days[0], days[-1])
+    assert project.tables() == autumn.tables()
 
 
 def test_history_is_small(autumn):

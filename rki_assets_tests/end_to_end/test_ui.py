@@ -19,6 +19,7 @@ from rki_assets_tests.end_to_end.servers import (
 )
 from rki_assets_tests.support import BIN, DAYS, Project, fetch, tables_of
 
+pytestmark = pytest.mark.slow
 BACKFILLED = DAYS[:4]
 NEVER_PUBLISHED = DAYS[2]
 PATIENCE_MS = 120_000
@@ -91,7 +92,7 @@ def test_the_schedule_and_the_sensors_are_on(ui):
     assert {each["name"] for each in both if each["state"]["status"] == "RUNNING"} == {
         "every_morning",
         "late_or_replaced",
-        "after_backfill",
+        "unfinished_work",
         "report_failure",
     }
 

@@ -35,7 +35,7 @@ def reported(row):
 
 @pytest.mark.parametrize(
     ("region", "age_group", "population"),
-    [("00", "all", 83_166_711), ("11", "A15-A34", 948_669), ("16063", "all", 161_224)],
+    [("00", "all", 83_122_535), ("11", "A15-A34", 948_669), ("16063", "all", 123_025 + 42_370)],
 )
 @pytest.mark.parametrize("day", [DAYS[2], NEWEST])
 def test_incidence(clean_load, day, region, age_group, population):
@@ -159,5 +159,6 @@ def test_week_53_and_the_population_in_force(tmp_path):
 def test_counties_add_up_to_germany_in_every_population():
     people = regions.population().query("age_group == 'all'")
     sums = people.groupby(["used_from", people.region_id.str.len() == 5, people.region_id == "00"])
-    assert sums.population.sum().groupby("used_from").nunique().tolist() == [1, 1, 1, 1]
+    # For 2018, RKI took Berlin's boroughs from a later count than Berlin.
+    assert sums.population.sum().groupby("used_from").nunique().tolist()[1:] == [1, 1, 1, 1]
     assert len(regions.county_ids()) == 411

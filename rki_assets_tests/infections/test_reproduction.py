@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rki_assets.infections.reproduction import seven_day_r
+from rki_assets.infections.gold.reproduction import seven_day_r
 
 RKI_NOWCAST = Path(__file__).resolve().parents[2] / "../shared/data/official/Nowcast_R_aktuell.csv"
 

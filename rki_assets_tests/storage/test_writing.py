@@ -1,6 +1,7 @@
 """The IO manager writes whole or not at all, whatever the frame."""
 
 from collections import Counter
+from unittest import mock
 
 import dagster as dg
 import duckdb
@@ -11,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rki_assets import checks
-from rki_assets.storage import tables
+from rki_assets.storage import patching, tables
 from rki_assets.storage.database import Database
 from rki_assets.storage.io_managers import Write, duckdb_io_manager
 
@@ -48,31 +49,30 @@ def write(tmp_path):
 
 
 def test_columns_go_in_by_name_and_keep_their_declared_type(write):
-    assert write(frame_of([(2, 3)])[["right", "left"]], replacing="false") == (
-        True,
-        [(1, None), (2, 3)],
-    )
+    assert write(frame_of([(2, 3)])[["right", "left"]]) == (True, [(2, 3)])
+    assert write(frame_of([])) == (True, [])
 
 
 def test_a_failure_after_the_delete_loses_nothing(write):
-    assert write(frame_of([(2, 3)]), statements=["SELECT error('no')"]) == (False, [(1, None)])
+    assert write(frame_of([(2, 3)]), change=lambda _: 1 / 0) == (False, [(1, None)])
 
 
 def test_a_frame_that_breaks_its_model_is_not_written(write):
     assert write(frame_of([(-1, 3)])) == (False, [(1, None)])
 
 
-ROWS = st.sets(st.tuples(st.integers(0, 5), st.none() | st.integers(0, 5)), max_size=6)
+ROWS = st.lists(st.tuples(st.integers(0, 5), st.none() | st.integers(0, 5)), max_size=6)
 
 
 @settings(max_examples=40)
 @given(gone=ROWS, new=ROWS)
 def test_patching_gives_exactly_the_frame_and_leaves_the_rest_in_place(gone, new):
     same = [(number, number) for number in range(10, 40)]
-    with duckdb.connect() as db:
+    with duckdb.connect() as db, mock.patch.object(patching, "LARGE_ROWS", 0):
         tables.create_table(db, "pairs", tables.columns(Pairs))
         tables.insert_frame(db, "pairs", frame_of([*same, *gone]))
-        assert tables.patch_table(db, "pairs", frame_of([*new, *reversed(same)]))
+        with tables.registered(db, "wanted", frame_of([*new, *reversed(same)])) as wanted:
+            patching.patch(db, "pairs", wanted)
         stored = db.execute("FROM pairs").fetchall()
     assert Counter(stored) == Counter([*same, *new])
     assert stored[: len(same)] == same

@@ -1,0 +1,34 @@
+"""The gold tables of the case file, each with its model and its SQL."""
+
+from rki_assets.infections.gold import (
+    as_published,
+    demographics,
+    incidence,
+    nowcasts,
+    publications,
+    reference,
+    reporting_delay,
+    reproduction,
+    revisions,
+    weekly,
+)
+from rki_assets.infections.gold.kinds import ByPublication, NewestOnly
+
+DERIVED: list[ByPublication | NewestOnly] = [
+    revisions.REVISIONS,
+    as_published.AS_PUBLISHED,
+    nowcasts.NOWCAST,
+    incidence.DAILY,
+    weekly.WEEKLY,
+    demographics.DEMOGRAPHICS,
+    reporting_delay.REPORTING_DELAY,
+    reproduction.REPRODUCTION,
+    nowcasts.SCORES,
+]
+NEWEST_ONLY = {each.table.name: each for each in DERIVED if isinstance(each, NewestOnly)}
+TABLES = [
+    reference.REGIONS,
+    reference.POPULATION,
+    publications.TABLE,
+    *(derived.table for derived in DERIVED),
+]

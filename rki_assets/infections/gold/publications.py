@@ -1,0 +1,130 @@
+"""gold.publications: the ledger and raw's log, as people read them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+from pandera.pandas import DataFrameModel
+
+from rki_assets.days import DAY
+from rki_assets.infections import ledger, plausibility, records
+from rki_assets.infections.gold.columns import PUBLISHED
+from rki_assets.infections.gold.kinds import BOTH_FORMATS
+from rki_assets.infections.ledger import Ledger, Load
+from rki_assets.infections.receipts import Totals
+from rki_assets.storage import tables
+from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.tables import (
+    BigCount,
+    Day,
+    Table,
+    Text,
+    Truth,
+    described,
+    one_of,
+    optional,
+)
+
+
+class Publications(DataFrameModel):
+    """One row is a publication day that was tried. The figures are those of the loaded file."""
+
+    publication_date: Day = described(PUBLISHED, unique=True)
+    status: Text = one_of(["loaded", "refused", "missing", "failed"], "The outcome.")
+    reason: Text = optional("Why it is not loaded, or why a replacement was refused.")
+    sha256: Text = optional("Of the raw file, as served.", str_matches=r"^[0-9a-f]{64}$")
+    row_count: BigCount = optional("Rows in the file.", gt=0)
+    cases_total: BigCount = optional("Cases since the pandemic began.")
+    new_cases: BigCount = optional(
+        "The change since the calendar day before or, if its total is unknown, what the flags say."
+    )
+    deaths_total: BigCount = optional("Deaths since the pandemic began.")
+    new_deaths: BigCount = optional("The same for deaths.")
+    recovered_total: BigCount = optional("Recoveries, as RKI estimates them.")
+    agrees_with_rki: Truth = optional(
+        "Whether cases and deaths equal RKI's official totals; empty if not compared."
+    )
+    rows_added: BigCount = optional("Against the loaded publication before.", ge=0)
+    rows_removed: BigCount = optional("Against the loaded publication before.", ge=0)
+    unknown_age_cases: BigCount = optional("Cases of unknown age.")
+    unknown_gender_cases: BigCount = optional("Cases of unknown gender.")
+    accepted_implausible: Truth = optional("Whether a user overrode a refusal; see reason.")
+    warnings: Text = optional("What is odd about the file, one sentence per line.")
+    simulated: Truth = optional("Whether the file is simulated and not RKI's.")
+
+
+TABLE = Table("gold.publications", Publications, files=BOTH_FORMATS, order="ALL")
+# The log has the details, which can name the operator's paths and servers.
+_ABSENCES = {
+    "missing": "Not published: the source has no file for this day.",
+    "unreachable": "The source could not be reached.",
+}
+
+
+def frame(db: DuckDBPyConnection, folder: DataFolder) -> pd.DataFrame:
+    churn = {
+        name: dict(
+            db.execute(f"SELECT {bound}, count(*) FROM silver.history GROUP BY 1").fetchall()
+        )
+        for name, bound in (("rows_added", "valid_from"), ("rows_removed", "valid_to"))
+    }
+    found = [
+        row | {name: counts.get(row["publication_date"], 0) for name, counts in churn.items()}
+        if row["status"] == "loaded"
+        else row
+        for row in rows(ledger.read(db), folder)
+    ]
+    return tables.to_frame(
+        Publications, pa.Table.from_pylist(found, tables.arrow_schema(Publications))
+    )
+
+
+def rows(known: Ledger, folder: DataFolder) -> Iterator[dict[str, Any]]:
+    """All but the counts of rows added and removed, which need history."""
+    absences = {record.day: record.absence for record in records.each(folder) if record.absence}
+    for day in sorted({*known.loads, *known.rejections, *absences}):
+        row: dict[str, Any] = {"publication_date": day}
+        if day in known.loads:
+            yield row | _loaded(known, known.loads[day])
+        elif rejection := known.rejections.get(day):
+            yield row | rejection.model_dump(include={"status", "reason", "sha256"})
+        else:
+            yield row | {"status": "missing", "reason": _ABSENCES[absences[day].kind]}
+
+
+def _loaded(known: Ledger, load: Load) -> dict[str, Any]:
+    receipt, figures = load.receipt, load.receipt.figures
+    # Worked out here and not when the day was loaded, so that the order of loading plays no part.
+    news, warnings = figures.news, list(receipt.warnings)
+    if before := _totals_of_the_day_before(known, load):
+        news = Totals(figures.cases_total - before.cases, figures.deaths_total - before.deaths)
+        warnings += plausibility.oddities_since(before, figures)
+    if official := known.official_for(receipt):
+        warnings += plausibility.different_from(official, figures)
+    reasons = ["Accepted although implausible.", *load.overridden] if load.overridden else []
+    if rejection := known.rejections.get(receipt.day):
+        verb = "was refused" if rejection.status == "refused" else "failed"
+        reasons += [f"A replacement {verb}.", rejection.reason]
+    return figures.model_dump() | {
+        "status": "loaded",
+        "reason": " ".join(reasons) or None,
+        "sha256": receipt.sha256,
+        "new_cases": news.cases,
+        "new_deaths": news.deaths,
+        "agrees_with_rki": known.agrees(receipt),
+        "accepted_implausible": bool(load.overridden),
+        "warnings": "\n".join(warnings) or None,
+        "simulated": receipt.simulated,
+    }
+
+
+def _totals_of_the_day_before(known: Ledger, load: Load) -> Totals | None:
+    receipt = load.receipt
+    official, before = known.official.get(receipt.day - DAY), known.loads.get(receipt.day - DAY)
+    if official and known.agrees(receipt):
+        return official
+    if before and not (before.overridden or load.overridden):
+        return before.receipt.figures.totals
+    return None

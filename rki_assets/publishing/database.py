@@ -1,0 +1,58 @@
+"""`rki.duckdb`. Only listed tables' rows ever enter it, so it holds no stray byte of the warehouse.
+
+Writing it anew would take as long as loading a day, so the one before is patched.
+"""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from rki_assets.publishing.state import shared_tables
+from rki_assets.storage.database import create, open_for_writing
+from rki_assets.storage.edition import listed_files
+from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.patching import patch
+from rki_assets.storage.sql import first_row, identifier, literal
+from rki_assets.warehouse import catalog
+
+_PRIVATE_COLUMNS = {"meta.rejections": "detail"}
+
+
+def write(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Path) -> None:
+    shared = shared_tables(db)
+    if not _copy_last(folder, db, target, scratch):
+        target.unlink(missing_ok=True)
+        create(target, scratch)
+        with open_for_writing(target, scratch) as fresh:
+            catalog.complete(fresh)
+    db.execute(f"ATTACH {literal(target)} AS public_copy")
+    try:
+        stored = [table.name for table in catalog.TABLES if not table.is_view]
+        for name in [*catalog.BOOKKEEPING, *stored]:
+            hidden = f"REPLACE (NULL AS {column})" if (column := _PRIVATE_COLUMNS.get(name)) else ""
+            patch(db, f"public_copy.{name}", f"(SELECT * {hidden} FROM {name})")
+        for name in shared:
+            schema, table = map(identifier, name.split("."))
+            db.execute(f"""
+                CREATE SCHEMA IF NOT EXISTS public_copy.{schema};
+                CREATE OR REPLACE TABLE public_copy.{schema}.{table} AS FROM {schema}.{table}""")
+        db.execute("CHECKPOINT public_copy")
+    finally:
+        db.execute("DETACH public_copy")
+
+
+def _copy_last(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Path) -> bool:
+    """False unless it is as we left it, has today's shape, and holds nothing since taken back."""
+    listed = listed_files(folder.published).get(target.name)
+    if not (listed and folder.published_database.exists()):
+        return False
+    with shutil.copyfile(folder.published_database, target).open("rb") as file:
+        if listed["hash"] != f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}":
+            return False
+    with open_for_writing(target, scratch) as last:
+        shape = "FROM meta.macros"
+        return first_row(last, shape) == first_row(db, shape) and (
+            set(shared_tables(last)) <= set(shared_tables(db))
+        )

@@ -1,0 +1,86 @@
+"""What is still to do. The command line, the sensors and the cluster all ask here."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from importlib.metadata import version
+
+from duckdb import DuckDBPyConnection
+
+from rki_assets import days
+from rki_assets.infections import counties, gold, ledger, records
+from rki_assets.infections.gold import publications
+from rki_assets.infections.ledger import Ledger
+from rki_assets.infections.verdicts import Judge, candidates, due_changes
+from rki_assets.storage import builds
+from rki_assets.storage.edition import (
+    Edition,
+    fingerprint_of,
+    is_whole,
+    read_edition,
+    standing_edition,
+)
+from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.sql import first_row
+
+
+@dataclass(frozen=True)
+class ToDo:
+    days: list[date]
+    """Fetched and never judged, or with a verdict that has changed."""
+    tables: list[str]
+    """The derived ones that lag behind what is loaded."""
+    publishing: bool
+
+
+def what_is_left(folder: DataFolder, db: DuckDBPyConnection) -> ToDo:
+    known, tables = ledger.read(db), lagging_tables(db)
+    versions = candidates(known)
+    verdicts = Judge(partial(counties.read_around, db)).verdicts(known, versions)
+    rejudged = {version.receipt.day for version in due_changes(known, versions, verdicts)}
+    edition = next_edition(folder, db, known)
+    has_content = bool(edition.rows) or folder.published.exists()
+    return ToDo(
+        sorted({*records.unjudged(folder, known), *rejudged}),
+        tables,
+        has_content and (bool(tables) or not is_published(folder, edition)),
+    )
+
+
+def lagging_tables(db: DuckDBPyConnection) -> list[str]:
+    loaded = builds.loaded(db)
+    names = (derived.table.name for derived in gold.DERIVED)
+    return [name for name in names if builds.changed_days(db, name, loaded)]
+
+
+def next_edition(folder: DataFolder, db: DuckDBPyConnection, known: Ledger) -> Edition:
+    """The edition that publishing would make now."""
+    rows = {
+        str(day): fingerprint_of(load.receipt.figures.fingerprint)
+        for day, load in known.loads.items()
+    }
+    shown = [
+        version("rki-assets"),
+        list(publications.rows(known, folder)),
+        bool(known.loads) and days.has_ended(max(known.loads)),
+        [
+            (name, first_row(db, f"SELECT count(*), sum(hash(t)) FROM {name} t"))
+            for name in shared_tables(db)
+        ],
+    ]
+    before = standing_edition(folder)
+    number = before.version + (before.rows != rows) if before else 1
+    return Edition(number, rows, hashlib.sha256(repr(shown).encode()).hexdigest())
+
+
+def shared_tables(db: DuckDBPyConnection) -> list[str]:
+    """The user's own tables that are to be published."""
+    query = """SELECT name FROM meta.shared_tables SEMI JOIN duckdb_tables()
+        ON name = schema_name || '.' || table_name AND database_name = current_database()
+        ORDER BY 1"""
+    return [name for (name,) in db.execute(query).fetchall()]
+
+
+def is_published(folder: DataFolder, edition: Edition) -> bool:
+    return edition == read_edition(folder.published) and is_whole(folder.published)

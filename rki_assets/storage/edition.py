@@ -1,0 +1,59 @@
+"""Which version of the data a published folder holds. Read without opening any database."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from rki_assets.storage.folder import DataFolder
+
+DESCRIPTOR = "datapackage.json"
+
+
+@dataclass(frozen=True)
+class Edition:
+    version: int
+    rows: dict[str, str]
+    """The fingerprint of each publication's rows. A new version means that these changed."""
+    contents: str
+    """A digest of everything that shows in the folder, refusals and comparisons included."""
+
+    def as_property(self) -> dict[str, Any]:
+        return {"rki_assets": asdict(self)}
+
+
+def fingerprint_of(number: int) -> str:
+    return f"{number:016x}"
+
+
+def read_edition(published: Path) -> Edition | None:
+    try:
+        found = _descriptor(published)["rki_assets"]
+        return Edition(found["version"], found["rows"], found["contents"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def standing_edition(folder: DataFolder) -> Edition | None:
+    """Also if someone has deleted `published/`."""
+    return read_edition(folder.published) or read_edition(folder.previously_published)
+
+
+def listed_files(published: Path) -> dict[str, dict[str, Any]]:
+    """The descriptor's entry for each file of ours, by its path in the folder."""
+    try:
+        return {entry["path"]: entry for entry in _descriptor(published)["resources"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
+def is_whole(published: Path) -> bool:
+    """Whether every file is there at its recorded size."""
+    return all(
+        (published / name).is_file() and (published / name).stat().st_size == entry["bytes"]
+        for name, entry in listed_files(published).items()
+    )
+
+
+def _descriptor(published: Path) -> Any:
+    return json.loads((published / DESCRIPTOR).read_bytes())

@@ -1,0 +1,1 @@
+"""`warehouse.duckdb`: what it holds, and how it is opened, upgraded and restored."""

@@ -1,0 +1,58 @@
+"""Reads the ledger without waiting for a run, and without importing pandas."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from rki_assets.errors import PlainError
+from rki_assets.infections import ledger
+from rki_assets.infections.ledger import Ledger
+from rki_assets.storage.database import FORMAT_VERSION, format_of, open_for_reading
+from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.staging import BusyError, lock
+
+
+@dataclass(frozen=True)
+class Glance:
+    ledger: Ledger
+    caveat: str | None = None
+    """Why this is only what was last published."""
+
+
+def glance(folder: DataFolder) -> Glance:
+    if not (folder.warehouse.exists() or folder.published_database.exists()):
+        return Glance(Ledger())
+    try:
+        with lock(folder.root, "writer", wait=False):
+            if not folder.warehouse.exists():
+                raise PlainError("The warehouse is missing, and the next run restores it.")
+            known = _read(folder.warehouse)
+        return Glance(known or _after_upgrading(folder))
+    except BusyError:
+        caveat = "A run is writing."
+    except (PlainError, duckdb.Error) as error:
+        caveat = str(error)
+    with suppress(PlainError, duckdb.Error):
+        return Glance(_read(folder.published_database) or Ledger(), caveat)
+    return Glance(Ledger(), caveat)
+
+
+def is_busy(folder: DataFolder) -> bool:
+    with suppress(BusyError), lock(folder.root, "writer", wait=False):
+        return False
+    return True
+
+
+def _read(path: Path) -> Ledger | None:
+    """None for a file that has to be upgraded first."""
+    with open_for_reading(path, wait=False) as db:
+        return ledger.read(db) if format_of(db) == FORMAT_VERSION else None
+
+
+def _after_upgrading(folder: DataFolder) -> Ledger:
+    from rki_assets.warehouse.opening import Warehouse
+
+    with Warehouse(folder) as warehouse:
+        return ledger.read(warehouse.connection)

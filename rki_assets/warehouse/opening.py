@@ -1,0 +1,47 @@
+"""Opens the warehouse for writing, in whatever state it was left."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from rki_assets.errors import PlainError
+from rki_assets.storage.database import Database, transaction
+from rki_assets.storage.folder import DataFolder
+from rki_assets.warehouse import catalog, migration, recovery
+
+
+class Warehouse(Database):
+    """Restores, migrates and completes the file before its first use."""
+
+    def __init__(self, folder: DataFolder) -> None:
+        super().__init__(folder.warehouse)
+        self.folder = folder
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:  # type: ignore[override]
+        self.close()
+        if isinstance(error, duckdb.Error):
+            recovery.distrust(self.folder)
+            raise PlainError(
+                f"{self.path} gave an error, so the next run checks it: {error}"
+            ) from None
+
+    def _open(self, scratch: Path) -> DuckDBPyConnection:
+        recovery.ensure_whole(self.folder, scratch)
+        db = super()._open(scratch)
+        try:
+            with transaction(db):
+                migration.migrate(self.folder, db)
+                catalog.complete(db)
+                catalog.renew_bronze_view(self.folder, db)
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+    def _close(self, connection: DuckDBPyConnection) -> None:
+        # It may be an error of DuckDB's that ends this turn. The next opening catches up.
+        with connection, suppress(duckdb.Error):
+            catalog.renew_bronze_view(self.folder, connection)
+        recovery.trust(self.folder)

@@ -1,0 +1,111 @@
+"""A data folder of format 1 opens whole.
+
+`format_1.tar.xz` is what the release wrote from the simulated files beside it, less the report
+and Dagster's history, and that release's worked queries. Of 2020-10-12 to 10-18, 10-12 and 10-13
+are pruned, 10-14 is missing, 10-16 refused and 10-17 accepted although implausible.
+"""
+
+import json
+import shutil
+import signal
+import tarfile
+from collections import Counter
+from datetime import date
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from rki_assets_tests import killer
+from rki_assets_tests.support import Project, cleaned, fetch, tables_of, total
+
+LOADED = [date(2020, 10, day) for day in (12, 13, 15, 17, 18)]
+
+
+@pytest.fixture
+def old(tmp_path):
+    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return Project(tmp_path / "data", tmp_path / "source")
+
+
+def answers(project):
+    queries = json.loads((project.source.parent / "queries.json").read_text())
+    queries += [
+        "FROM silver.changes",
+        "FROM gold.revisions",
+        "FROM gold.weekly_as_of('2020-10-14')",
+    ]
+    queries += [
+        "FROM gold.demographics_as_of('2020-10-15')",
+        "FROM gold.reporting_delay_as_of('2020-10-15')",
+    ]
+    return [Counter(fetch(project.folder.published_database, query)) for query in queries]
+
+
+def assert_whole(project):
+    for day in LOADED:
+        assert project.silver(day) == cleaned(project.rows(day))
+
+
+@pytest.mark.parametrize("without", [(), ("raw", "bronze"), ("warehouse.duckdb",)])
+def test_every_day_and_every_answer_comes_back(old, without):
+    before = answers(old)
+    assert all(before)
+    for name in without:
+        path = old.folder.root / name
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert "to format 2" in old.cli("run", LOADED[-1])
+    assert_whole(old)
+    assert answers(old) == before
+    assert old.tables() == tables_of(old.folder.published_database)
+    statuses = "SELECT day(publication_date), status, accepted_implausible FROM gold.publications"
+    assert sorted(old.sql(statuses)) == [
+        (12, "loaded", False),
+        (13, "loaded", False),
+        *[(14, "missing", None)] * ("raw" not in without),
+        (15, "loaded", False),
+        (16, "refused", None),
+        (17, "loaded", True),
+        (18, "loaded", False),
+    ]
+    assert b"/srv/rki" not in old.folder.published_database.read_bytes()
+    assert json.loads((old.folder.published / "datapackage.json").read_text())["version"] == "3.0.0"
+
+
+def test_status_upgrades_and_eisenach_is_set_apart_where_bronze_is_kept(old, tmp_path):
+    status = old.cli("status")
+    assert "Loaded: 5" in status
+    assert "pruned: 2" in status
+    old.cli("run", "2020-10-19")
+    eisenach = """SELECT publication_date, cases_total FROM gold.incidence_as_published
+        WHERE region_id = '16056'"""
+    assert dict(old.sql(eisenach)) == {
+        day: total(row for row in old.rows(day) if row["IdLandkreis"] == "16056")
+        for day in [*LOADED[2:], date(2020, 10, 19)]
+    }
+
+
+def test_a_users_table_and_view_survive(old):
+    with duckdb.connect(str(old.folder.warehouse)) as db:
+        db.execute(
+            """CREATE TABLE mine AS SELECT 1;
+            CREATE VIEW net AS SELECT sum(change) FROM silver.changes"""
+        )
+    old.cli("status")
+    assert old.sql("FROM mine, net") == [(1, len(old.rows(LOADED[-1])))]
+
+
+@pytest.mark.slow
+def test_a_kill_at_any_step_of_the_upgrade_loses_nothing(old, tmp_path):
+    before, step, code = answers(old), 0, None
+    while code != 0:
+        step += 1
+        victim = Project(shutil.copytree(old.folder.root, tmp_path / str(step)), old.source)
+        code, _ = killer.killed_at(step, victim, "status")
+        assert code in (0, -signal.SIGKILL)
+        assert_whole(victim)
+        victim.cli("run", LOADED[-1])
+        assert_whole(victim)
+        assert answers(victim) == before
+    assert step > 2
