@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from rki_assets.settings import Settings
 from rki_assets.errors import PlainError
+from rki_assets.settings import Settings
 
 
 @click.command()

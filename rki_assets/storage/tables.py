@@ -144,6 +144,7 @@ def create_table(db: DuckDBPyConnection, table: str, table_columns: Sequence[Col
     comments = "".join(
         f"COMMENT ON COLUMN {table}.{identifier(column.name)} IS {literal(column.description)};"
         for column in table_columns
+        if column.description
     )
     db.execute(f"CREATE OR REPLACE TABLE {table} ({definitions}); {comments}")
 
