@@ -8,7 +8,7 @@ from rki_assets import days
 from rki_assets.defs import published
 from rki_assets.defs.infections.loading import STEP
 from rki_assets.errors import PlainError
-from rki_assets.infections import ledger, records, watch
+from rki_assets.infections import ledger, outcomes, records, watch
 from rki_assets.infections.gold import publications
 from rki_assets.infections.loader import Loader
 from rki_assets.infections.newest import newest_day
@@ -62,16 +62,15 @@ def load(
         with Warehouse(settings.folder) as warehouse:
             summary.wanted = options.wanted(summary.asked, ledger.read(warehouse.connection))
         ops = {STEP: {"config": asdict(options)}}
+        failure = None
         if not summary.wanted:
             _take_totals(settings)
-        elif len(summary.asked) == 1:
-            summary.failure = launcher.run("daily", summary.wanted, ops)
-            if summary.failure is None:
-                return summary
-        else:
-            summary.failure = _backfill(launcher, summary, ops, source)
+        elif summary.asked[1:]:
+            failure = _backfill(launcher, summary, ops)
+        elif (failure := launcher.run("daily", summary.wanted, ops)) is None:
+            return summary
         unfinished = finish(launcher)
-    summary.failure = summary.failure or unfinished
+    summary.failure = _shortfall(settings, source, summary, failure) or unfinished
     return summary
 
 
@@ -103,26 +102,29 @@ def _asked(settings: Settings, source: Source, first: date | None, last: date | 
     return days.between(first, last or first)
 
 
-def _backfill(
-    launcher: Launcher, summary: Summary, ops: Mapping[str, object], source: Source
-) -> str | None:
-    failure, remaining = None, summary.wanted
+def _backfill(launcher: Launcher, summary: Summary, ops: Mapping[str, object]) -> str | None:
+    """Returns why it broke off, if it did."""
+    remaining = summary.wanted
     while remaining:
         some = [day for day in remaining if (day - remaining[0]).days < _DAYS_PER_RUN]
         remaining = remaining[len(some) :]
-        failed = launcher.run("load_day", some, ops)
+        failure = launcher.run("load_day", some, ops)
         if any(day not in summary.outcomes for day in some):
-            failure = failed
-            break
-    troubled = [
-        day for day in summary.asked if day in summary.outcomes and summary.outcomes[day].is_trouble
-    ]
-    if troubled or summary.not_tried:
-        cause = f" {failure}" if failure and not troubled else ""
-        return f"Not loaded: {days.day_ranges(troubled + summary.not_tried)}.{cause}"
-    if summary.days("missing") == summary.asked:
-        return f"{source} has none of these days."
+            return failure
     return None
+
+
+def _shortfall(
+    settings: Settings, source: Source, summary: Summary, failure: str | None
+) -> str | None:
+    """Judged at the end, as a later day can let in or withdraw an earlier one."""
+    asked = [summary.outcomes[day] for day in summary.asked if day in summary.outcomes]
+    troubled = [outcome for outcome in asked if outcome.is_trouble]
+    if not summary.asked[1:]:
+        return outcomes.explained(troubled[0], settings.folder, source) if troubled else failure
+    if lacking := [outcome.day for outcome in troubled] + summary.not_tried:
+        return f"Not loaded: {days.day_ranges(lacking)}.{f' {failure}' if not troubled else ''}"
+    return f"{source} has none of these days." if summary.days("missing") == summary.asked else None
 
 
 def _take_totals(settings: Settings) -> None:
