@@ -2,6 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.days import ENDED_AFTER_DAYS
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.topics import CASE_FILE, SOURCES
 
@@ -10,7 +11,7 @@ _MOST_NOTES = 200
 _LONGEST_NOTE = 1000
 # As `rki-assets status` has them. Importing the series would cost more than the whole page.
 _STALE_AFTER_DAYS = {"day": 2, "week": 9}
-_ENDED_AFTER_DAYS = {CASE_FILE: 28, "hospitalisations": 14}
+_ENDED_AFTER_DAYS = {CASE_FILE: ENDED_AFTER_DAYS, "hospitalisations": 14}
 _OTHERS_END_AFTER_DAYS = 42
 _CASE_FILE = {
     "period": "day",
@@ -62,13 +63,12 @@ def sources(db: DuckDBPyConnection, log: str, tables: set[str]) -> dict[str, Row
     about = {one["series"]: one for one in rows(db, listed)} if "gold.indicators" in tables else {}
     about[CASE_FILE] = _CASE_FILE
     found = {
-        one["series"]: one | _described(one["series"], about.get(one["series"], {}))
-        for one in tried
+        one["series"]: one | described(one["series"], about.get(one["series"], {})) for one in tried
     }
     return {series: found[series] for series in SOURCES if series in found} | found
 
 
-def _described(series: str, about: Row) -> Row:
+def described(series: str, about: Row) -> Row:
     period = about.get("period", "week")
     return {name: about.get(name) for name in ("credit", "doi", "licence")} | {
         "label": SOURCES.get(series, series),

@@ -186,6 +186,20 @@ def test_a_silent_county_may_be_behind_and_is_told_from_a_zero(visit, report_aft
     assert shades[0].get_attribute("fill") != shades[1].get_attribute("fill")
 
 
+def test_eisenach_has_its_own_figure_while_it_is_published_apart(visit, report_after):
+    report = report_after("""
+        DELETE FROM gold.incidence_as_published WHERE region_id = '16056';
+        INSERT INTO gold.incidence_as_published BY NAME
+            SELECT * REPLACE ('16056' AS region_id, 44.9 AS incidence_7d)
+            FROM gold.incidence_as_published WHERE region_id = '16063';
+    """)
+    page = visit(report, "county=16063")
+    expect(page.locator("#county")).to_contain_text(
+        "Eisenach was still published apart, with an incidence of 44.9."
+    )
+    expect(page.locator("#ranking tbody tr")).to_have_count(411)
+
+
 @pytest.fixture(scope="module")
 def troubled(built_once, files):
     """The reports after one day, and after a second ten days on and a third that is cut."""
@@ -217,8 +231,12 @@ def test_a_single_case_file_makes_a_whole_page(visit, troubled):
     expect(page.locator("body")).not_to_contain_text("NaN")
 
 
-def test_a_gap_is_named(visit, troubled, files):
-    days = [written_day(min(files) + timedelta(later)) for later in (1, 9)]
-    gap = visit(troubled / "refused.html").locator("#log li", has_text="Gap")
+def test_a_refused_day_and_a_gap_are_named(visit, troubled, files):
+    days = [written_day(min(files) + timedelta(later)) for later in (1, 9, 11)]
+    page = visit(troubled / "refused.html")
+    expect(page.locator("#overview .notice")).to_contain_text(f"of {days[2]} was refused.")
+    expect(page.locator("#log li").first).to_contain_text(f"{days[2]}Refused")
+    gap = page.locator("#log li", has_text="Gap")
     expect(gap).to_contain_text(f"{days[0]} \N{EN DASH} {days[1]}")
     expect(gap).to_contain_text("these 9 days")
+    assert [row[3:] for row in cells(page, "#sources")] == [["2", "1", "0", "9"]]

@@ -3,10 +3,14 @@
 import subprocess
 
 import duckdb
+import pytest
 import yaml
 from bs4 import BeautifulSoup
 
+from rki_assets.report import sources
 from rki_assets.report.page import render
+from rki_assets.series.rki import RKI_SERIES
+from rki_assets.series.standing import LATE_AFTER_DAYS
 from rki_assets_tests.support import ROOT, files_of, read_rows, total
 
 
@@ -14,18 +18,18 @@ def plain_text(page, language="en"):
     return BeautifulSoup(page, "html.parser").select_one(f"noscript [lang={language}]").text.strip()
 
 
-def test_without_javascript_the_totals_are_those_of_the_newest_file(demo_folder):
-    rows = read_rows(max((demo_folder.root / "source").glob("*.csv")))
+def test_without_javascript_the_totals_are_those_of_the_newest_file(clean_load):
+    rows = read_rows(max(clean_load.source.glob("*.csv")))
     cases, deaths = total(rows), total(rows, "NeuerTodesfall", "AnzahlTodesfall")
-    page = demo_folder.report.read_text(encoding="utf-8")
+    page = clean_load.folder.report.read_text(encoding="utf-8")
     assert plain_text(page).startswith("Simulated data.")
     assert f"Cases in all: {cases:,}. Deaths in all: {deaths:,}." in plain_text(page)
     assert f"Fälle insgesamt: {cases:,}.".replace(",", ".") in plain_text(page, "de")
 
 
-def test_the_same_tables_give_the_same_page(demo_folder):
-    with duckdb.connect(str(demo_folder.published_database), read_only=True) as db:
-        is_same = render(db).encode() == demo_folder.report.read_bytes()
+def test_the_same_tables_give_the_same_page(clean_load):
+    with duckdb.connect(str(clean_load.folder.published_database), read_only=True) as db:
+        is_same = render(db).encode() == clean_load.folder.report.read_bytes()
     assert is_same
 
 
@@ -33,6 +37,14 @@ def test_an_empty_database_has_a_page():
     assert plain_text(render(duckdb.connect())).startswith("What is going around?")
 
 
+@pytest.mark.parametrize("series", RKI_SERIES, ids=lambda series: series.name)
+def test_a_source_is_late_and_ended_when_status_says_so(series):
+    described = sources.described(series.name, {"period": series.period})
+    assert described["stale_after"] == LATE_AFTER_DAYS[series.period]
+    assert described["ended_after"] == series.ended_after_days
+
+
+@pytest.mark.slow
 def test_two_thousand_high_incidence_days_with_long_warnings_stay_under_4_mb(report_after):
     report = report_after("""
         CREATE TEMP TABLE newest AS SELECT max(publication_date) AS day FROM gold.publications;
@@ -58,10 +70,10 @@ def test_two_thousand_high_incidence_days_with_long_warnings_stay_under_4_mb(rep
     assert 2_000_000 < report.stat().st_size < 4_000_000
 
 
-def test_the_site_workflow_makes_the_report_the_start_page(demo_folder, tmp_path):
+def test_the_site_workflow_makes_the_report_the_start_page(clean_load, tmp_path):
     workflow = yaml.safe_load((ROOT / ".github/workflows/site.yml").read_text())
     steps = {step.get("id"): step for step in workflow["jobs"]["publish"]["steps"]}
-    (tmp_path / "data").symlink_to(demo_folder.root)
+    (tmp_path / "data").symlink_to(clean_load.folder.root)
     subprocess.run(["bash", "-ec", steps["assemble"]["run"]], cwd=tmp_path, check=True)
-    published = files_of(demo_folder.published)
+    published = files_of(clean_load.folder.published)
     assert files_of(tmp_path / "site") == published | {"index.html": published["report.html"]}
