@@ -1,4 +1,5 @@
 import shutil
+from datetime import date
 
 import duckdb
 import pandas as pd
@@ -10,15 +11,18 @@ from rki_assets_tests.support import DAYS, Project
 
 
 @pytest.fixture(scope="session")
-def with_gap(built_once, simulated_source):
-    """The six simulated publications but the fourth. Read-only."""
+def with_gap(built_once):
+    """Eight simulated publications but the fourth and the seventh. Read-only."""
 
     def load(root):
-        source = root / "source"
-        shutil.copytree(simulated_source, source, ignore=shutil.ignore_patterns(f"{DAYS[3]}*"))
-        Project(root / "data", source).cli("run", DAYS[0], DAYS[-1])
+        files = rki_assets.simulate(root / "source", 8, cases_a_day=150)
+        files[3].unlink()
+        files[6].unlink()
+        outcome = rki_assets.load(root / "data", DAYS[0], "2020-06-08", source=root / "source")
+        assert (outcome.failure, outcome.days("missing")) == (None, [DAYS[3], date(2020, 6, 7)])
 
-    return Project(built_once("with_gap", load) / "data", simulated_source)
+    root = built_once("with_gap", load)
+    return Project(root / "data", root / "source")
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ def cases_in(project, day, reported=None, state=None, ages=None):
     )
 
 
+@pytest.mark.slow
 def test_importing_costs_nothing_and_reading_needs_no_dagster(clean_load):
     program = """if True:
         import sys, rki_assets
@@ -54,7 +55,7 @@ def test_a_state_stands_for_its_counties_where_a_table_has_no_others(clean_load)
 
 def test_the_case_file_is_an_indicator_with_versions(with_gap):
     data, chosen = rki_assets.open(with_gap.folder.root), {"region": 5, "age_group": "A15-A34"}
-    versions = data.versions("cases", since=DAYS[0], **chosen)
+    versions = data.versions("cases", since=DAYS[0], as_of=DAYS[5], **chosen)
     assert {(r.publication_date.date(), r.date.date(), r.value) for r in versions.itertuples()} == {
         (day, reported, cases_in(with_gap, day, [reported], 5, "A15-A34"))
         for day in {*DAYS} - {DAYS[3]}
@@ -66,10 +67,10 @@ def test_the_case_file_is_an_indicator_with_versions(with_gap):
 
 
 def test_neither_the_first_publication_nor_a_gap_passes_for_a_delay(with_gap):
-    triangle = rki_assets.open(with_gap.folder.root).triangle(region="Bayern")
+    triangle = rki_assets.open(with_gap.folder.root).triangle(region="Bayern", as_of=DAYS[5])
     assert triangle.reference_date.min() == pd.Timestamp("2020-05-31")
     cells = triangle[triangle.reference_date == str(DAYS[1])].fillna({"count": -1, "confirm": -1})
-    known = [cases_in(with_gap, day, [DAYS[1]], 9) for day in DAYS]
+    known = {n: cases_in(with_gap, DAYS[n], [DAYS[1]], 9) for n in (2, 4, 5)}
     assert list(cells.delay) == [0, 1, 2, 3, 4]
     assert list(cells.confirm) == [0, known[2], -1, known[4], known[5]]
     assert list(cells["count"]) == [0, known[2], -1, -1, known[5] - known[4]]
@@ -113,14 +114,17 @@ def test_sql_takes_parameters_and_keeps_sums_whole(flu):
     assert flu.sql(query, ["Bayern"]).n.dtype == "int64"
 
 
+@pytest.mark.slow
 def test_reading_neither_waits_for_a_run_nor_holds_on_to_the_past(loaded):
     data, count = rki_assets.open(loaded.folder.root), "FROM gold.publications"
     with duckdb.connect(loaded.folder.published_database, read_only=True):
         with lock(loaded.folder.root, "writer"), ThreadPoolExecutor(3) as threads:
             assert [len(rows) for rows in threads.map(data.sql, [count] * 3)] == [6] * 3
-        loaded.attempt("run", "2020-06-07", "2020-06-08")
-        loaded.cli("run", DAYS[0], "--force")
-        assert len(data.sql(count)) == len(loaded.sql(count)) > 6
+        loaded.publish("2020-06-07", [{"not": "a case file"}])
+        outcome = rki_assets.load(loaded.folder.root, "2020-06-07", source=loaded.source)
+        assert outcome.days("refused") == [date(2020, 6, 7)]
+        assert outcome.failure
+        assert len(data.sql(count)) == 7
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ def test_export_gives_a_past_day_in_each_format(clean_load, tmp_path):
     assert as_text(in_csv) == as_text(expected.elements())
 
 
+@pytest.mark.slow
 def test_every_table_exports_as_it_stood_on_that_day(clean_load, project, tmp_path):
     project.cli("run", DAYS[0], DAYS[2])
     for table in [*project.tables(), "silver.infections_complete"]:

@@ -2,9 +2,12 @@
 
 from rki_assets.infections.gold import (
     as_published,
+    county_ranking,
+    delay_distribution,
     demographics,
     incidence,
     nowcasts,
+    onsets,
     publications,
     reference,
     reporting_delay,
@@ -24,6 +27,9 @@ DERIVED: list[ByPublication | NewestOnly] = [
     reporting_delay.REPORTING_DELAY,
     reproduction.REPRODUCTION,
     nowcasts.SCORES,
+    *county_ranking.RANKINGS,
+    onsets.CASES_BY_ONSET,
+    delay_distribution.DELAY_DISTRIBUTION,
 ]
 NEWEST_ONLY = {each.table.name: each for each in DERIVED if isinstance(each, NewestOnly)}
 TABLES = [

@@ -17,6 +17,9 @@ from rki_assets.storage.tables import (
     optional,
 )
 
+# An onset further from the report than this is a mistyped date.
+HAS_ONSET = "disease_onset AND reporting_date - ref_date BETWEEN -14 AND 60"
+
 
 class ReportingDelay(DataFrameModel):
     """One row is a county: how fast its cases become known, and whether it still reports.
@@ -45,13 +48,12 @@ class ReportingDelay(DataFrameModel):
 TABLE = Table(
     "gold.reporting_delay",
     ReportingDelay,
-    """
+    f"""
 CREATE OR REPLACE MACRO meta.delays(day) AS TABLE
-    -- An onset further from the report than this is a mistyped date.
     SELECT county_id, 'onset' AS stage, reporting_date - ref_date AS days,
         sum(number_of_cases) AS cases
     FROM silver.infections_as_of(meta.revised_on(day))
-    WHERE disease_onset AND new_case >= 0 AND reporting_date - ref_date BETWEEN -14 AND 60
+    WHERE {HAS_ONSET} AND new_case >= 0
     GROUP BY ALL
     UNION ALL
     -- After a gap nobody knows on which day a case appeared. Later than four weeks, an addition
