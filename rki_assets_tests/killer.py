@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 
 import duckdb
 
@@ -29,6 +30,8 @@ def _run_until(fatal_step, environment, arguments, steps):
 
     def counted(function, changes_disk=lambda *_: True):
         def step(*arguments, **options):
+            # DuckDB looks for the stock IO manager's frame among its caller's variables.
+            obj = sys._getframe(1).f_locals.get("obj")  # noqa: F841
             if changes_disk(*arguments):
                 steps.value += 1
                 if steps.value == fatal_step:

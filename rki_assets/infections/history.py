@@ -22,6 +22,8 @@ COLUMNS = ", ".join(cleaning.SCHEMA.names)
 DIGEST = row_hash(cleaning.SCHEMA.names)
 
 _NUMBERED = cleaning.SCHEMA.append(pa.field("id", pa.int64()))
+# DuckDB's. It stores batches of another size in part-filled groups, and later rewrites them all.
+_ROW_GROUP = 122_880
 # Where a row is, while a day goes between two others.
 _IN_FILE, _IN_EARLIER, _IN_BOTH, _IN_LATER = range(4)
 
@@ -186,7 +188,7 @@ def _file_rows(
     damage: list[DamagedBronzeError] = []
 
     def batches() -> Iterable[pa.RecordBatch]:
-        start = 0
+        start, waiting = 0, _NUMBERED.empty_table()
         try:
             for rows in cleaning.cleaned(path, reported_on):
                 ids = np.arange(start, start + len(rows))
@@ -195,7 +197,11 @@ def _file_rows(
                     first, last = np.searchsorted(only, [start, start + len(rows)])
                     numbered = numbered.take(only[first:last] - start)
                 start += len(rows)
-                yield from numbered.to_batches(1 << 17)
+                waiting = pa.concat_tables([waiting, numbered])
+                while len(waiting) >= _ROW_GROUP:
+                    yield from waiting[:_ROW_GROUP].combine_chunks().to_batches()
+                    waiting = waiting[_ROW_GROUP:]
+            yield from waiting.combine_chunks().to_batches()
         except DamagedBronzeError as error:
             damage.append(error)
 
