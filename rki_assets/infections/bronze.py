@@ -102,7 +102,7 @@ def receipt_of(path: Path) -> Receipt | None:
 def row_groups(path: Path) -> Iterator[pa.Table]:
     with _opened(path) as file:
         for group in range(file.num_row_groups):
-            yield file.read_row_group(group, use_threads=False)
+            yield file.read_row_group(group)
 
 
 def first_rows(path: Path, count: int) -> pa.Table:

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.infections import silver
 from rki_assets.publishing.state import shared_tables
 from rki_assets.storage.database import create, open_for_writing
 from rki_assets.storage.edition import listed_files
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.patching import patch
-from rki_assets.storage.sql import first_row, identifier, literal
+from rki_assets.storage.sql import first_row, identifier, literal, one_of
 from rki_assets.warehouse import catalog
 
 _PRIVATE_COLUMNS = {"meta.rejections": "detail"}
@@ -30,9 +31,15 @@ def write(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Pat
     db.execute(f"ATTACH {literal(target)} AS public_copy")
     try:
         stored = [table.name for table in catalog.TABLES if not table.is_view]
+        scopes = {silver.HISTORY.name: _touched_reporting_days(db)}
         for name in [*catalog.BOOKKEEPING, *stored]:
             hidden = f"REPLACE (NULL AS {column})" if (column := _PRIVATE_COLUMNS.get(name)) else ""
-            patch(db, f"public_copy.{name}", f"(SELECT * {hidden} FROM {name})")
+            patch(
+                db,
+                f"public_copy.{name}",
+                f"(SELECT * {hidden} FROM {name})",
+                scopes.get(name, "true"),
+            )
         for name in shared:
             schema, table = map(identifier, name.split("."))
             db.execute(f"""
@@ -41,6 +48,22 @@ def write(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Pat
         db.execute("CHECKPOINT public_copy")
     finally:
         db.execute("DETACH public_copy")
+
+
+def _touched_reporting_days(db: DuckDBPyConnection) -> str:
+    """A condition for where history can differ, which spares hashing all of it twice."""
+    sequence = """SELECT publication_date, sha256,
+        lag(sha256) OVER by_day, lag(publication_date) OVER by_day
+        FROM {}meta.loads WINDOW by_day AS (ORDER BY publication_date)"""
+    ours, theirs = (
+        {*map(tuple, db.execute(sequence.format(side)).fetchall())} for side in ("", "public_copy.")
+    )
+    renewed = {day for day, *_ in ours ^ theirs}
+    bounded = f"{one_of('valid_from', renewed)} OR {one_of('valid_to', renewed)}"
+    touched = db.execute(f"""
+        SELECT reporting_date FROM silver.history WHERE {bounded}
+        UNION SELECT reporting_date FROM public_copy.silver.history WHERE {bounded}""")
+    return one_of("reporting_date", (day for (day,) in touched.fetchall()))
 
 
 def _copy_last(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Path) -> bool:

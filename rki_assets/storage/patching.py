@@ -1,48 +1,46 @@
-"""Makes a table hold the rows of a query by writing only what differs.
-
-Rewriting a large table takes long, and needs room for both copies, which DuckDB keeps.
-"""
+"""Makes a table hold the rows of another by writing only what differs."""
 
 from duckdb import DuckDBPyConnection
 
 from rki_assets.storage.sql import first_row, identifier, row_hash
 
-_BUCKETS = 1 << 16
 LARGE_ROWS = 100_000
+_BUCKETS = 1 << 16
 
 
-def patch(db: DuckDBPyConnection, table: str, wanted: str) -> None:
-    """`wanted` is a table or view with the same columns. Repeated rows count."""
+def patch(db: DuckDBPyConnection, table: str, wanted: str, scope: str = "true") -> None:
+    """`wanted` has the same columns. Repeated rows count, and those outside `scope` stay."""
     names = [identifier(row[0]) for row in db.execute(f"DESCRIBE {table}").fetchall()]
-    is_large = first_row(db, f"SELECT count(*) FROM {table}")[0] > LARGE_ROWS
-    if not (is_large and _patch_few(db, table, wanted, row_hash(names))):
-        db.execute(f"DELETE FROM {table}")
-        db.execute(f"INSERT INTO {table} BY NAME FROM {wanted}")
+    digest, stored = (
+        row_hash(names),
+        first_row(db, f"SELECT count(*) FROM {table} WHERE {scope}")[0],
+    )
+    if stored > LARGE_ROWS:
+        uneven = _find_uneven_rows(db, table, wanted, scope, digest)
+        if not uneven:
+            return
+        if uneven < stored / 2:
+            scope = f"{scope} AND {digest} IN (FROM uneven_rows)"
+    db.execute(f"DELETE FROM {table} WHERE {scope}")
+    db.execute(f"INSERT INTO {table} BY NAME FROM {wanted} WHERE {scope}")
+    db.execute("DROP TABLE IF EXISTS temp.uneven_rows")
 
 
-def _patch_few(db: DuckDBPyConnection, table: str, wanted: str, digest: str) -> bool:
-    """Returns False, having changed nothing, if so much differs that rewriting is quicker."""
+def _find_uneven_rows(
+    db: DuckDBPyConnection, table: str, wanted: str, scope: str, digest: str
+) -> int:
+    """Leaves the digests of the rows that one side has more often in `uneven_rows`."""
     both = f"""(
-        SELECT {digest} AS digest, -1 AS side FROM {table}
-        UNION ALL SELECT {digest}, 1 FROM {wanted})"""
+        SELECT {digest} AS digest, -1 AS side FROM {table} WHERE {scope}
+        UNION ALL SELECT {digest}, 1 FROM {wanted} WHERE {scope})"""
+    bucket = f"(digest & {_BUCKETS - 1})::USMALLINT"
     # Sums over a few buckets find where to look, at a fraction of the cost of grouping all rows.
     db.execute(f"""
-        CREATE OR REPLACE TEMP TABLE uneven_buckets AS
-        SELECT (digest & {_BUCKETS - 1})::USMALLINT AS bucket FROM {both}
+        CREATE OR REPLACE TEMP TABLE uneven_buckets AS SELECT {bucket} AS bucket FROM {both}
         GROUP BY ALL HAVING sum(side * ((digest >> 16)::BIGINT + 1)) <> 0""")
     if not first_row(db, "SELECT count(*) FROM uneven_buckets")[0]:
-        return True
+        return 0
     db.execute(f"""
-        CREATE OR REPLACE TEMP TABLE uneven_rows AS
-        SELECT digest FROM {both}
-        WHERE (digest & {_BUCKETS - 1})::USMALLINT IN (FROM uneven_buckets)
-        GROUP BY ALL HAVING sum(side) <> 0""")
-    counts = f"SELECT (SELECT count(*) FROM uneven_rows), (SELECT count(*) FROM {table})"
-    uneven, stored = first_row(db, counts)
-    if is_few := bool(uneven < stored / 2):
-        db.execute(f"DELETE FROM {table} WHERE {digest} IN (FROM uneven_rows)")
-        db.execute(
-            f"INSERT INTO {table} BY NAME FROM {wanted} WHERE {digest} IN (FROM uneven_rows)"
-        )
-    db.execute("DROP TABLE temp.uneven_rows")
-    return is_few
+        CREATE OR REPLACE TEMP TABLE uneven_rows AS SELECT digest FROM {both}
+        WHERE {bucket} IN (FROM uneven_buckets) GROUP BY ALL HAVING sum(side) <> 0""")
+    return int(first_row(db, "SELECT count(*) FROM uneven_rows")[0])

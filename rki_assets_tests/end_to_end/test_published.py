@@ -6,7 +6,6 @@ import frictionless
 import pytest
 
 from rki_assets.infections import gold
-from rki_assets.infections.gold import kinds
 from rki_assets.storage import swap
 from rki_assets_tests.support import DAYS, cleaned, files_of, read_rows, tables_of, total
 
@@ -69,7 +68,7 @@ def test_a_table_that_fails_its_audit_is_not_written_and_nothing_is_published(pr
     project.cli("run", DAYS[0])
     published, incidence = files_of(project.folder.published), project.tables()["gold.incidence"]
     daily = gold.NEWEST_ONLY["gold.incidence"]
-    whole = kinds.stored_macro(daily.table)
+    whole = daily.as_of
     with monkeypatch.context() as patch:
         patch.setitem(vars(daily), "as_of", lambda db, day: whole(db, day)[2000:])
         assert "Nothing was written" in project.error("run", DAYS[1])

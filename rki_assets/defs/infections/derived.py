@@ -18,7 +18,6 @@ from rki_assets.infections.gold.kinds import ByPublication, NewestOnly
 from rki_assets.storage import builds, tables
 from rki_assets.storage.builds import Snapshot
 from rki_assets.storage.io_managers import Write
-from rki_assets.storage.patching import LARGE_ROWS, patch
 from rki_assets.storage.sql import first_row, one_of
 from rki_assets.storage.tables import Table
 
@@ -100,13 +99,7 @@ def _rebuild(db: DuckDBPyConnection, derived: NewestOnly, basis: Snapshot) -> ch
             )
         )
 
-    def patch_in(db: DuckDBPyConnection) -> None:
-        with tables.registered(db, "wanted_rows", frame) as wanted:
-            patch(db, table.name, wanted)
-        builds.note_build(db, table.name, basis)
-
-    note = partial(builds.note_build, table=table.name, upstream=basis)
-    write = Write(change=patch_in) if len(frame) > LARGE_ROWS else Write(frame, note)
+    write = Write(frame, partial(builds.note_build, table=table.name, upstream=basis))
     yield from checks.audited(
         write, findings, checks.preview(frame) | {"publication_date": str(newest)}
     )

@@ -77,7 +77,6 @@ CREATE OR REPLACE MACRO gold.incidence_as_of(day) AS TABLE
         WHERE level <> 'county' OR age_group = 'all'
     );
 """,
-    order="region_id, age_group, reporting_date",
 )
 
 
@@ -93,4 +92,6 @@ def wrong_series_totals(db: DuckDBPyConnection, newest: date, frame: pd.DataFram
 
 
 INPUTS = [revisions.TABLE, reference.REGIONS, reference.POPULATION]
-DAILY = NewestOnly(TABLE, INPUTS, stored_macro(TABLE), wrong_series_totals)
+DAILY = NewestOnly(
+    TABLE, INPUTS, stored_macro(TABLE, "region_id, age_group, reporting_date"), wrong_series_totals
+)
