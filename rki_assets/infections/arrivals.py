@@ -13,6 +13,7 @@ from rki_assets.infections.bronze import DamagedBronzeError, Parsed
 from rki_assets.infections.outcomes import Outcome
 from rki_assets.infections.records import RawFile
 from rki_assets.infections.source import Source
+from rki_assets.sources.background import one_ahead
 from rki_assets.sources.download import NotPublishedError
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import link_or_copy
@@ -60,7 +61,16 @@ def kept(folder: DataFolder, days: Iterable[date]) -> Iterator[Arrival]:
         yield Arrival(day, record.latest, error=error)
 
 
-def parsed(folder: DataFolder, staging: Path, arrivals: Iterable[Arrival]) -> Iterator[Arrival]:
+def parsed(folder: DataFolder, staging: Path, arrivals: Iterator[Arrival]) -> Iterator[Arrival]:
+    """While the caller works on one day, the next is parsed and the one after it fetched."""
+    return one_ahead(_parsing(folder, staging, one_ahead(arrivals, _is_there)), _is_there)
+
+
+def _is_there(arrival: Arrival) -> bool:
+    return not isinstance(arrival.error, NotPublishedError)
+
+
+def _parsing(folder: DataFolder, staging: Path, arrivals: Iterable[Arrival]) -> Iterator[Arrival]:
     for arrival in arrivals:
         if arrival.error is None:
             sha256 = arrival.file.sha256 if arrival.file else None

@@ -12,7 +12,6 @@ from rki_assets.infections.loader import Loader
 from rki_assets.infections.outcomes import Outcome
 from rki_assets.infections.prune import prune
 from rki_assets.infections.source import Source
-from rki_assets.sources.background import one_ahead
 from rki_assets.storage.database import Database
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import move_into_place
@@ -36,7 +35,7 @@ def fetch_only(
 ) -> Iterator[Outcome]:
     """Leaves the warehouse alone. With `parse_in`, it spares the loading step the parsing."""
     coming = arrivals.fetched(folder, source, days)
-    for arrival in arrivals.parsed(folder, parse_in, one_ahead(coming)) if parse_in else coming:
+    for arrival in arrivals.parsed(folder, parse_in, coming) if parse_in else coming:
         if arrival.parsed:
             move_into_place(arrival.parsed.path, folder.held_file(arrival.parsed.receipt.sha256))
         yield arrival.outcome
@@ -57,7 +56,7 @@ class Loading:
         coming = (
             arrivals.fetched(folder, self.source, days) if fetch else arrivals.kept(folder, days)
         )
-        for arrival in self._in_turn(coming):
+        for arrival in arrivals.parsed(folder, self.staging, coming):
             for outcome in self.loader.take(arrival, self.options.accept_implausible, store):
                 failures = failures + 1 if outcome.status == "failed" else 0
                 yield outcome
@@ -74,8 +73,6 @@ class Loading:
         for day in records.unjudged(self.folder, self.loader.ledger):
             if latest := records.read(self.folder, day).latest:
                 self.loader.note_interruption(day, latest.sha256)
-            for arrival in self._in_turn(arrivals.kept(self.folder, [day])):
+            kept = arrivals.kept(self.folder, [day])
+            for arrival in arrivals.parsed(self.folder, self.staging, kept):
                 yield from self.loader.take(arrival)
-
-    def _in_turn(self, coming: Iterator[arrivals.Arrival]) -> Iterator[arrivals.Arrival]:
-        return one_ahead(arrivals.parsed(self.folder, self.staging, one_ahead(coming)))

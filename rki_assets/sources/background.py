@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from itertools import islice
 from threading import Thread
 from typing import TypeVar
 
@@ -23,9 +22,20 @@ def started(call: Callable[[], T]) -> Future[T]:
     return result
 
 
-def one_ahead(items: Iterator[T]) -> Iterator[T]:
-    """Produces the next item while the caller works on this one."""
-    coming = started(lambda: list(islice(items, 1)))
-    while produced := coming.result():
-        coming = started(lambda: list(islice(items, 1)))
-        yield produced.pop()
+def one_ahead(items: Iterator[T], is_costly: Callable[[T], bool]) -> Iterator[T]:
+    """Starts at once, and produces up to the next costly item while the caller works on this one."""
+
+    def produce() -> list[T]:
+        some = []
+        for item in items:
+            some.append(item)
+            if is_costly(item):
+                break
+        return some
+
+    def consume(coming: Future[list[T]]) -> Iterator[T]:
+        while produced := coming.result():
+            coming = started(produce)
+            yield from produced
+
+    return consume(started(produce))
