@@ -23,7 +23,7 @@ def started(call: Callable[[], T]) -> Future[T]:
 
 
 def one_ahead(items: Iterator[T], is_costly: Callable[[T], bool]) -> Iterator[T]:
-    """Starts at once, and produces up to the next costly item while the caller works on this one."""
+    """Starts at once. While the caller works on one costly item, it produces the next."""
 
     def produce() -> list[T]:
         some = []
