@@ -131,8 +131,10 @@ def _digest(file: Path) -> list[tuple[object, ...]]:
     with duckdb.connect() as db:
         db.execute("SET enable_progress_bar = false")
         rows = """SELECT replace(lpad(IdLandkreis::VARCHAR, 5, '0'), '16056', '16063'),
-            replace(Altersgruppe, 'unbekannt', 'unknown'), replace(Geschlecht, 'unbekannt', 'unknown'),
+            replace(Altersgruppe, 'unbekannt', 'unknown'),
+            replace(Geschlecht, 'unbekannt', 'unknown'),
             Meldedatum, Refdatum, IstErkrankungsbeginn = 1,
             NeuerFall::TINYINT, NeuerTodesfall::TINYINT, NeuGenesen::TINYINT,
-            AnzahlFall::INTEGER, AnzahlTodesfall::INTEGER, AnzahlGenesen::INTEGER FROM read_csv(?)"""
+            AnzahlFall::INTEGER, AnzahlTodesfall::INTEGER, AnzahlGenesen::INTEGER
+            FROM read_csv(?)"""
         return [tuple(db.execute(f"{DIGEST} FROM ({rows})", [str(file)]).fetchall()[0])]

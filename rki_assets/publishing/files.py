@@ -5,7 +5,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.infections import bronze, cleaning
+from rki_assets.infections import bronze, cleaning, gold
 from rki_assets.infections.receipts import Receipt
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import literal
@@ -21,7 +21,9 @@ def path_of(folder: Path, table: Table, suffix: str) -> Path:
 
 
 def write_table(db: DuckDBPyConnection, table: Table, folder: Path) -> None:
-    query = f"FROM {table.name}" + (f" ORDER BY {table.order}" if table.order else "")
+    # A table that is rewritten whole is stored in order, and sorting it again takes long.
+    order = None if table.name in gold.NEWEST_ONLY else table.order
+    query = f"FROM {table.name}" + (f" ORDER BY {order}" if order else "")
     for suffix in table.files:
         path = literal(path_of(folder, table, suffix))
         db.execute(f"COPY ({query}) TO {path} ({_COPY_OPTIONS[suffix]})")

@@ -56,7 +56,7 @@ class Table:
     files: tuple[str, ...] = ("parquet",)
     """The formats in which it is published beside the database."""
     order: str | None = None
-    """Of the rows in those files, unless they are stored in order."""
+    """Of the rows in those files."""
 
     @property
     def key(self) -> list[str]:

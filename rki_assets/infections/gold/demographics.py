@@ -47,9 +47,6 @@ CREATE OR REPLACE MACRO gold.demographics_as_of(day) AS TABLE
     HAVING sum(counts.cases) <> 0 OR sum(counts.deaths) <> 0;
 """,
     files=BOTH_FORMATS,
+    order="region_id, age_group, gender",
 )
-DEMOGRAPHICS = NewestOnly(
-    TABLE,
-    [silver.INFECTIONS, reference.REGIONS],
-    stored_macro(TABLE, "region_id, age_group, gender"),
-)
+DEMOGRAPHICS = NewestOnly(TABLE, [silver.INFECTIONS, reference.REGIONS], stored_macro(TABLE))

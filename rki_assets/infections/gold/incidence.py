@@ -77,6 +77,7 @@ CREATE OR REPLACE MACRO gold.incidence_as_of(day) AS TABLE
         WHERE level <> 'county' OR age_group = 'all'
     );
 """,
+    order="region_id, age_group, reporting_date",
 )
 
 
@@ -92,6 +93,4 @@ def wrong_series_totals(db: DuckDBPyConnection, newest: date, frame: pd.DataFram
 
 
 INPUTS = [revisions.TABLE, reference.REGIONS, reference.POPULATION]
-DAILY = NewestOnly(
-    TABLE, INPUTS, stored_macro(TABLE, "region_id, age_group, reporting_date"), wrong_series_totals
-)
+DAILY = NewestOnly(TABLE, INPUTS, stored_macro(TABLE), wrong_series_totals)

@@ -44,9 +44,9 @@ class ByPublication:
     """Given the renewed days and the name of a table with their rows."""
 
 
-def stored_macro(table: Table, order: str) -> Callable[[DuckDBPyConnection, date], Rows]:
+def stored_macro(table: Table) -> Callable[[DuckDBPyConnection, date], Rows]:
     def as_of(db: DuckDBPyConnection, day: date) -> Rows:
-        query = f"FROM {table.name}_as_of({literal(day)}) ORDER BY {order}"
+        query = f"FROM {table.name}_as_of({literal(day)}) ORDER BY {table.order}"
         return db.sql(query).to_arrow_table()
 
     return as_of

@@ -113,7 +113,8 @@ CREATE OR REPLACE MACRO gold.reporting_delay_as_of(day) AS TABLE
     LEFT JOIN meta.typical_delays(day, 'publication') AS published USING (county_id);
 """,
     files=BOTH_FORMATS,
+    order="county_id",
 )
 REPORTING_DELAY = NewestOnly(
-    TABLE, [revisions.TABLE, silver.INFECTIONS, reference.REGIONS], stored_macro(TABLE, "county_id")
+    TABLE, [revisions.TABLE, silver.INFECTIONS, reference.REGIONS], stored_macro(TABLE)
 )

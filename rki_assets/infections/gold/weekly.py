@@ -77,7 +77,6 @@ CREATE OR REPLACE MACRO gold.weekly_as_of(day) AS TABLE
     CROSS JOIN meta.weeks_before(meta.revised_on(day))
     LEFT JOIN meta.weekly_counts(day) USING (region_id, age_group, week_start);
 """,
+    order="region_id, age_group, week_start",
 )
-WEEKLY = NewestOnly(
-    TABLE, INPUTS, stored_macro(TABLE, "region_id, age_group, week_start"), wrong_series_totals
-)
+WEEKLY = NewestOnly(TABLE, INPUTS, stored_macro(TABLE), wrong_series_totals)
