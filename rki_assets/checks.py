@@ -43,9 +43,10 @@ class Finding:
     def blocks(self) -> bool:
         return bool(self.problems) and self.claim.blocking and not self.waived
 
-    def result(self) -> dg.AssetCheckResult:
+    def result(self, asset: dg.AssetKey | None = None) -> dg.AssetCheckResult:
         severe = self.claim.blocking and not self.waived
         return dg.AssetCheckResult(
+            asset_key=asset,
             check_name=self.claim.name,
             passed=not self.problems,
             severity=dg.AssetCheckSeverity.ERROR if severe else dg.AssetCheckSeverity.WARN,

@@ -1,5 +1,7 @@
 """The RKI code location."""
 
+from collections.abc import Sequence
+
 from rki_assets.importing import without_collecting
 
 with without_collecting():
@@ -8,13 +10,35 @@ with without_collecting():
     from rki_assets.defs import alerts, jobs, published, unfinished
     from rki_assets.defs.infections import automation, derived, loading
     from rki_assets.defs.resources import RESOURCES
+    from rki_assets.defs.series.automation import series_three_times_a_day
+    from rki_assets.defs.series.layers import series_assets
+    from rki_assets.defs.series.shared import shared_tables
+    from rki_assets.series import Series, own
+    from rki_assets.settings import Settings
 
-defs = dg.Definitions(
-    assets=[loading.infections, *derived.ASSETS, published.published_folder],
-    jobs=jobs.JOBS,
-    schedules=[automation.every_morning],
-    sensors=[automation.late_or_replaced, unfinished.unfinished_work, alerts.report_failure],
-    resources={**RESOURCES, "published_io_manager": published.published_io_manager},
-    # A process per step would spend far longer importing than working.
-    executor=dg.in_process_executor,
-)
+
+def with_series(own_series: Sequence[Series]) -> dg.Definitions:
+    """The definitions, with a user's own series beside RKI's."""
+    known = own.with_rkis(own_series)
+    return dg.Definitions(
+        assets=[
+            loading.infections,
+            *derived.ASSETS,
+            *map(series_assets, known),
+            shared_tables(known),
+            published.published_folder,
+        ],
+        jobs=jobs.JOBS,
+        schedules=[automation.every_morning, series_three_times_a_day],
+        sensors=[automation.late_or_replaced, unfinished.unfinished_work, alerts.report_failure],
+        resources={**RESOURCES, "published_io_manager": published.published_io_manager},
+        # A process per step would spend far longer importing than working.
+        executor=dg.in_process_executor,
+    )
+
+
+def for_settings(settings: Settings) -> dg.Definitions:
+    return with_series(own.known_series(settings.own_series)) if settings.own_series else defs
+
+
+defs = with_series([])

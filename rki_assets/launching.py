@@ -9,8 +9,8 @@ from typing import Any, Self
 import dagster as dg
 import yaml
 
-from rki_assets.checks import failure_message
-from rki_assets.definitions import defs
+from rki_assets.checks import failure_message, failure_reason
+from rki_assets.definitions import for_settings
 from rki_assets.defs.resources import Listener
 from rki_assets.home import dagster_home
 from rki_assets.settings import Settings
@@ -18,9 +18,12 @@ from rki_assets.storage.event_log import KeptOpenEventLog, history_failures
 from rki_assets.storage.staging import lock
 
 
-def with_settings(settings: Settings, listener: Listener = lambda _: None) -> dg.Definitions:
+def with_settings(
+    settings: Settings, listener: Listener = lambda _: None, **others: object
+) -> dg.Definitions:
     """The assets and jobs, with these in place of the environment's settings."""
-    passed = {"settings": settings, "listener": listener}
+    defs = for_settings(settings)
+    passed = {"settings": settings, "listener": listener, **others}
     resources = {
         key: dg.ResourceDefinition.hardcoded_resource(value) for key, value in passed.items()
     }
@@ -30,10 +33,12 @@ def with_settings(settings: Settings, listener: Listener = lambda _: None) -> dg
 
 
 class Launcher:
-    def __init__(self, settings: Settings, listener: Listener) -> None:
+    def __init__(self, settings: Settings, listener: Listener, **resources: object) -> None:
         self.settings = settings
+        self.step_failures: dict[str | None, str] = {}
+        """Of the last run, by step."""
         self._home = dagster_home(settings)
-        self._defs = with_settings(settings, listener)
+        self._defs = with_settings(settings, listener, **resources)
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -63,6 +68,8 @@ class Launcher:
                 raise_on_error=False,
                 tags=tags,
             )
+        failed = result.get_step_failure_events()
+        self.step_failures = {event.step_key: failure_reason(event) for event in failed}
         failure = None if result.success else failure_message(result)
         # Dagster reports Ctrl-C as one failed run, and a backfill would go on to the next.
         if failure and dg.DagsterExecutionInterruptedError.__name__ in failure:

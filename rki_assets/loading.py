@@ -7,6 +7,7 @@ from datetime import date
 from rki_assets import days
 from rki_assets.defs import published
 from rki_assets.defs.infections.loading import STEP
+from rki_assets.defs.series import shared
 from rki_assets.errors import PlainError
 from rki_assets.infections import ledger, outcomes, records, watch
 from rki_assets.infections.gold import publications
@@ -68,7 +69,9 @@ def load(
         elif summary.asked[1:]:
             failure = _backfill(launcher, summary, ops)
         elif (failure := launcher.run("daily", summary.wanted, ops)) is None:
-            return summary
+            # That job has done all, unless a series has kept files that are still to load.
+            if not (any(settings.folder.root.glob("raw/*/log.jsonl")) and _left(settings).series):
+                return summary
         unfinished = finish(launcher)
     summary.failure = _shortfall(settings, source, summary, failure) or unfinished
     return summary
@@ -77,13 +80,17 @@ def load(
 def finish(launcher: Launcher) -> str | None:
     """Does whatever is left, also after a failure. Returns why it could not."""
     failure, left = None, _left(launcher.settings)
+    if left.series:
+        keys = [[layer, name] for name in left.series for layer in ("bronze", "silver")]
+        failure = launcher.run("load_kept_series", only=keys)
+        left = _left(launcher.settings)
     if left.days:
         failure = launcher.run("catch_up", left.days[:1], {STEP: {"config": {"force": False}}})
         left = _left(launcher.settings)
     if left.publishing:
-        only = None if left.tables else [publications.TABLE.key, published.KEY]
+        only = None if left.tables else [publications.TABLE.key, *shared.KEYS, published.KEY]
         return launcher.run("refresh", only=only)
-    return failure if left.days else None
+    return failure if left.days or left.series else None
 
 
 def _asked(settings: Settings, source: Source, first: date | None, last: date | None) -> list[date]:
@@ -135,4 +142,4 @@ def _take_totals(settings: Settings) -> None:
 
 def _left(settings: Settings) -> ToDo:
     with Warehouse(settings.folder) as warehouse:
-        return what_is_left(settings.folder, warehouse.connection)
+        return what_is_left(settings, warehouse.connection)

@@ -9,4 +9,5 @@ from rki_assets.settings import Settings
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    return published.with_report_link(definitions.defs, Settings.from_environment())
+    settings = Settings.from_environment()
+    return published.with_report_link(definitions.for_settings(settings), settings)

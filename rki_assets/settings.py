@@ -24,6 +24,10 @@ class Settings:
     dagster_home: str | None = None
     report_url: str | None = field(default=None, repr=False)
     webhook_url: str | None = field(default=None, repr=False)
+    series_source: str | None = field(default=None, repr=False)
+    """A folder of versions, or the base URL of git mirrors."""
+    own_series: str | None = None
+    """Python files that declare further series, separated as in PATH."""
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -34,6 +38,8 @@ class Settings:
             dagster_home=_variable("DAGSTER_HOME"),
             report_url=_variable("RKI_REPORT_URL"),
             webhook_url=_variable("RKI_WEBHOOK_URL"),
+            series_source=_variable("RKI_SERIES_SOURCE"),
+            own_series=_variable("RKI_OWN_SERIES"),
         )
 
     @property
@@ -44,6 +50,11 @@ class Settings:
     def totals_location(self) -> str | None:
         """Whoever names their own source expects no request to go anywhere else."""
         return self.totals or (None if self.source else RKI_TOTALS_URL)
+
+    @property
+    def has_series_source(self) -> bool:
+        """As with the totals, a source of one's own for the case file rules out RKI."""
+        return bool(self.series_source or not self.source)
 
 
 def _variable(name: str) -> str | None:

@@ -3,10 +3,17 @@
 import inspect
 
 from rki_assets.infections.schemas import Bronze, Silver
+from rki_assets.series import bronze
+from rki_assets.series.rki import RKI_SERIES
 from rki_assets.storage import tables
 from rki_assets.warehouse import catalog
 
-MODELS = {"bronze.infections": Bronze} | {table.name: table.model for table in catalog.TABLES}
+MODELS = (
+    {"bronze.infections": Bronze}
+    | {table.name: table.model for table in catalog.TABLES}
+    | {f"bronze.{series.name}": series.model for series in RKI_SERIES}
+)
+SERIES = {f"bronze.{series.name}": series for series in RKI_SERIES}
 INTRODUCTION = """# Data dictionary
 
 Generated from the Pandera models by `make dictionary`. Every table is in `warehouse.duckdb` and,
@@ -16,7 +23,7 @@ with `?` can be empty. Rows are in no particular order. The schema `meta` is int
 
 def section(name: str, model: tables.Model) -> str:
     lines = [f"## {name}", "", inspect.getdoc(model) or "", ""]
-    columns = tables.columns(model)
+    columns = bronze.columns(SERIES[name]) if name in SERIES else tables.columns(model)
     if model is Bronze:
         columns.insert(0, tables.Column("publication_date", "DATE", False, "The publication day."))
     if model is not Silver and issubclass(model, Silver):

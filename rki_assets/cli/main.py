@@ -56,12 +56,14 @@ def _folder() -> DataFolder:
 @click.group(cls=_PlainErrors, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="rki-assets")
 def main() -> None:
-    """Load, check and query RKI's COVID-19 publications.
+    """Load, check and query every version of RKI's respiratory series and COVID-19 case file.
 
     \b
-    RKI_DATA_DIR  where everything is kept (./data)
-    RKI_SOURCE    a folder, file or URL of publications (RKI's archive)
-    RKI_TOTALS    a file or URL of the official totals (RKI's, unless a source is set)
+    RKI_DATA_DIR       where everything is kept (./data)
+    RKI_SOURCE         a folder, file or URL of case files (RKI's archive)
+    RKI_TOTALS         a file or URL of the official totals (RKI's, unless RKI_SOURCE is set)
+    RKI_SERIES_SOURCE  a folder of series, or the URL of git mirrors (the same)
+    RKI_OWN_SERIES     Python files that declare series of your own
     """
 
 
@@ -83,13 +85,37 @@ main.add_command(score)
     help="Prune as it goes, keeping the raw and bronze files of the newest N days.",
 )
 def run(day: date | None, last_day: date | None, source: str | None, **options: Any) -> None:
-    """Load the newest publication, that of DAY, or all from DAY to LAST_DAY."""
+    """Load the newest case file and the series, or the case file of DAY or DAY to LAST_DAY."""
     settings = Settings.from_environment()
     with without_collecting():
-        from rki_assets.cli.run import run
+        from rki_assets.cli.run import run, run_with_series
         from rki_assets.infections.steps import Options
 
-    run(replace(settings, source=source or settings.source), day, last_day, Options(**options))
+    settings = replace(settings, source=source or settings.source)
+    command = run_with_series if day is None and settings.has_series_source else run
+    command(settings, day, last_day, Options(**options))
+
+
+@main.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--since", type=_Day(), help="Leave out the versions before this day.")
+@click.option("--source", help="A folder or the URL of git mirrors, in place of RKI_SERIES_SOURCE.")
+@click.option("--force", is_flag=True, help="Fetch and load again what is loaded already.")
+@click.option(
+    "--accept-implausible", is_flag=True, help="Load implausible versions, and record it."
+)
+def series(names: tuple[str, ...], source: str | None, **options: Any) -> None:
+    """Load the new versions of all series, or of those named.
+
+    They are influenza, rsv, sari, are, grippeweb, wastewater and hospitalisations.
+    """
+    settings = Settings.from_environment()
+    with without_collecting():
+        from rki_assets.cli.series import series
+        from rki_assets.series.updating import Options
+
+    settings = replace(settings, series_source=source or settings.series_source)
+    series(settings, names, Options(**options))
 
 
 @main.command()
@@ -113,11 +139,12 @@ def simulate(folder: Path, days: int) -> None:
 
 
 @main.command()
-def status() -> None:
+@click.option("--json", "as_json", is_flag=True, help="For programs.")
+def status(as_json: bool) -> None:
     """Show what is loaded, missing and refused, and the disk used."""
-    from rki_assets.cli.status import status
+    from rki_assets.cli.status import status, status_as_json
 
-    click.echo(status(_folder()))
+    click.echo((status_as_json if as_json else status)(Settings.from_environment()))
 
 
 @main.command()

@@ -7,6 +7,7 @@ import click
 from tqdm import tqdm
 
 from rki_assets import days
+from rki_assets.cli import series
 from rki_assets.cli.headline import headline
 from rki_assets.cli.prune import prune_files
 from rki_assets.days import day_ranges
@@ -14,9 +15,11 @@ from rki_assets.errors import PlainError
 from rki_assets.infections.outcomes import Outcome, explained
 from rki_assets.infections.source import Source
 from rki_assets.infections.steps import Options
-from rki_assets.loading import Summary, load
+from rki_assets.launching import Launcher
+from rki_assets.loading import Summary, finish, load
 from rki_assets.settings import Settings
 from rki_assets.sources.progress import progress_bar
+from rki_assets.updating import update_series
 
 
 def run(settings: Settings, first: date | None, last: date | None, options: Options) -> None:
@@ -46,6 +49,27 @@ def run(settings: Settings, first: date | None, last: date | None, options: Opti
     if options.prune_keep is not None:
         prune_files(settings, options.prune_keep)
     click.echo(headline(folder, None if last else summary.asked[0]))
+
+
+def run_with_series(
+    settings: Settings, first: date | None, last: date | None, options: Options
+) -> None:
+    """The series go first and are published with the case file, or without it if that fails."""
+    failures = []
+    try:
+        summary = update_series(settings, publish=False)
+        series.show(summary)
+        failures += [series.explained(summary)] if summary.failures else []
+    except (PlainError, OSError) as error:
+        failures.append(str(error))
+    try:
+        run(settings, first, last, options)
+    except PlainError as error:
+        failures.insert(0, str(error))
+        with Launcher(settings, lambda _: None) as launcher:
+            failures += filter(None, [finish(launcher)])
+    if failures:
+        raise PlainError("\n".join(dict.fromkeys(failures)))
 
 
 def _groups(summary: Summary) -> str:

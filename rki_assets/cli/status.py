@@ -1,25 +1,34 @@
 """`rki-assets status`. It never waits for a run."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rki_assets import days
 from rki_assets.days import day_ranges
 from rki_assets.infections import records
 from rki_assets.infections.ledger import Ledger
 from rki_assets.infections.records import Record
+from rki_assets.settings import Settings
 from rki_assets.storage.edition import fingerprint_of, read_edition
 from rki_assets.storage.folder import DataFolder
-from rki_assets.warehouse.glance import glance
+from rki_assets.warehouse.glance import Glance, glance
+
+if TYPE_CHECKING:
+    from rki_assets.series.standing import Standing
 
 
-def status(folder: DataFolder) -> str:
+def status(settings: Settings) -> str:
+    folder = settings.folder
     seen, logs = glance(folder), list(records.each(folder))
     known, loads = seen.ledger, seen.ledger.loads
     tried = {*loads, *known.rejections, *(record.day for record in logs)}
-    if not (tried or seen.caveat):
+    standings = _standings(settings, seen)
+    if not (tried or standings or seen.caveat):
         return f"Nothing is loaded in {folder.root}. Start with `rki-assets run`."
     edition = read_edition(folder.published)
     published = edition.rows if edition else {}
@@ -41,7 +50,7 @@ def status(folder: DataFolder) -> str:
         if tried
         else [],
     }
-    simulated = any(load.receipt.simulated for load in loads.values())
+    simulated = _is_simulated(seen)
     lines = [f"Data folder: {folder.root}{' (SIMULATED data)' if simulated else ''}"]
     if seen.caveat:
         lines.append(f"{seen.caveat} This is the state last published.")
@@ -54,10 +63,58 @@ def status(folder: DataFolder) -> str:
     ]
     if loads and not simulated and days.has_ended(max(loads)):
         lines.append(f"No publication after {max(loads)} is loaded. RKI is ending the daily file.")
-    return "\n".join([*lines, *_problems(known, logs), *_disk(folder)])
+    return "\n".join([*lines, *_problems(known, logs), *_series(standings), *_disk(folder)])
 
 
-def _problems(known: Ledger, logs: list[Record]) -> Iterator[str]:
+def status_as_json(settings: Settings) -> str:
+    folder = settings.folder
+    seen, edition = glance(folder), read_edition(folder.published)
+    newest = max(seen.ledger.loads, default=None)
+    troubles = _troubles(seen.ledger, list(records.each(folder)))
+    answer = {
+        "data_folder": folder.root,
+        "simulated": _is_simulated(seen),
+        "caveat": seen.caveat,
+        "published_version": edition.version if edition else None,
+        "infections": {
+            "loaded": len(seen.ledger.loads),
+            "first_publication": min(seen.ledger.loads, default=None),
+            "last_publication": newest,
+            "has_ended": bool(newest and days.has_ended(newest) and not _is_simulated(seen)),
+            "problems": [
+                {"publication_date": day, "status": kind, "reason": reason}
+                for day, (kind, reason) in sorted(troubles.items())
+            ],
+        },
+        "series": [asdict(one) for one in _standings(settings, seen)],
+        "bytes": _sizes(folder),
+    }
+    return json.dumps(answer, indent=2, ensure_ascii=False, default=str)
+
+
+def _is_simulated(seen: Glance) -> bool:
+    receipts = (load.receipt for load in seen.ledger.loads.values())
+    return any(one.simulated for one in receipts) or any(row["simulated"] for row in seen.series)
+
+
+def _standings(settings: Settings, seen: Glance) -> "list[Standing]":
+    # Declaring the series takes pandas, which is spared where there are none.
+    if not (seen.series or any(settings.folder.root.glob("raw/*/last-look.json"))):
+        return []
+    from rki_assets.series.standing import standings
+
+    return standings(settings, seen.series)
+
+
+def _series(standings: "list[Standing]") -> Iterator[str]:
+    if standings:
+        from rki_assets.series.standing import standings_table
+
+        yield standings_table(standings)
+        yield from (f"  {one.series}: {one.problem}" for one in standings if one.problem)
+
+
+def _troubles(known: Ledger, logs: list[Record]) -> dict[date, tuple[str, str]]:
     found = {
         record.day: (str(record.absence.kind), record.absence.reason)
         for record in logs
@@ -66,6 +123,11 @@ def _problems(known: Ledger, logs: list[Record]) -> Iterator[str]:
     for day, rejection in known.rejections.items():
         stays = "The version loaded before stays. " if day in known.loads else ""
         found[day] = rejection.status, stays + (rejection.detail or rejection.reason)
+    return found
+
+
+def _problems(known: Ledger, logs: list[Record]) -> Iterator[str]:
+    found = _troubles(known, logs)
     for kind in ("missing", "unreachable", "refused", "failed"):
         by_reason: dict[str, list[date]] = {}
         for day, (its_kind, reason) in sorted(found.items()):
@@ -76,10 +138,12 @@ def _problems(known: Ledger, logs: list[Record]) -> Iterator[str]:
             yield from (f"  {day_ranges(some)}: {reason}" for reason, some in by_reason.items())
 
 
+def _sizes(folder: DataFolder) -> dict[str, int]:
+    return {path.name: _size(path) for path in sorted(folder.root.glob("[!.]*"))}
+
+
 def _disk(folder: DataFolder) -> Iterator[str]:
-    sizes = {
-        path.name: _size(path) for path in sorted(folder.root.iterdir()) if path.name[0] != "."
-    }
+    sizes = _sizes(folder)
     yield f"Disk: {megabytes(sum(sizes.values()))}"
     yield from (f"  {name:20}{megabytes(size):>12}" for name, size in sizes.items() if size > 5e4)
 

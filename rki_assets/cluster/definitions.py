@@ -3,7 +3,7 @@
 import dagster as dg
 from dagster_celery import celery_executor
 
-from rki_assets import definitions as local
+from rki_assets import definitions
 from rki_assets.cluster.queues import BROKER_VARIABLE, CELERY_SETTINGS, PARSE, WAREHOUSE
 from rki_assets.defs import published
 from rki_assets.defs.infections import loading
@@ -16,18 +16,20 @@ _REDIS = {"env": BROKER_VARIABLE}
 
 @dg.definitions
 def defs() -> dg.Definitions:
+    settings = Settings.from_environment()
+    local = definitions.for_settings(settings)
     clustered = dg.Definitions(
         assets=[
             loading.loading_assets([RAW], "raw__infections", PARSE),
             loading.loading_assets([BRONZE, SILVER], queue=WAREHOUSE),
-            *(asset for asset in local.defs.assets or () if asset is not loading.infections),
+            *(asset for asset in local.assets or () if asset is not loading.infections),
         ],
-        jobs=local.defs.jobs,
-        schedules=local.defs.schedules,
-        sensors=local.defs.sensors,
-        resources=local.defs.resources,
+        jobs=local.jobs,
+        schedules=local.schedules,
+        sensors=local.sensors,
+        resources=local.resources,
         executor=celery_executor.configured(
             {"broker": _REDIS, "backend": _REDIS, "config_source": CELERY_SETTINGS}
         ),
     )
-    return published.with_report_link(clustered, Settings.from_environment())
+    return published.with_report_link(clustered, settings)

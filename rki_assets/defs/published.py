@@ -9,7 +9,9 @@ from rki_assets.days import day_ranges
 from rki_assets.defs.resources import SettingsParam, WarehouseParam
 from rki_assets.infections import gold, silver
 from rki_assets.publishing import build, state
+from rki_assets.series import warehouse as series
 from rki_assets.settings import Settings
+from rki_assets.storage.edition import standing_edition
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.tables import Column
 
@@ -48,7 +50,7 @@ def published_io_manager(context: dg.InitResourceContext) -> PublishedIOManager:
     key=KEY,
     group_name="published",
     kinds={"duckdb", "parquet"},
-    deps=[table.key for table in (silver.COMPLETE, *gold.TABLES)],
+    deps=[table.key for table in (silver.COMPLETE, *gold.TABLES, *series.TABLES)],
     io_manager_key="published_io_manager",
     dagster_type=dg.Any,
     check_specs=checks.check_specs(KEY, HOLDS_ONLY_CHECKED_DATA, LOSES_NO_DAY),
@@ -69,7 +71,11 @@ def published_folder(settings: SettingsParam, database: WarehouseParam) -> check
                 else None
             ),
             LOSES_NO_DAY.with_problems(
-                f"{day_ranges(lost)} would be lost. Load those days again first." if lost else None
+                f"{day_ranges(lost)} would be lost. Load those days again first." if lost else None,
+                *(
+                    f"Versions of {name} would be lost. Load them again first."
+                    for name in series.shrunk(db, standing_edition(folder))
+                ),
             ),
         ]
         if any(finding.blocks for finding in findings):

@@ -7,6 +7,7 @@ from typing import Any
 
 import dagster as dg
 
+from rki_assets.series.origins import ChosenOrigin
 from rki_assets.settings import Settings
 from rki_assets.storage.io_managers import duckdb_io_manager
 from rki_assets.storage.staging import staging_folder
@@ -18,6 +19,7 @@ StagingParam = dg.ResourceParam[Path]
 WarehouseParam = dg.ResourceParam[Warehouse]
 Listener = Callable[[Any], None]
 ListenerParam = dg.ResourceParam[Listener]
+OriginParam = dg.ResourceParam[ChosenOrigin]
 
 
 @dg.resource(description="From the environment, unless whoever launches the run passes them.")
@@ -28,6 +30,11 @@ def settings() -> Settings:
 @dg.resource(description="Hears each outcome as it comes. The command line shows progress so.")
 def listener() -> Listener:
     return lambda _: None
+
+
+@dg.resource(required_resource_keys={"settings"}, description="Where the series come from.")
+def series_origin(context: dg.InitResourceContext) -> ChosenOrigin:
+    return ChosenOrigin(context.resources.settings)
 
 
 @dg.resource(required_resource_keys={"settings"}, description="Holds files until they pass.")
@@ -69,6 +76,7 @@ class _IntoTheRun(logging.Handler):
 RESOURCES = {
     "settings": settings,
     "listener": listener,
+    "series_origin": series_origin,
     "staging": staging,
     "database": database,
     "io_manager": duckdb_io_manager,

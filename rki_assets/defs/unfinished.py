@@ -5,7 +5,7 @@ import psutil
 
 from rki_assets import days
 from rki_assets.defs.infections.automation import KEEPING_WHAT_IS_LOADED
-from rki_assets.defs.jobs import catch_up, refresh
+from rki_assets.defs.jobs import catch_up, load_kept_series, refresh
 from rki_assets.defs.resources import SettingsParam
 from rki_assets.publishing.state import what_is_left
 from rki_assets.warehouse.glance import is_busy
@@ -16,7 +16,7 @@ _OWN_RUN = "rki/finishes"
 
 
 @dg.sensor(
-    jobs=[catch_up, refresh],
+    jobs=[catch_up, load_kept_series, refresh],
     minimum_interval_seconds=15,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
@@ -43,7 +43,7 @@ def unfinished_work(
     if _OWN_RUN in last.tags and not last.is_success and is_retry:
         return dg.SkipReason(f"Run {last.run_id[:8]} could not finish the work. It says why.")
     with Warehouse(folder) as warehouse:
-        left = what_is_left(folder, warehouse.connection)
+        left = what_is_left(settings, warehouse.connection)
     tags = {_OWN_RUN: "true"}
     if left.days:
         return dg.RunRequest(
@@ -51,6 +51,9 @@ def unfinished_work(
         )
     if left.publishing:
         return dg.RunRequest(tags=tags, job_name=refresh.name)
+    # Last, so that a series whose loading fails holds back no publishing.
+    if left.series:
+        return dg.RunRequest(tags=tags, job_name=load_kept_series.name)
     return dg.SkipReason("All that is loaded is published.")
 
 

@@ -12,6 +12,7 @@ from rki_assets.infections import ledger, silver
 from rki_assets.infections.receipts import Receipt
 from rki_assets.publishing import changelog, database, datapackage, files, state, users_files
 from rki_assets.report.page import render
+from rki_assets.series import warehouse as series
 from rki_assets.storage.edition import Edition, read_edition, standing_edition
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.swap import finish_interrupted_swap, swap_in
@@ -49,7 +50,8 @@ def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
     (staged / _CHANGELOG).write_text(_changelog(folder, db, before, edition), encoding="utf-8")
     _write_data(folder, db, staged, scratch, newest)
     models = {table.name: table.model for table in catalog.TABLES}
-    datapackage.write(staged, edition, newest, {receipt.licence for receipt in receipts}, models)
+    licences = {receipt.licence for receipt in receipts}
+    datapackage.write(staged, edition, newest, licences, series.credits(db), models)
     return Staged(edition, staged, before is None or before.version != edition.version)
 
 
@@ -72,7 +74,9 @@ def _changelog(
         return log
     loaded = db.sql("FROM gold.publications WHERE status = 'loaded' ORDER BY 1").to_arrow_table()
     changed = {day for day, _ in old.items() ^ edition.rows.items()}
-    return changelog.with_version(log, edition.version, loaded.to_pylist(), changed)
+    return changelog.with_version(
+        log, edition.version, loaded.to_pylist(), changed, edition.series_changed_since(before)
+    )
 
 
 def _write_data(

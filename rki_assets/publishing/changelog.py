@@ -5,6 +5,8 @@ from typing import Any
 
 from tabulate import tabulate
 
+from rki_assets.storage.edition import Tally
+
 _HEADING = "# Changelog\n\n"
 _INTRODUCTION = (
     "Newest first. Rows added and removed are counted against the loaded publication before.\n\n"
@@ -20,7 +22,11 @@ _COLUMNS = {
 
 
 def with_version(
-    earlier: str, version: int, loaded: Sequence[Mapping[str, Any]], changed: Collection[str]
+    earlier: str,
+    version: int,
+    loaded: Sequence[Mapping[str, Any]],
+    changed: Collection[str],
+    series: Mapping[str, Tally],
 ) -> str:
     """`loaded` are rows of `gold.publications`, `changed` the days that this version alters."""
     withdrawn = sorted(set(changed) - {str(row["publication_date"]) for row in loaded})
@@ -39,6 +45,7 @@ def with_version(
             *(["Accepted although implausible."] if row["accepted_implausible"] else []),
         ]
     ]
+    versions = [[name, tally["loaded"], tally["newest"]] for name, tally in series.items()]
     entry = [
         f"## Version {version}",
         *(
@@ -47,6 +54,7 @@ def with_version(
             for newest in loaded[-1:]
         ),
         *([table] if news else []),
+        *([tabulate(versions, ["Series", "Versions", "Newest"], "github")] if versions else []),
         *([f"Withdrawn: {', '.join(withdrawn)}."] if withdrawn else []),
         *(["Warnings:", "\n".join(warnings)] if warnings else ["No warnings."]),
     ]

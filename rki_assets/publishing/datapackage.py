@@ -3,11 +3,12 @@
 import hashlib
 import inspect
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from rki_assets.infections.receipts import Receipt
+from rki_assets.series.warehouse import Credit
 from rki_assets.storage import tables
 from rki_assets.storage.edition import DESCRIPTOR, Edition
 
@@ -30,27 +31,43 @@ def write(
     edition: Edition,
     newest: Receipt | None,
     licences: Collection[str],
+    credits: Sequence[Credit],
     models: Mapping[str, tables.Model],
 ) -> None:
     """Describes every file in `folder`. `models` are keyed by table name."""
-    simulated = newest is not None and newest.simulated
-    citation = _CITATION
-    if newest:
-        citation += f". Publication of {newest.day}, sha256 {newest.sha256}."
+    simulated = bool(newest and newest.simulated) or any(one.simulated for one in credits)
+    sources = [_source(one) for one in credits if not one.simulated]
+    cited = [f"{source['title']}." for source in sources]
+    if newest and not newest.simulated:
+        sources.insert(0, {"title": _CITATION, "path": _DOI})
+        cited.insert(0, f"{_CITATION}. Publication of {newest.day}, sha256 {newest.sha256}.")
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     package = {
+        "profile": "data-package",
         "name": "simulated-infections" if simulated else "rki-covid19-infections",
-        "title": "SIMULATED infections" if simulated else "SARS-CoV-2 infections in Germany",
+        "title": "SIMULATED infections" if simulated else "Respiratory infections in Germany",
         "version": f"{edition.version}.0.0",
         "publication_date": newest and str(newest.day),
-        "licenses": [{"name": name, "path": _LICENCES[name]} for name in sorted(licences)],
-        "citation": "Simulated by rki-assets. Not real data." if simulated else citation,
-        "sources": ([] if simulated else [{"title": _CITATION, "path": _DOI}]) + _REFERENCE_SOURCES,
+        "licenses": [_licence(name) for name in sorted({*licences, *(c.licence for c in credits)})],
+        "citation": "Simulated by rki-assets. Not real data." if simulated else " ".join(cited),
+        "sources": sources + _REFERENCE_SOURCES,
         "resources": [_resource(folder, path, models) for path in files],
         **edition.as_property(),
     }
+    # The standard allows no empty list.
+    package = {name: value for name, value in package.items() if value != []}
     text = json.dumps(package, indent=2, ensure_ascii=False)
     (folder / DESCRIPTOR).write_text(text, encoding="utf-8")
+
+
+def _source(credit: Credit) -> dict[str, str]:
+    address = f"https://doi.org/{credit.doi}" if credit.doi else credit.url
+    title = f"{credit.credit}, {credit.licence}"
+    return {"title": f"{title}. {address}", "path": address} if address else {"title": title}
+
+
+def _licence(name: str) -> dict[str, str]:
+    return {"name": name} | ({"path": _LICENCES[name]} if name in _LICENCES else {})
 
 
 def _resource(folder: Path, path: Path, models: Mapping[str, tables.Model]) -> dict[str, Any]:
@@ -59,7 +76,7 @@ def _resource(folder: Path, path: Path, models: Mapping[str, tables.Model]) -> d
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     resource = {
         "name": relative.lower().replace("/", "-").replace(".", "-"),
-        "type": "file",
+        "profile": "data-resource",
         "path": relative,
         "format": path.suffix.removeprefix("."),
         "bytes": path.stat().st_size,
@@ -70,9 +87,10 @@ def _resource(folder: Path, path: Path, models: Mapping[str, tables.Model]) -> d
         resource |= {"description": inspect.getdoc(model), "schema": {"fields": fields}}
         if path.suffix == ".csv":
             resource |= {
+                "profile": "tabular-data-resource",
                 "type": "table",
                 "encoding": "utf-8",
-                "dialect": {"csv": {"delimiter": ","}},
+                "dialect": {"delimiter": ",", "doubleQuote": True, "lineTerminator": "\n"},
             }
     return resource
 

@@ -1,7 +1,7 @@
 """What is still to do. The command line, the sensors and the cluster all ask here."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from importlib.metadata import version
@@ -13,6 +13,11 @@ from rki_assets.infections import counties, gold, ledger, records
 from rki_assets.infections.gold import publications
 from rki_assets.infections.ledger import Ledger
 from rki_assets.infections.verdicts import Judge, candidates, due_changes
+from rki_assets.series import covid
+from rki_assets.series import warehouse as series
+from rki_assets.series.loading import unfinished
+from rki_assets.series.own import known_series
+from rki_assets.settings import Settings
 from rki_assets.storage import builds
 from rki_assets.storage.edition import (
     Edition,
@@ -32,26 +37,33 @@ class ToDo:
     tables: list[str]
     """The derived ones that lag behind what is loaded."""
     publishing: bool
+    series: list[str]
+    """Those with kept files to load."""
+
+    def __bool__(self) -> bool:
+        return bool(self.days or self.publishing or self.series)
 
 
-def what_is_left(folder: DataFolder, db: DuckDBPyConnection) -> ToDo:
-    known, tables = ledger.read(db), lagging_tables(db)
+def what_is_left(settings: Settings, db: DuckDBPyConnection) -> ToDo:
+    folder, known, tables = settings.folder, ledger.read(db), lagging_tables(db)
     versions = candidates(known)
     verdicts = Judge(partial(counties.read_around, db)).verdicts(known, versions)
     rejudged = {version.receipt.day for version in due_changes(known, versions, verdicts)}
     edition = next_edition(folder, db, known)
-    has_content = bool(edition.rows) or folder.published.exists()
+    has_content = bool(edition.rows or edition.series) or folder.published.exists()
     return ToDo(
         sorted({*records.unjudged(folder, known), *rejudged}),
         tables,
         has_content and (bool(tables) or not is_published(folder, edition)),
+        unfinished(folder, db, known_series(settings.own_series)),
     )
 
 
 def lagging_tables(db: DuckDBPyConnection) -> list[str]:
     loaded = builds.loaded(db)
     names = (derived.table.name for derived in gold.DERIVED)
-    return [name for name in names if builds.changed_days(db, name, loaded)]
+    behind = [name for name in names if builds.changed_days(db, name, loaded)]
+    return behind + [series.HISTORY.name] * bool(covid.changed_days(db, loaded))
 
 
 def next_edition(folder: DataFolder, db: DuckDBPyConnection, known: Ledger) -> Edition:
@@ -63,6 +75,8 @@ def next_edition(folder: DataFolder, db: DuckDBPyConnection, known: Ledger) -> E
     shown = [
         version("rki-assets"),
         list(publications.rows(known, folder)),
+        db.execute(f"FROM {series.VERDICTS.name} WHERE series != 'covid' ORDER BY ALL").fetchall(),
+        db.execute(f"FROM {series.INDICATORS.name} ORDER BY ALL").fetchall(),
         bool(known.loads) and days.has_ended(max(known.loads)),
         [
             (name, first_row(db, f"SELECT count(*), sum(hash(t)) FROM {name} t"))
@@ -70,8 +84,11 @@ def next_edition(folder: DataFolder, db: DuckDBPyConnection, known: Ledger) -> E
         ],
     ]
     before = standing_edition(folder)
-    number = before.version + (before.rows != rows) if before else 1
-    return Edition(number, rows, hashlib.sha256(repr(shown).encode()).hexdigest())
+    edition = Edition(1, rows, hashlib.sha256(repr(shown).encode()).hexdigest(), series.tallies(db))
+    if before is None:
+        return edition
+    is_new = before.rows != rows or bool(edition.series_changed_since(before))
+    return replace(edition, version=before.version + is_new)
 
 
 def shared_tables(db: DuckDBPyConnection) -> list[str]:

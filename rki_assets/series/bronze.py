@@ -1,17 +1,18 @@
 """Each loaded version as Parquet under RKI's column names, and the view over a series' files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
+from rki_assets.series import warehouse
 from rki_assets.series.declaration import Series
 from rki_assets.series.warehouse import Verdict
-from rki_assets.storage import tables
+from rki_assets.storage import tables, views
 from rki_assets.storage.folder import DataFolder
-from rki_assets.storage.sql import identifier, literal, without_wildcards
+from rki_assets.storage.sql import literal
 
 PUBLICATION_DATE = tables.Column("publication_date", "DATE", False, "The version's day.")
 
@@ -48,20 +49,17 @@ def write(
     staged.replace(target)
 
 
-def renew_view(
-    db: DuckDBPyConnection, folder: DataFolder, series: Series, loaded: Iterable[Verdict]
+def renew_views(
+    folder: DataFolder, db: DuckDBPyConnection, name: str, known: Sequence[tables.Column]
 ) -> None:
-    """The view names its files by full path, which changes when the data folder is moved."""
-    files = [file for verdict in loaded if (file := path(folder, verdict)).exists()]
-    empty = ", ".join(f"NULL::{c.sql_type} AS {identifier(c.name)}" for c in columns(series))
-    listed = ", ".join(literal(without_wildcards(file)) for file in files)
-    query = (
-        f"FROM read_parquet([{listed}], hive_partitioning = false)"
-        if files
-        else f"SELECT {empty} WHERE false"
-    )
-    db.execute("CREATE SCHEMA IF NOT EXISTS bronze")
-    db.execute(f"CREATE OR REPLACE VIEW bronze.{identifier(series.name)} AS {query}")
+    """`bronze.NAME` and `silver.NAME`. The columns serve where there is no file to tell them."""
+    loaded = (one for one in warehouse.verdicts(db, name).values() if one.is_loaded)
+    files = [file for one in loaded if views.is_parquet(file := path(folder, one))]
+    options = "hive_partitioning = false, union_by_name = true"
+    rows = f"FROM read_parquet({views.file_list(files)}, {options})"
+    views.renew(db, "bronze", name, rows if files else views.no_rows(known))
+    own = f"SELECT indicator FROM gold.indicators WHERE series = {literal(name)}"
+    views.renew(db, "silver", name, f"FROM silver.indicators WHERE indicator IN ({own})")
 
 
 def remove_others(folder: DataFolder, series: Series, loaded: Iterable[Verdict]) -> None:

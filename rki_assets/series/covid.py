@@ -16,6 +16,7 @@ from rki_assets.series.judging import newest_date
 from rki_assets.series.spellings import ALL, UNKNOWN, state_ids
 from rki_assets.series.version import DAY_BITS, Version
 from rki_assets.series.warehouse import SIMULATED_CREDIT, Credit, Verdict
+from rki_assets.storage.builds import Snapshot
 
 NAME = "covid"
 CASES = Indicator("covid_cases", "Confirmed COVID-19 cases", "cases a week")
@@ -30,40 +31,33 @@ _AGES = [ALL, "A00-A04", "A05-A14", "A15-A34", "A35-A59", "A60-A79", "A80+", UNK
 _FIRST_MONDAY = FIRST_REPORTING_DAY - FIRST_REPORTING_DAY.weekday() * DAY
 
 
-def derive(db: DuckDBPyConnection) -> None:
-    """Catches up with the case history, from the first publication that changed."""
-    loaded = {
-        day: (sha256, bool(simulated))
-        for day, sha256, simulated in db.execute(
-            """SELECT publication_date, sha256, simulated FROM gold.publications
-            WHERE status = 'loaded' ORDER BY ALL"""
-        ).fetchall()
-    }
-    held = {d: (v.sha256, v.simulated) for d, v in warehouse.verdicts(db, NAME).items()}
-    changed = [day for day in loaded.keys() | held.keys() if loaded.get(day) != held.get(day)]
-    if not changed:
-        return
-    since = min(changed)
+def changed_days(db: DuckDBPyConnection, loaded: Snapshot) -> set[date]:
+    held = {day: one.sha256 for day, one in warehouse.verdicts(db, NAME).items()}
+    return {day for day, _ in held.items() ^ loaded.items()}
+
+
+def derive(db: DuckDBPyConnection, loaded: Snapshot, simulated: bool) -> None:
+    """Catches up with the publications in gold.revisions, from the first that changed."""
+    since = min(changed_days(db, loaded))
     days = [day for day in loaded if day >= since]
     history = Rewrite(db, [CASES.name, INCIDENCE.name], since, weekly=True)
     verdicts = []
     for day, version in _versions(db, history, days) if days else ():
         history.add(day, version)
-        sha256, simulated = loaded[day]
         verdicts.append(
             Verdict(
                 series=NAME,
                 publication_date=day,
                 status="loaded",
-                sha256=sha256,
-                tried_sha256=sha256,
+                sha256=loaded[day],
+                tried_sha256=loaded[day],
                 newest_date=newest_date(version),
                 simulated=simulated,
             )
         )
     history.write()
     warehouse.replace_verdicts(db, NAME, since, verdicts)
-    credit = SIMULATED_CREDIT if any(simulated for _, simulated in loaded.values()) else CREDIT
+    credit = SIMULATED_CREDIT if simulated else CREDIT
     warehouse.describe_indicators(db, NAME, "week", credit, [CASES, INCIDENCE])
 
 

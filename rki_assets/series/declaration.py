@@ -8,9 +8,13 @@ from typing import Literal
 import pandas as pd
 
 from rki_assets.errors import PlainError
+from rki_assets.sources.download import redacted
 from rki_assets.storage.tables import Model
 
 RKI_ON_GITHUB = "https://github.com/robert-koch-institut"
+# A series' name is also that of its folders, and of its views in bronze and silver.
+_RESERVED = {"covid", "infections", "infections_complete", "changes", "history", "held"}
+_RESERVED |= {"indicators", "indicator_history"}
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,13 @@ class Series:
             raise PlainError(
                 f"The series name {self.name!r} must be lower-case letters, digits and underscores."
             )
+        if not re.fullmatch(r"[\w.-]+", self.licence, re.ASCII):
+            raise PlainError(f"The licence {self.licence!r} must be an identifier like CC-BY-4.0.")
+        if self.name in _RESERVED:
+            raise PlainError(f"The name {self.name} is taken. Choose another for the series.")
 
     @property
-    def url(self) -> str:
-        return f"{self.host}/{self.repository}"
+    def url(self) -> str | None:
+        """For the public, so without credentials, and never a path of this machine."""
+        is_public = self.host.startswith(("https://", "http://"))
+        return redacted(f"{self.host.rstrip('/')}/{self.repository}") if is_public else None

@@ -12,9 +12,10 @@ from rki_assets.errors import PlainError
 from rki_assets.series.grid import Integers, day_number
 from rki_assets.series.models import History
 from rki_assets.series.version import DAY_BITS, Strata, Stratum, Version, days_of
+from rki_assets.series.warehouse import HISTORY
 from rki_assets.storage import tables
 
-TABLE = "silver.indicator_history"
+_TABLE = HISTORY.name
 _NEVER = 1 << DAY_BITS
 _INTERVAL = np.dtype(
     [("key", "i8"), ("value", "f8"), ("valid_from", "i4"), ("valid_to", "i4"), ("row_id", "i8")]
@@ -70,7 +71,7 @@ class Rewrite:
         self._closed.clear()
         is_new = rows["row_id"] == _NOT_STORED
         self._db.execute(
-            f"DELETE FROM {TABLE} WHERE list_contains(?::VARCHAR[], indicator) AND valid_from >= ?",
+            f"DELETE FROM {_TABLE} WHERE list_contains(?, indicator) AND valid_from >= ?",
             [self._indicators, self._since],
         )
         self._end(rows[~is_new])
@@ -84,7 +85,7 @@ class Rewrite:
         return (days_of(keys) >= published) & self._weekly
 
     def _read(self) -> NDArray[np.void]:
-        wanted = f"""FROM {TABLE} WHERE list_contains($indicators::VARCHAR[], indicator)
+        wanted = f"""FROM {_TABLE} WHERE list_contains($indicators::VARCHAR[], indicator)
             AND (valid_to IS NULL OR valid_to >= $since)"""
         arguments = {"indicators": self._indicators, "since": self._since}
         strata = f"SELECT DISTINCT indicator, region_id, age_group {wanted} ORDER BY ALL"
@@ -111,7 +112,7 @@ class Rewrite:
         ends = pa.table({"row_id": changed["row_id"], "valid_to": _dates(changed["valid_to"])})
         self._db.register("ends", ends)
         self._db.execute(
-            f"UPDATE {TABLE} AS h SET valid_to = ends.valid_to FROM ends WHERE h.rowid = row_id"
+            f"UPDATE {_TABLE} AS h SET valid_to = ends.valid_to FROM ends WHERE h.rowid = row_id"
         )
         self._db.unregister("ends")
 
@@ -128,8 +129,8 @@ class Rewrite:
         }
         frame = tables.to_frame(History, pa.table(columns))
         if found := tables.violations(History, frame):
-            raise PlainError(f"Nothing was written to {TABLE}: {found[0]}.")
-        tables.insert_frame(self._db, TABLE, frame)
+            raise PlainError(f"Nothing was written to {_TABLE}: {found[0]}.")
+        tables.insert_frame(self._db, _TABLE, frame)
 
 
 def _version(rows: NDArray[np.void]) -> Version:

@@ -5,13 +5,14 @@ changes, all later ones are judged again, so the order of arrival leaves no trac
 """
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
+from duckdb import DuckDBPyConnection
 
 from rki_assets.errors import BadFileError
 from rki_assets.series import bronze, judging, reading, warehouse
@@ -23,7 +24,9 @@ from rki_assets.series.warehouse import SIMULATED_CREDIT, Credit, Verdict
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage.database import Database
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.views import is_parquet
 
+_REPLACEMENT = "A replacement was refused. "
 _GONE = "The kept file is gone or damaged, and has to be fetched again with --force."
 
 
@@ -32,10 +35,18 @@ def to_load(shelf: Shelf, verdicts: dict[date, Verdict]) -> set[date]:
         tried = verdict and (verdict.tried_sha256, verdict.override_asked)
         if not verdict or tried != (newest.sha256, newest.override_asked):
             return True
-        lacks_bronze = verdict.took_newest_file and not bronze.path(shelf.folder, verdict).exists()
+        lacks_bronze = verdict.took_newest_file and not is_parquet(
+            bronze.path(shelf.folder, verdict)
+        )
         return (lacks_bronze or verdict.reason == _GONE) and bool(shelf.file_of(newest))
 
     return {day for day, held in shelf.entries().items() if is_due(held[-1], verdicts.get(day))}
+
+
+def unfinished(folder: DataFolder, db: DuckDBPyConnection, known: Iterable[Series]) -> list[str]:
+    """The series that have kept files to load."""
+    names = [series.name for series in known if Shelf(folder, series.name).path.exists()]
+    return [name for name in names if to_load(Shelf(folder, name), warehouse.verdicts(db, name))]
 
 
 def load(
@@ -69,9 +80,10 @@ def load(
         warehouse.describe_indicators(
             db, series.name, series.period, credit, sweep.indicators.values()
         )
-        loaded = [verdict for verdict in (before | after).values() if verdict.is_loaded]
-        bronze.renew_view(db, folder, series, loaded)
-    bronze.remove_others(folder, series, loaded)
+        bronze.renew_views(folder, db, series.name, bronze.columns(series))
+    bronze.remove_others(
+        folder, series, [one for one in (before | after).values() if one.is_loaded]
+    )
     return [verdict for day, verdict in after.items() if day in due or verdict != before.get(day)]
 
 
@@ -82,6 +94,8 @@ class _Candidate(NamedTuple):
     override_asked: bool
     path: Path | None
     problem: str | None = None
+    failed_check: str | None = "matches_schema"
+    """If it cannot be read."""
 
 
 class _Content(NamedTuple):
@@ -118,13 +132,14 @@ class _Sweep:
         for candidate in candidates:
             try:
                 content = self._content(day, candidate, old, due)
-                doubts = content.doubts + self._doubts(content.version)
-                if doubts and not candidate.override_asked:
-                    raise BadFileError(" ".join(doubts))
             except BadFileError as error:
-                refusals.append(str(error))
+                refusals.append((candidate.failed_check, str(error)))
                 continue
-            notes = [f"A replacement was refused. {refusal}" for refusal in refusals[:1]]
+            doubts = content.doubts + self._doubts(content.version)
+            if doubts and not candidate.override_asked:
+                refusals.append(("is_plausible", " ".join(doubts)))
+                continue
+            notes = [_REPLACEMENT + refusal for _, refusal in refusals[:1]]
             notes += ["Accepted on request.", *doubts] if doubts else []
             verdict = replace(
                 verdict,
@@ -134,10 +149,11 @@ class _Sweep:
                 row_count=content.row_count,
                 newest_date=judging.newest_date(content.version),
                 accepted_implausible=bool(doubts),
+                failed_check=refusals[0][0] if refusals else None,
             )
             self._take(verdict, content)
             return verdict
-        return replace(verdict, reason=refusals[0])
+        return replace(verdict, failed_check=refusals[0][0], reason=refusals[0][1])
 
     def _candidates(self, entries: list[Entry], old: Verdict | None) -> Iterator[_Candidate]:
         """Newest first. The warehouse stands in for files that raw/ has lost."""
@@ -146,8 +162,9 @@ class _Sweep:
             for entry in reversed(entries)
         ]
         if old:
-            known.append(_Candidate(old.tried_sha256, old.override_asked, None, old.reason))
-            known.append(_Candidate(old.sha256, old.accepted_implausible, None, old.reason))
+            why = (old.reason or "").removeprefix(_REPLACEMENT), old.failed_check
+            known.append(_Candidate(old.tried_sha256, old.override_asked, None, *why))
+            known.append(_Candidate(old.sha256, old.accepted_implausible, None, *why))
         seen = set()
         for candidate in known:
             if candidate.sha256 not in seen:

@@ -1,17 +1,13 @@
 """The Pandera models of the tables that all series share."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import pandas as pd
 from pandera.pandas import DataFrameModel, Field, dataframe_check
 
-from rki_assets.storage.tables import BigCount, Category, Day, Real, Text, Truth
+from rki_assets.storage.tables import BigCount, Category, Day, Real, Text, Truth, optional
 
 _SHA256 = r"^[0-9a-f]{64}$"
-
-
-def _optional(description: str, **rules: Any) -> Any:
-    return Field(description=description, nullable=True, **rules)
 
 
 class Values(DataFrameModel):
@@ -36,7 +32,7 @@ class History(Values):
     """One row is a value, for as long as the versions of its series left it unchanged."""
 
     valid_from: Day = Field(description="The version in which the row appeared.")
-    valid_to: Day = _optional("The first loaded version in which it is gone; empty if none.")
+    valid_to: Day = optional("The first loaded version in which it is gone; empty if none.")
 
     @dataframe_check
     @classmethod
@@ -53,9 +49,9 @@ class Indicators(DataFrameModel):
     unit: Text = Field(description="The unit of its values.")
     period: Text = Field(description="How often it has a value.", isin=["week", "day"])
     licence: Text = Field(description="The licence of its source, as an SPDX identifier.")
-    doi: Text = _optional("The DOI by which to cite its source.")
+    doi: Text = optional("The DOI by which to cite its source.")
     credit: Text = Field(description="Who publishes its source, and under which title.")
-    url: Text = _optional("Where its source is published; empty if simulated.")
+    url: Text = optional("Where its source is published; empty if simulated.")
     simulated: Truth = Field(description="Whether its values are simulated and not RKI's.")
 
 
@@ -65,14 +61,18 @@ class SeriesPublications(DataFrameModel):
     series: Text = Field(description="The series; `covid` is the case history.")
     publication_date: Day = Field(description="The day after which the version is named.")
     status: Text = Field(description="The outcome.", isin=["loaded", "refused", "missing"])
-    reason: Text = _optional("Why it is not loaded, was doubted, or had a replacement refused.")
-    sha256: Text = _optional("Of the loaded file, or else the refused one.", str_matches=_SHA256)
-    row_count: BigCount = _optional("Rows in the loaded file.", gt=0)
-    newest_date: Day = _optional("The last date for which the loaded file has a value.")
+    reason: Text = optional("Why it is not loaded, was doubted, or had a replacement refused.")
+    sha256: Text = optional("Of the loaded file, or else the refused one.", str_matches=_SHA256)
+    row_count: BigCount = optional("Rows in the loaded file.", gt=0)
+    newest_date: Day = optional("The last date for which the loaded file has a value.")
     accepted_implausible: Truth = Field(description="Whether a user overrode a refusal.")
     simulated: Truth = Field(description="Whether the file is simulated and not RKI's.")
-    tried_sha256: Text = _optional("Of the file last served for that day.", str_matches=_SHA256)
+    tried_sha256: Text = optional("Of the file last served for that day.", str_matches=_SHA256)
     override_asked: Truth = Field(description="Whether a user asked to accept that file.")
+    failed_check: Text = optional(
+        "Why that file is not loaded; only the second can be overridden.",
+        isin=["matches_schema", "is_plausible"],
+    )
 
     class Config:
         unique: ClassVar = ["series", "publication_date"]

@@ -3,9 +3,9 @@
 import re
 import tarfile
 import zipfile
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from lzma import LZMAError
@@ -17,6 +17,7 @@ from rki_assets import days
 from rki_assets.errors import PlainError
 from rki_assets.series.declaration import Series
 from rki_assets.series.reading import MAX_BYTES
+from rki_assets.settings import Settings
 from rki_assets.sources import git
 from rki_assets.sources.download import is_url, redacted
 
@@ -35,11 +36,48 @@ class Served(NamedTuple):
     problem: str | None = None
 
 
-@dataclass(frozen=True)
-class Repositories:
-    base: str | None = None
-    """Of mirrors. If None, each series' own host."""
+class Origin(ABC):
+    """It lists a series' versions once, so that deciding on a run and the run share one look."""
+
+    is_remote: bool
+
+    def __init__(self) -> None:
+        self._answers: dict[str, dict[date, str] | PlainError] = {}
+
+    def stamps(self, series: Series) -> dict[date, str]:
+        """For each version something that changes with its file. There is at least one."""
+        if series.name not in self._answers:
+            try:
+                self._answers[series.name] = self._stamps(series)
+            except PlainError as error:
+                self._answers[series.name] = error
+        if isinstance(answer := self._answers[series.name], PlainError):
+            raise answer
+        return answer
+
+    @abstractmethod
+    def has(self, series: Series) -> bool: ...
+
+    @abstractmethod
+    def describe(self, series: Series) -> str: ...
+
+    @abstractmethod
+    def files(
+        self, series: Series, wanted: Collection[date], scratch: Path
+    ) -> Iterator[Served]: ...
+
+    @abstractmethod
+    def _stamps(self, series: Series) -> dict[date, str]: ...
+
+
+class Repositories(Origin):
+    """Under the base URL of mirrors, or else at each series' own host."""
+
     is_remote = True
+
+    def __init__(self, base: str | None) -> None:
+        super().__init__()
+        self.base = base
 
     def has(self, series: Series) -> bool:
         return True
@@ -47,7 +85,7 @@ class Repositories:
     def describe(self, series: Series) -> str:
         return redacted(self._url(series))
 
-    def stamps(self, series: Series) -> dict[date, str]:
+    def _stamps(self, series: Series) -> dict[date, str]:
         tags = git.tags(self._url(series))
         stamps = {day: id_ for tag, id_ in tags.items() if (day := _publication_day(tag))}
         if not stamps:
@@ -73,12 +111,16 @@ class _File(NamedTuple):
     open: Callable[[], IO[bytes]]
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(Origin):
     """Holds `SERIES/DATE.tsv`, each of which may be packed, or `SERIES.tar.xz` and the like."""
 
-    path: Path
     is_remote = False
+
+    def __init__(self, location: str) -> None:
+        super().__init__()
+        self.path = Path(location).expanduser().resolve()
+        if not self.path.is_dir():
+            raise PlainError(f"The source of the series, {self.path}, is not a folder.")
 
     def has(self, series: Series) -> bool:
         return bool(self._places(series))
@@ -86,7 +128,7 @@ class Folder:
     def describe(self, series: Series) -> str:
         return str(self.path)
 
-    def stamps(self, series: Series) -> dict[date, str]:
+    def _stamps(self, series: Series) -> dict[date, str]:
         found: dict[date, _File] = {}
         with self._versions(series) as versions:
             for day, file in versions:
@@ -129,17 +171,19 @@ class Folder:
             raise PlainError(f"{series.name} cannot be read from {self.path}: {error}.") from None
 
 
-Origin = Repositories | Folder
+class ChosenOrigin:
+    """That of the settings. A mistake in them shows only where a series is wanted."""
 
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._origin: Origin | None = None
 
-def origin_at(location: str | None) -> Origin:
-    """A folder, the base URL of git mirrors, or None for the series' own repositories."""
-    if location is None or is_url(location):
-        return Repositories(location)
-    path = Path(location).expanduser().resolve()
-    if not path.is_dir():
-        raise PlainError(f"The source of the series, {path}, is not a folder.")
-    return Folder(path)
+    def get(self) -> Origin | None:
+        if self._origin is None and self._settings.has_series_source:
+            location = self._settings.series_source
+            is_folder = location and not is_url(location)
+            self._origin = Folder(str(location)) if is_folder else Repositories(location)
+        return self._origin
 
 
 def _publication_day(name: str) -> date | None:

@@ -13,7 +13,7 @@ from rki_assets.series.declaration import Series
 from rki_assets.series.origins import Origin, Served
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage.folder import DataFolder
-from rki_assets.storage.staging import lock, move_into_place, staging_folder
+from rki_assets.storage.staging import lock, move_into_place, staging_folder, write_whole
 
 SIMULATED = "simulated"
 
@@ -74,8 +74,7 @@ class Shelf:
         return None
 
     def note(self, look: Look) -> None:
-        with staging_folder(self.folder.root) as scratch:
-            self.put("last-look.json", look.model_dump_json().encode(), scratch)
+        write_whole(self.folder.root, self.path / "last-look.json", look.model_dump_json())
 
     def file_of(self, entry: Entry) -> Path | None:
         """None if there never was one, or it was deleted."""
@@ -87,10 +86,6 @@ class Shelf:
             log.seek(max(log.tell() - 1, 0))
             after_torn_line = b"" if log.read(1) in b"\n" else b"\n"
             log.write(after_torn_line + entry.model_dump_json().encode() + b"\n")
-
-    def put(self, name: str, content: bytes, scratch: Path) -> None:
-        (scratch / name).write_bytes(content)
-        move_into_place(scratch / name, self.path / name)
 
 
 def to_fetch(
@@ -133,7 +128,8 @@ def fetch(series: Series, shelf: Shelf, origin: Origin, wanted: dict[date, str])
                 )
             kinds.add(entry.simulated)
             if entry.file:
-                shelf.put(entry.file, served.content, scratch)
+                (scratch / entry.file).write_bytes(served.content)
+                move_into_place(scratch / entry.file, shelf.path / entry.file)
             shelf.log(entry)
             bar.update()
 

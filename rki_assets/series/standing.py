@@ -1,13 +1,18 @@
 """How each series stands: what is loaded, and whether it is current, late, ended or failing."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
-from rki_assets.days import BERLIN
+from tabulate import tabulate
+
+from rki_assets import days
 from rki_assets.series.declaration import Series
-from rki_assets.series.raw import Look
+from rki_assets.series.own import known_series
+from rki_assets.series.raw import Look, Shelf
 from rki_assets.series.warehouse import Verdict
+from rki_assets.settings import Settings
 
 State = Literal["current", "late", "ended", "failing", "empty", "simulated"]
 # A period, and the days by which RKI's weekday commonly slips.
@@ -27,16 +32,24 @@ class Standing:
     """Why the source could not be read, or why its newest version is not loaded."""
 
 
+def standings(settings: Settings, tried: Sequence[Mapping[str, Any]]) -> list[Standing]:
+    """Of each series that was ever looked for. `tried` are rows of gold.series_publications."""
+    found = []
+    for series in known_series(settings.own_series):
+        verdicts = {
+            r["publication_date"]: Verdict(**r) for r in tried if r["series"] == series.name
+        }
+        look = Shelf(settings.folder, series.name).last_look()
+        if verdicts or look:
+            found.append(standing(series, verdicts, look, days.today()))
+    return found
+
+
 def standing(
     series: Series, verdicts: dict[date, Verdict], look: Look | None, today: date
 ) -> Standing:
     loaded = [verdict for _, verdict in sorted(verdicts.items()) if verdict.is_loaded]
-    newest = verdicts[max(verdicts)] if verdicts else None
-    problem = look.problem if look else None
-    if newest and not newest.took_newest_file and not problem:
-        problem = (
-            f"Its newest version, of {newest.publication_date}, is not loaded. {newest.reason}"
-        )
+    problem = (look and look.problem) or (verdicts[max(verdicts)].as_newest if verdicts else None)
     return Standing(
         series.name,
         "failing" if problem else _state(series, loaded, look, today),
@@ -56,7 +69,21 @@ def _state(series: Series, loaded: list[Verdict], look: Look | None, today: date
         return "simulated"
     last = loaded[-1].publication_date
     # Only a source that answered can show that nothing has come. Our own silence cannot.
-    seen_until = look.at.astimezone(BERLIN).date() if look and look.newest_offered == last else last
+    seen_until = (
+        look.at.astimezone(days.BERLIN).date() if look and look.newest_offered == last else last
+    )
     if (seen_until - last).days > series.ended_after_days:
         return "ended"
     return "late" if (today - last).days > LATE_AFTER_DAYS[series.period] else "current"
+
+
+def standings_table(standings: Sequence[Standing], new: Mapping[str, int] | None = None) -> str:
+    """With a column for the versions that are `new`, if given."""
+    rows = [
+        {"Series": one.series}
+        | ({} if new is None else {"New": new.get(one.series, 0)})
+        | {"Versions": one.loaded, "Refused": one.refused, "Newest": one.last_publication}
+        | {"Values up to": one.newest_date, "State": one.state}
+        for one in standings
+    ]
+    return str(tabulate(rows, "keys", intfmt=","))

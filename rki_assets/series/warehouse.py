@@ -10,15 +10,17 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.errors import PlainError
 from rki_assets.series.declaration import Indicator, Series
-from rki_assets.series.models import History, Indicators, SeriesPublications
+from rki_assets.series.models import History, Indicators, SeriesPublications, Values
 from rki_assets.storage import tables
+from rki_assets.storage.edition import Edition, Tally
+from rki_assets.storage.sql import has_table
+from rki_assets.storage.tables import Table
 
-TABLES: dict[str, tables.Model] = {
-    "silver.indicator_history": History,
-    "gold.indicators": Indicators,
-    "gold.series_publications": SeriesPublications,
-}
-STORED_SQL = """
+HISTORY = Table("silver.indicator_history", History)
+VALUES = Table(
+    "silver.indicators",
+    Values,
+    """
 CREATE OR REPLACE VIEW silver.indicators AS
     SELECT indicator, region_id, age_group, date, value, is_partial
     FROM silver.indicator_history WHERE valid_to IS NULL;
@@ -27,7 +29,17 @@ CREATE OR REPLACE MACRO silver.indicators_as_of(day) AS TABLE
     SELECT indicator, region_id, age_group, date, value, is_partial
     FROM silver.indicator_history
     WHERE valid_from <= day::DATE AND (valid_to IS NULL OR valid_to > day::DATE);
-"""
+""",
+    is_view=True,
+    files=("parquet", "csv"),
+    order="ALL",
+)
+INDICATORS = Table("gold.indicators", Indicators, files=("parquet", "csv"), order="ALL")
+VERDICTS = Table(
+    "gold.series_publications", SeriesPublications, files=("parquet", "csv"), order="ALL"
+)
+TABLES = [HISTORY, VALUES, INDICATORS, VERDICTS]
+"""Loading writes them, together and in one transaction."""
 
 
 class Credit(NamedTuple):
@@ -60,6 +72,7 @@ class Verdict:
     simulated: bool = False
     tried_sha256: str | None = None
     override_asked: bool = False
+    failed_check: str | None = None
 
     @property
     def is_loaded(self) -> bool:
@@ -69,22 +82,49 @@ class Verdict:
     def took_newest_file(self) -> bool:
         return self.is_loaded and self.sha256 == self.tried_sha256
 
+    @property
+    def is_doubted(self) -> bool:
+        return self.failed_check == "is_plausible"
 
-def prepare(db: DuckDBPyConnection) -> None:
-    """Creates what is missing."""
-    present = db.execute("SELECT schema_name || '.' || table_name FROM duckdb_tables()").fetchall()
-    for name, model in TABLES.items():
-        if (name,) not in present:
-            db.execute(f"CREATE SCHEMA IF NOT EXISTS {name.partition('.')[0]}")
-            tables.create_table(db, name, tables.columns(model))
-            if name == "silver.indicator_history":
-                db.execute(STORED_SQL)
+    @property
+    def as_newest(self) -> str | None:
+        """What is wrong with a series that has this for its newest version."""
+        if self.took_newest_file:
+            return None
+        advice = " If it is right, load it with --accept-implausible." * self.is_doubted
+        return f"The newest file, of {self.publication_date}, is not loaded. {self.reason}{advice}"
 
 
 def verdicts(db: DuckDBPyConnection, series: str) -> dict[date, Verdict]:
     query = "FROM gold.series_publications WHERE series = ? ORDER BY publication_date"
     rows = db.sql(query, params=[series]).to_arrow_table().to_pylist()
     return {row["publication_date"]: Verdict(**row) for row in rows}
+
+
+def names(db: DuckDBPyConnection) -> list[str]:
+    query = "SELECT DISTINCT series FROM gold.series_publications ORDER BY 1"
+    return [name for (name,) in db.execute(query).fetchall()]
+
+
+def tallies(db: DuckDBPyConnection) -> dict[str, Tally]:
+    """What an edition notes of each series. `covid` is left to the case file's own notes."""
+    query = """SELECT series, count(*), count(*) FILTER (status = 'loaded'),
+            max(publication_date) FILTER (status = 'loaded')::VARCHAR,
+            md5(string_agg(publication_date || sha256 ORDER BY publication_date)
+                FILTER (status = 'loaded'))
+        FROM gold.series_publications WHERE series != 'covid' GROUP BY ALL ORDER BY 1"""
+    found = db.execute(query).fetchall() if has_table(db, VERDICTS.name) else []
+    return {
+        name: Tally(tried=tried, loaded=loaded, newest=newest, digest=digest)
+        for name, tried, loaded, newest, digest in found
+    }
+
+
+def shrunk(db: DuckDBPyConnection, published: Edition | None) -> list[str]:
+    """The series of which fewer versions are known than were published."""
+    tried = {name: tally["tried"] for name, tally in tallies(db).items()}
+    before = published.series if published else {}
+    return [name for name, tally in before.items() if tried.get(name, 0) < tally["tried"]]
 
 
 def replace_verdicts(
@@ -94,12 +134,19 @@ def replace_verdicts(
         "DELETE FROM gold.series_publications WHERE series = ? AND publication_date >= ?",
         [series, since],
     )
-    _insert(db, "gold.series_publications", [asdict(verdict) for verdict in new])
+    _insert(db, VERDICTS, [asdict(verdict) for verdict in new])
 
 
 def indicator_names(db: DuckDBPyConnection, series: str) -> list[str]:
     query = "SELECT indicator FROM gold.indicators WHERE series = ?"
     return [name for (name,) in db.execute(query, [series]).fetchall()]
+
+
+def credits(db: DuckDBPyConnection) -> list[Credit]:
+    query = (
+        f"SELECT DISTINCT {', '.join(Credit._fields)} FROM gold.indicators WHERE series != 'covid'"
+    )
+    return [Credit(*row) for row in db.execute(f"{query} ORDER BY ALL").fetchall()]
 
 
 def describe_indicators(
@@ -112,16 +159,16 @@ def describe_indicators(
     """Adds or renews these, and drops the series' indicators that no version has any more."""
     shared = {"series": series, "period": period} | credit._asdict()
     rows = [shared | {"indicator": i.name, "title": i.title, "unit": i.unit} for i in indicators]
-    names = [row["indicator"] for row in rows]
+    listed = [row["indicator"] for row in rows]
     taken = db.execute(
         """SELECT indicator, series FROM gold.indicators
         WHERE series != ? AND list_contains(?::VARCHAR[], indicator)""",
-        [series, names],
-    ).fetchone()
-    if taken:
-        raise PlainError(f"The indicator {taken[0]} belongs to {taken[1]}. Choose another name.")
-    db.execute("DELETE FROM gold.indicators WHERE list_contains(?::VARCHAR[], indicator)", [names])
-    _insert(db, "gold.indicators", rows)
+        [series, listed],
+    ).fetchall()
+    for name, owner in taken:
+        raise PlainError(f"The indicator {name} belongs to {owner}. Choose another name.")
+    db.execute("DELETE FROM gold.indicators WHERE list_contains(?::VARCHAR[], indicator)", [listed])
+    _insert(db, INDICATORS, rows)
     db.execute(
         """DELETE FROM gold.indicators
         WHERE series = ? AND indicator NOT IN (SELECT indicator FROM silver.indicator_history)""",
@@ -129,9 +176,9 @@ def describe_indicators(
     )
 
 
-def _insert(db: DuckDBPyConnection, table: str, rows: list[dict[str, Any]]) -> None:
-    model = TABLES[table]
+def _insert(db: DuckDBPyConnection, table: Table, rows: list[dict[str, Any]]) -> None:
+    model = table.model
     frame = tables.to_frame(model, pa.Table.from_pylist(rows, tables.arrow_schema(model)))
     if found := tables.violations(model, frame):
-        raise PlainError(f"Nothing was written to {table}: {found[0]}.")
-    tables.insert_frame(db, table, frame)
+        raise PlainError(f"Nothing was written to {table.name}: {found[0]}.")
+    tables.insert_frame(db, table.name, frame)

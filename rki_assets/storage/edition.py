@@ -1,13 +1,23 @@
 """Which version of the data a published folder holds. Read without opening any database."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from rki_assets.storage.folder import DataFolder
 
 DESCRIPTOR = "datapackage.json"
+
+
+class Tally(TypedDict):
+    """A series' versions."""
+
+    tried: int
+    loaded: int
+    newest: str | None
+    digest: str | None
+    """Of the loaded ones. A new version of the data means that this changed, or `rows`."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +27,13 @@ class Edition:
     """The fingerprint of each publication's rows. A new version means that these changed."""
     contents: str
     """A digest of everything that shows in the folder, refusals and comparisons included."""
+    series: dict[str, Tally] = field(default_factory=dict)
+
+    def series_changed_since(self, before: "Edition | None") -> dict[str, Tally]:
+        digests = {name: tally["digest"] for name, tally in before.series.items()} if before else {}
+        return {
+            name: now for name, now in self.series.items() if now["digest"] != digests.get(name)
+        }
 
     def as_property(self) -> dict[str, Any]:
         return {"rki_assets": asdict(self)}
@@ -29,7 +46,7 @@ def fingerprint_of(number: int) -> str:
 def read_edition(published: Path) -> Edition | None:
     try:
         found = _descriptor(published)["rki_assets"]
-        return Edition(found["version"], found["rows"], found["contents"])
+        return Edition(found["version"], found["rows"], found["contents"], found.get("series", {}))
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

@@ -1,21 +1,22 @@
 """Everything of ours in the warehouse. Whatever else is there belongs to the user."""
 
 import hashlib
-import os
-from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
 from rki_assets.infections import counties, gold, history, ledger, silver
 from rki_assets.infections.gold import reference
 from rki_assets.infections.schemas import Bronze
-from rki_assets.storage import builds, tables
+from rki_assets.series import bronze as series_bronze
+from rki_assets.series import covid
+from rki_assets.series import warehouse as series
+from rki_assets.series.rki import RKI_SERIES
+from rki_assets.storage import builds, tables, views
 from rki_assets.storage.folder import DataFolder
-from rki_assets.storage.sql import first_row, has_table, literal, without_wildcards
+from rki_assets.storage.sql import first_row, has_table
 
-TABLES = [*silver.TABLES, *gold.TABLES]
+TABLES = [*silver.TABLES, *gold.TABLES, *series.TABLES]
 """The documented ones. Each one's stored SQL uses only that of those before it."""
 BOOKKEEPING = {
     **ledger.TABLES,
@@ -56,32 +57,18 @@ def create_tables(db: DuckDBPyConnection) -> None:
 
 
 def renew_bronze_view(folder: DataFolder, db: DuckDBPyConnection) -> None:
-    """The view names its files by full path, which changes when the data folder is moved."""
     columns = tables.columns(Bronze)
-    # One damaged file would make every query of the view fail, and even its creation.
-    files = sorted(filter(_is_parquet, folder.bronze.glob("*/infections.parquet")))
-    if files:
-        listed = ", ".join(literal(without_wildcards(path)) for path in files)
-        query = f"""
-            SELECT publication_date, {", ".join(column.name for column in columns)}
-            FROM read_parquet([{listed}], hive_types = {{'publication_date': DATE}})"""
-    else:
-        nulls = ", ".join(f"NULL::{column.sql_type} AS {column.name}" for column in columns)
-        query = f"SELECT NULL::DATE AS publication_date, {nulls} WHERE false"
-    # The comment spares an unchanged view, whose creation would change the file.
-    comment = """SELECT max(comment) FROM duckdb_views()
-        WHERE schema_name = 'bronze' AND view_name = 'infections'"""
-    if first_row(db, comment)[0] != _sha256(query):
-        db.execute("CREATE SCHEMA IF NOT EXISTS bronze")
-        db.execute(f"CREATE OR REPLACE VIEW bronze.infections AS {query}")
-        db.execute(f"COMMENT ON VIEW bronze.infections IS '{_sha256(query)}'")
-
-
-def _is_parquet(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:
-        file.seek(-4, os.SEEK_END)
-        return file.read() == b"PAR1"
-    return False
+    files = sorted(filter(views.is_parquet, folder.bronze.glob("*/infections.parquet")))
+    query = f"""
+        SELECT publication_date, {", ".join(column.name for column in columns)}
+        FROM read_parquet({views.file_list(files)}, hive_types = {{'publication_date': DATE}})"""
+    empty = views.no_rows([series_bronze.PUBLICATION_DATE, *columns])
+    views.renew(db, "bronze", "infections", query if files else empty)
+    known = {one.name: series_bronze.columns(one) for one in RKI_SERIES}
+    for name in set(series.names(db)) - {covid.NAME}:
+        series_bronze.renew_views(
+            folder, db, name, known.get(name, [series_bronze.PUBLICATION_DATE])
+        )
 
 
 def _sha256(text: str) -> str:

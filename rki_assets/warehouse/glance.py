@@ -1,8 +1,10 @@
 """Reads the ledger without waiting for a run, and without importing pandas."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -11,12 +13,15 @@ from rki_assets.infections import ledger
 from rki_assets.infections.ledger import Ledger
 from rki_assets.storage.database import FORMAT_VERSION, format_of, open_for_reading
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.sql import has_table
 from rki_assets.storage.staging import BusyError, lock
 
 
 @dataclass(frozen=True)
 class Glance:
     ledger: Ledger
+    series: Sequence[dict[str, Any]] = ()
+    """The rows of gold.series_publications."""
     caveat: str | None = None
     """Why this is only what was last published."""
 
@@ -29,14 +34,14 @@ def glance(folder: DataFolder) -> Glance:
             if not folder.warehouse.exists():
                 raise PlainError("The warehouse is missing, and the next run restores it.")
             known = _read(folder.warehouse)
-        return Glance(known or _after_upgrading(folder))
+        return known or _after_upgrading(folder)
     except BusyError:
         caveat = "A run is writing."
     except (PlainError, duckdb.Error) as error:
         caveat = str(error)
     with suppress(PlainError, duckdb.Error):
-        return Glance(_read(folder.published_database) or Ledger(), caveat)
-    return Glance(Ledger(), caveat)
+        return replace(_read(folder.published_database) or Glance(Ledger()), caveat=caveat)
+    return Glance(Ledger(), caveat=caveat)
 
 
 def is_busy(folder: DataFolder) -> bool:
@@ -45,14 +50,21 @@ def is_busy(folder: DataFolder) -> bool:
     return True
 
 
-def _read(path: Path) -> Ledger | None:
+def _read(path: Path) -> Glance | None:
     """None for a file that has to be upgraded first."""
     with open_for_reading(path, wait=False) as db:
-        return ledger.read(db) if format_of(db) == FORMAT_VERSION else None
+        return _of(db) if format_of(db) == FORMAT_VERSION else None
 
 
-def _after_upgrading(folder: DataFolder) -> Ledger:
+def _after_upgrading(folder: DataFolder) -> Glance:
     from rki_assets.warehouse.opening import Warehouse
 
     with Warehouse(folder) as warehouse:
-        return ledger.read(warehouse.connection)
+        return _of(warehouse.connection)
+
+
+def _of(db: duckdb.DuckDBPyConnection) -> Glance:
+    table = "gold.series_publications"
+    query = f"SELECT row FROM {table} AS row WHERE series != 'covid' ORDER BY publication_date"
+    rows = db.execute(query).fetchall() if has_table(db, table) else []
+    return Glance(ledger.read(db), [row for (row,) in rows])

@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 
 from rki_assets.days import day_ranges
+from rki_assets.series import warehouse as series
 from rki_assets.storage.database import DamagedError, log_of, open_for_reading, put_in_place
 from rki_assets.storage.edition import standing_edition
 from rki_assets.storage.folder import DataFolder
@@ -70,7 +71,11 @@ def _fault(folder: DataFolder) -> str | None:
         return "is damaged"
     edition = standing_edition(folder)
     lacking = set(map(date.fromisoformat, edition.rows)) - known if edition else None
-    return f"lacks the published {day_ranges(lacking)}" if lacking else None
+    if lacking:
+        return f"lacks the published {day_ranges(lacking)}"
+    with open_for_reading(folder.warehouse) as db:
+        shrunk = series.shrunk(db, edition)
+    return f"lacks published versions of {', '.join(shrunk)}" if shrunk else None
 
 
 def _known_days(path: Path) -> set[date] | None:

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rki_assets.errors import PlainError
-from rki_assets.series import history, updating, warehouse
+from rki_assets.series import updating, warehouse
 from rki_assets.series.raw import Look, Shelf
 from rki_assets.series.standing import standing
 from rki_assets_tests.series.versions import DAYS, SERIES, notified
@@ -87,13 +87,13 @@ def test_raw_keeps_every_file_with_its_hash_and_licence(three):
 def test_a_good_replacement_is_taken_and_a_bad_one_is_not(three, stores):
     assert three.load("rsv", notified(0), DAYS[1]).reason is None
     assert three.values(DAYS[1]) == three.values(DAYS[0]) != three.values(DAYS[2])
-    before = three.tables()[history.TABLE]
+    before = three.tables()[warehouse.HISTORY.name]
     verdict = three.load("rsv", "", DAYS[1])
     assert (verdict.status, verdict.reason) == (
         "loaded",
         "A replacement was refused. The file is empty.",
     )
-    assert three.tables()[history.TABLE] == before
+    assert three.tables()[warehouse.HISTORY.name] == before
 
 
 def test_a_lost_warehouse_comes_back_from_raw_with_its_overrides(three):
@@ -102,7 +102,9 @@ def test_a_lost_warehouse_comes_back_from_raw_with_its_overrides(three):
     before = three.tables()
     three.database.close()
     three.folder.warehouse.unlink()
-    updating.load(SERIES["rsv"], Shelf(three.folder, "rsv"), three.database, updating.Options())
+    updating.update(
+        SERIES["rsv"], Shelf(three.folder, "rsv"), None, three.database, updating.Options()
+    )
     assert three.tables() == before
 
 

@@ -2,12 +2,14 @@
 
 from datetime import date, timedelta
 
+from rki_assets.errors import PlainError
 from rki_assets.series import updating, warehouse
-from rki_assets.series.origins import origin_at
+from rki_assets.series.origins import ChosenOrigin
 from rki_assets.series.raw import Shelf
 from rki_assets.series.rki import RKI_SERIES
-from rki_assets.storage.database import Database
+from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
+from rki_assets.warehouse.opening import Warehouse
 
 SERIES = {series.name: series for series in RKI_SERIES}
 # Thursdays. The first version ends with 2025-W01, whose Sunday is 2025-01-05.
@@ -47,7 +49,7 @@ class Store:
     def __init__(self, root):
         self.source, self.folder = root / "source", DataFolder(root / "data")
         self.source.mkdir(parents=True, exist_ok=True)
-        self.database = Database(self.folder.warehouse, warehouse.prepare)
+        self.database = Warehouse(self.folder)
 
     def serve(self, name, day, content):
         (self.source / name).mkdir(exist_ok=True)
@@ -61,9 +63,11 @@ class Store:
         series = SERIES[name] if isinstance(name, str) else name
         options = updating.Options(**options)
         shelf = Shelf(self.folder, series.name)
-        updating.fetch(series, shelf, origin_at(source or str(self.source)), options)
-        new = updating.load(series, shelf, self.database, options)
-        return {verdict.publication_date: verdict for verdict in new}
+        origin = ChosenOrigin(Settings(series_source=source or str(self.source))).get()
+        outcome = updating.update(series, shelf, origin, self.database, options)
+        if problem := shelf.last_look().problem:
+            raise PlainError(problem)
+        return {verdict.publication_date: verdict for verdict in outcome.verdicts}
 
     def load(self, name, content, day=DAYS[0]):
         self.serve(name, day, content)
@@ -79,4 +83,4 @@ class Store:
         return values
 
     def tables(self):
-        return {name: self.rows(f"FROM {name} ORDER BY ALL") for name in warehouse.TABLES}
+        return {one.name: self.rows(f"FROM {one.name} ORDER BY ALL") for one in warehouse.TABLES}

@@ -1,0 +1,50 @@
+"""The series of a user's own, which are declared in the Python files that RKI_OWN_SERIES names."""
+
+import importlib.util
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from rki_assets.errors import PlainError
+from rki_assets.series.declaration import Series
+from rki_assets.series.rki import RKI_SERIES
+
+
+def known_series(own_files: str | None) -> list[Series]:
+    paths = (
+        Path(name).expanduser().resolve() for name in (own_files or "").split(os.pathsep) if name
+    )
+    return with_rkis([series for path in paths for series in _declared_in(path)])
+
+
+def with_rkis(own: Sequence[Series]) -> list[Series]:
+    # A file may import one of RKI's to build on it.
+    known = [*RKI_SERIES, *(series for series in own if series not in RKI_SERIES)]
+    names = [series.name for series in known]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise PlainError(f"Two series are named {twice}. Choose another name for your own.")
+    return known
+
+
+@cache
+def _declared_in(path: Path) -> list[Series]:
+    spec = importlib.util.spec_from_file_location(f"rki_own_series_{path.stem}", path)
+    if not (path.is_file() and spec and spec.loader):
+        raise PlainError(f"RKI_OWN_SERIES names {path}, which is not a Python file.")
+    # Pandera looks a model's annotations up in its module.
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        frames = [
+            at for at in traceback.extract_tb(error.__traceback__) if at.filename == str(path)
+        ]
+        line = f" in line {frames[-1].lineno}" if frames else ""
+        raise PlainError(f"{path} fails{line}: {type(error).__name__}: {error}") from None
+    declared = [value for value in vars(module).values() if isinstance(value, Series)]
+    if not declared:
+        raise PlainError(f"{path} declares no series: assign a `Series(...)` to a name in it.")
+    return declared
