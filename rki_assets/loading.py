@@ -70,7 +70,8 @@ def load(
             failure = _backfill(launcher, summary, ops)
         elif (failure := launcher.run("daily", summary.wanted, ops)) is None:
             # That job has done all, unless a series has kept files that are still to load.
-            if not (any(settings.folder.root.glob("raw/*/log.jsonl")) and _left(settings).series):
+            has_series = any(settings.folder.root.glob("raw/*/log.jsonl"))
+            if not (has_series and _left(settings).series):
                 return summary
         unfinished = finish(launcher)
     summary.failure = _shortfall(settings, source, summary, failure) or unfinished

@@ -43,7 +43,12 @@ def daily(days=70, speed=lambda weekday: 0.3, level=1000):
 
 
 def prepare(db):
-    warehouse.prepare(db)
+    db.execute("CREATE SCHEMA IF NOT EXISTS silver; CREATE SCHEMA IF NOT EXISTS gold")
+    for table in warehouse.TABLES:
+        if table.is_view:
+            db.execute(table.stored_sql)
+        else:
+            tables.create_table(db, table.name, tables.columns(table.model))
     tables.create_table(db, nowcasts.NAME, tables.columns(nowcasts.IndicatorNowcasts))
     db.execute("CREATE SCHEMA IF NOT EXISTS meta")
     db.execute("CREATE TABLE IF NOT EXISTS gold.regions AS SELECT '00' region_id, 'All' AS name")

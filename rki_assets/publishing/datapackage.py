@@ -23,6 +23,8 @@ _REFERENCE_SOURCES = [
     {"title": "Population: Destatis, by way of Rubber1Duck/RD_RKI_COVID19_DATA2_CSV, CC BY 4.0"},
     {"title": "County centres: from boundaries © GeoBasis-DE / BKG, dl-de/by-2-0"},
 ]
+# Frictionless takes `parquet` for a table to parse, and then checks neither size nor hash.
+_FORMATS = {".parquet": "apache-parquet"}
 _FIELD_TYPES = {"VARCHAR": "string", "DATE": "date", "DOUBLE": "number", "BOOLEAN": "boolean"}
 
 
@@ -78,7 +80,7 @@ def _resource(folder: Path, path: Path, models: Mapping[str, tables.Model]) -> d
         "name": relative.lower().replace("/", "-").replace(".", "-"),
         "profile": "data-resource",
         "path": relative,
-        "format": path.suffix.removeprefix("."),
+        "format": _FORMATS.get(path.suffix, path.suffix.removeprefix(".")),
         "bytes": path.stat().st_size,
         "hash": f"sha256:{sha256}",
     }

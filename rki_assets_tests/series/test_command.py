@@ -24,7 +24,9 @@ def stamps(folder):
 
 def standing(project, name):
     return next(
-        one for one in json.loads(project.cli("status", "--json"))["series"] if one["series"] == name
+        one
+        for one in json.loads(project.cli("status", "--json"))["series"]
+        if one["series"] == name
     )
 
 
@@ -39,7 +41,9 @@ def user(store):
     return project
 
 
-def test_series_alone_are_published_with_their_credit_and_a_rerun_touches_nothing(user, monkeypatch):
+def test_series_alone_are_published_with_their_credit_and_a_rerun_touches_nothing(
+    user, monkeypatch
+):
     assert "Report " in user.cli("series")
     published = user.folder.published
     query = "SELECT count(DISTINCT valid_from), count(DISTINCT indicator) FROM {}"
@@ -123,7 +127,11 @@ def test_dagster_shows_each_layer_with_its_checks(user, store):
     store.serve("rsv", DAYS[2], notified(2)[:-3])
     settings = Settings(user.folder.root, "none", series_source=str(store.source))
     job = with_settings(settings).resolve_job_def("load_series")
-    keys = [dg.AssetKey([layer, name]) for layer in ("raw", "bronze", "silver") for name in ("rsv", "influenza")]
+    keys = [
+        dg.AssetKey([layer, name])
+        for layer in ("raw", "bronze", "silver")
+        for name in ("rsv", "influenza")
+    ]
     result = job.execute_in_process(raise_on_error=False, asset_selection=keys)
     assert [event.step_key for event in result.get_step_failure_events()] == ["series__rsv"]
     shown = {
@@ -155,7 +163,9 @@ def weekly_by_hand(project, day):
         for region in ("00", row["IdLandkreis"].zfill(5)[:2]):
             for age in ("all", row["Altersgruppe"].replace("unbekannt", "unknown")):
                 key = region, age, date.fromisocalendar(year, week, 7)
-                counts[key] = counts.get(key, 0) + int(row["AnzahlFall"]) * (row["NeuerFall"] != "-1")
+                counts[key] = counts.get(key, 0) + int(row["AnzahlFall"]) * (
+                    row["NeuerFall"] != "-1"
+                )
     return {key: count for key, count in counts.items() if count}
 
 
@@ -164,8 +174,13 @@ def test_covid_has_a_version_for_each_case_file(clean_load):
     assert len(published) == 6
     for day in published:
         rows = clean_load.sql(f"FROM silver.indicators_as_of('{day}')")
-        values = {name: {row[1:4]: row[4] for row in rows if row[0] == name} for name, *_ in clean_load.sql("FROM gold.indicators")}
-        assert {k: v for k, v in values["covid_cases"].items() if v} == weekly_by_hand(clean_load, day)
+        values = {
+            name: {row[1:4]: row[4] for row in rows if row[0] == name}
+            for name, *_ in clean_load.sql("FROM gold.indicators")
+        }
+        assert {k: v for k, v in values["covid_cases"].items() if v} == weekly_by_hand(
+            clean_load, day
+        )
         # 2020-06-01 was a Monday, so its newest week is whole.
         assert {row[3] for row in rows if row[5]} == ({date(2020, 6, 7)} if day.day > 1 else set())
         for *key, rate in clean_load.sql(
