@@ -3,7 +3,7 @@
 import random
 import tempfile
 from collections import Counter
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import duckdb
@@ -108,8 +108,9 @@ def test_a_replacement_keeps_the_earlier_raw_file_and_renews_later_days(loaded, 
 @pytest.mark.slow
 def test_nowcasts_ignore_later_days_and_follow_an_inserted_one(tmp_path, demo_folder):
     project = Project(tmp_path / "data", demo_folder.root / "source")
-    inserted, last = DAYS[0] + timedelta(9), DAYS[0] + timedelta(22)
-    project.cli("run", DAYS[0], inserted - timedelta(1))
+    first = date.fromisoformat(min(project.source.glob("*.csv")).name[:10])
+    inserted, last = first + timedelta(9), first + timedelta(22)
+    project.cli("run", first, inserted - timedelta(1))
     project.cli("run", inserted + timedelta(1), last)
     query = f"FROM gold.nowcast WHERE publication_date <= '{last}' ORDER BY ALL"
     estimates = f"FROM gold.nowcast WHERE publication_date = '{last}' AND q50 > 0 ORDER BY ALL"
