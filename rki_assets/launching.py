@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import asdict
 from datetime import date
 from functools import cached_property
 from typing import Any, Self
@@ -11,11 +12,18 @@ import yaml
 
 from rki_assets.checks import failure_message, failure_reason
 from rki_assets.definitions import for_settings
+from rki_assets.defs import published
+from rki_assets.defs.infections.loading import STEP
 from rki_assets.defs.resources import Listener
+from rki_assets.defs.series import shared
 from rki_assets.home import dagster_home
+from rki_assets.infections.gold import publications
+from rki_assets.infections.steps import Options
+from rki_assets.publishing.state import ToDo, what_is_left
 from rki_assets.settings import Settings
 from rki_assets.storage.event_log import KeptOpenEventLog, history_failures
 from rki_assets.storage.staging import lock
+from rki_assets.warehouse.opening import Warehouse
 
 
 def with_settings(
@@ -75,6 +83,26 @@ class Launcher:
         if failure and dg.DagsterExecutionInterruptedError.__name__ in failure:
             raise KeyboardInterrupt
         return failure
+
+    def load(self, job: str, days: Sequence[date], options: Options) -> str | None:
+        return self.run(job, days, {STEP: {"config": asdict(options)}})
+
+    def finish(self) -> str | None:
+        """Does whatever is left, also after a failure. Returns why it could not."""
+        failure, left = None, self._left()
+        if left.series:
+            keys = [[layer, name] for name in left.series for layer in ("bronze", "silver")]
+            failure, left = self.run("load_kept_series", only=keys), self._left()
+        if left.days:
+            failure, left = self.load("catch_up", left.days[:1], Options()), self._left()
+        if left.publishing:
+            only = None if left.tables else [publications.TABLE.key, *shared.KEYS, published.KEY]
+            return self.run("refresh", only=only)
+        return failure if left.days or left.series else None
+
+    def _left(self) -> ToDo:
+        with Warehouse(self.settings.folder) as warehouse:
+            return what_is_left(self.settings, warehouse.connection)
 
     @cached_property
     def _instance(self) -> dg.DagsterInstance:

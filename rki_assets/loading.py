@@ -1,26 +1,31 @@
 """Loads days of the case file and publishes them. Repeating a call resumes it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 from rki_assets import days
-from rki_assets.defs import published
-from rki_assets.defs.infections.loading import STEP
-from rki_assets.defs.series import shared
 from rki_assets.errors import PlainError
-from rki_assets.infections import ledger, outcomes, records, watch
-from rki_assets.infections.gold import publications
+from rki_assets.importing import without_collecting
+from rki_assets.infections import arrivals, ledger, outcomes, records, watch
 from rki_assets.infections.loader import Loader
 from rki_assets.infections.newest import newest_day
 from rki_assets.infections.official import official_totals
 from rki_assets.infections.outcomes import Outcome, Status
 from rki_assets.infections.source import Source
 from rki_assets.infections.steps import Options
-from rki_assets.launching import Launcher
-from rki_assets.publishing.state import ToDo, what_is_left
+from rki_assets.publishing import files
+from rki_assets.publishing.state import what_is_left
 from rki_assets.settings import Settings
+from rki_assets.sources.background import started
+from rki_assets.storage.staging import staging_folder
 from rki_assets.warehouse.opening import Warehouse
+
+if TYPE_CHECKING:
+    from rki_assets.launching import Launcher
 
 # Dagster writes three events for each day before a run starts, so the whole archive takes several.
 _DAYS_PER_RUN = 100
@@ -44,54 +49,45 @@ class Summary:
         return [day for day in self.wanted if day not in self.outcomes]
 
 
+Listener = Callable[[Summary, Outcome], None]
+
+
 def load(
     settings: Settings,
     first: date | None = None,
     last: date | None = None,
     options: Options | None = None,
-    listener: Callable[[Summary, Outcome], None] = lambda *_: None,
+    listener: Listener = lambda *_: None,
 ) -> Summary:
     """The newest publication, that of `first`, or all from `first` to `last`."""
     options, source = options or Options(), Source(settings.source)
     summary = Summary(_asked(settings, source, first, last))
 
-    def hear(outcome: Outcome) -> None:
-        summary.outcomes[outcome.day] = outcome
-        listener(summary, outcome)
-
-    with Launcher(settings, hear) as launcher:
-        with Warehouse(settings.folder) as warehouse:
-            summary.wanted = options.wanted(summary.asked, ledger.read(warehouse.connection))
-        ops = {STEP: {"config": asdict(options)}}
-        failure = None
-        if not summary.wanted:
-            _take_totals(settings)
-        elif summary.asked[1:]:
-            failure = _backfill(launcher, summary, ops)
-        elif (failure := launcher.run("daily", summary.wanted, ops)) is None:
-            # That job has done all, unless a series has kept files that are still to load.
-            has_series = any(settings.folder.root.glob("raw/*/log.jsonl"))
-            if not (has_series and _left(settings).series):
-                return summary
-        unfinished = finish(launcher)
+    with Warehouse(settings.folder) as warehouse:
+        known = ledger.read(warehouse.connection)
+    summary.wanted, failure = options.wanted(summary.asked, known), None
+    if summary.wanted:
+        failure = _launch(
+            settings, source, summary, options, max(known.loads, default=date.min), listener
+        )
+    else:
+        _take_totals(settings)
+    # One day's job does all, unless a series has kept files that are still to load.
+    is_done = summary.wanted and not (
+        summary.asked[1:] or failure or any(settings.folder.root.glob("raw/*/log.jsonl"))
+    )
+    unfinished = None if is_done else finish(settings, partial(_hear, summary, listener))
     summary.failure = _shortfall(settings, source, summary, failure) or unfinished
     return summary
 
 
-def finish(launcher: Launcher) -> str | None:
+def finish(settings: Settings, listener: Callable[[Any], None] = lambda _: None) -> str | None:
     """Does whatever is left, also after a failure. Returns why it could not."""
-    failure, left = None, _left(launcher.settings)
-    if left.series:
-        keys = [[layer, name] for name in left.series for layer in ("bronze", "silver")]
-        failure = launcher.run("load_kept_series", only=keys)
-        left = _left(launcher.settings)
-    if left.days:
-        failure = launcher.run("catch_up", left.days[:1], {STEP: {"config": {"force": False}}})
-        left = _left(launcher.settings)
-    if left.publishing:
-        only = None if left.tables else [publications.TABLE.key, *shared.KEYS, published.KEY]
-        return launcher.run("refresh", only=only)
-    return failure if left.days or left.series else None
+    with Warehouse(settings.folder) as warehouse:
+        if not what_is_left(settings, warehouse.connection):
+            return None
+    with _launcher(settings, listener) as launcher:
+        return launcher.finish()
 
 
 def _asked(settings: Settings, source: Source, first: date | None, last: date | None) -> list[date]:
@@ -110,16 +106,55 @@ def _asked(settings: Settings, source: Source, first: date | None, last: date | 
     return days.between(first, last or first)
 
 
-def _backfill(launcher: Launcher, summary: Summary, ops: Mapping[str, object]) -> str | None:
-    """Returns why it broke off, if it did."""
-    remaining = summary.wanted
-    while remaining:
-        some = [day for day in remaining if (day - remaining[0]).days < _DAYS_PER_RUN]
-        remaining = remaining[len(some) :]
-        failure = launcher.run("load_day", some, ops)
-        if any(day not in summary.outcomes for day in some):
-            return failure
+def _launch(
+    settings: Settings,
+    source: Source,
+    summary: Summary,
+    options: Options,
+    newest: date,
+    listener: Listener,
+) -> str | None:
+    """Returns why it broke off, if it did. Two cores are kept busy by giving work a head start."""
+    folder, is_one_day = settings.folder, not summary.asked[1:]
+    runs = [
+        [*some]
+        for _, some in groupby(
+            summary.wanted, lambda day: (day - summary.wanted[0]).days // _DAYS_PER_RUN
+        )
+    ]
+    with staging_folder(folder.root) as staging:
+        # While Dagster is imported and plans the run.
+        first = arrivals.parsed(folder, staging, arrivals.fetched(folder, source, runs[0]))
+        head_start: dict[object, object] = {tuple(runs[0]): first}
+
+        def hear(outcome: Any) -> None:
+            _hear(summary, listener, outcome)
+            if is_one_day and outcome.status == "loaded" and outcome.day >= newest:
+                # While Dagster does its bookkeeping for gold.
+                write = partial(files.silver_from_bronze, folder, outcome.receipt, staging)
+                head_start[outcome.receipt.sha256] = started(write)
+
+        with _launcher(settings, hear, head_start=head_start) as launcher:
+            for some in runs:
+                failure = launcher.load("daily" if is_one_day else "load_day", some, options)
+                if is_one_day or any(day not in summary.outcomes for day in some):
+                    return failure
     return None
+
+
+def _launcher(
+    settings: Settings, listener: Callable[[Any], None], **resources: object
+) -> "Launcher":
+    with without_collecting():
+        from rki_assets.launching import Launcher
+
+    return Launcher(settings, listener, **resources)
+
+
+def _hear(summary: Summary, listener: Listener, outcome: Any) -> None:
+    if isinstance(outcome, Outcome):
+        summary.outcomes[outcome.day] = outcome
+        listener(summary, outcome)
 
 
 def _shortfall(
@@ -139,8 +174,3 @@ def _take_totals(settings: Settings) -> None:
     totals = official_totals(settings.totals_location)
     with Warehouse(settings.folder) as warehouse:
         Loader(settings.folder, warehouse, warehouse.locked_staging()).take_totals(totals)
-
-
-def _left(settings: Settings) -> ToDo:
-    with Warehouse(settings.folder) as warehouse:
-        return what_is_left(settings, warehouse.connection)

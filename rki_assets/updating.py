@@ -101,7 +101,6 @@ def _launch(
     with without_collecting():
         from rki_assets.defs.series.layers import LAYERS, step_name
         from rki_assets.launching import Launcher
-        from rki_assets.loading import finish
 
     def hear(outcome: Any) -> None:
         if isinstance(outcome, Outcome):
@@ -117,5 +116,5 @@ def _launch(
                 if series.name not in summary.outcomes:
                     reason = launcher.step_failures.get(step_name(series), failure)
                     summary.failures[series.name] = str(reason)
-        if publish and (failure := finish(launcher)):
+        if publish and (failure := launcher.finish()):
             summary.failures["publishing"] = failure

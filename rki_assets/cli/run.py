@@ -15,7 +15,6 @@ from rki_assets.errors import PlainError
 from rki_assets.infections.outcomes import Outcome, explained
 from rki_assets.infections.source import Source
 from rki_assets.infections.steps import Options
-from rki_assets.launching import Launcher
 from rki_assets.loading import Summary, finish, load
 from rki_assets.settings import Settings
 from rki_assets.sources.progress import progress_bar
@@ -66,8 +65,7 @@ def run_with_series(
         run(settings, first, last, options)
     except PlainError as error:
         failures.insert(0, str(error))
-        with Launcher(settings, lambda _: None) as launcher:
-            failures += filter(None, [finish(launcher)])
+        failures += filter(None, [finish(settings)])
     if failures:
         raise PlainError("\n".join(dict.fromkeys(failures)))
 

@@ -6,7 +6,7 @@ import pandas as pd
 from rki_assets import checks
 from rki_assets.checks import Claim
 from rki_assets.days import day_ranges
-from rki_assets.defs.resources import SettingsParam, WarehouseParam
+from rki_assets.defs.resources import HeadStartParam, SettingsParam, WarehouseParam
 from rki_assets.infections import gold, silver
 from rki_assets.publishing import build, state
 from rki_assets.series import warehouse as series
@@ -56,7 +56,9 @@ def published_io_manager(context: dg.InitResourceContext) -> PublishedIOManager:
     check_specs=checks.check_specs(KEY, HOLDS_ONLY_CHECKED_DATA, LOSES_NO_DAY),
     metadata={checks.COLUMN_SCHEMA: checks.column_schema(_FILES)},
 )
-def published_folder(settings: SettingsParam, database: WarehouseParam) -> checks.Events:
+def published_folder(
+    settings: SettingsParam, database: WarehouseParam, head_start: HeadStartParam
+) -> checks.Events:
     """rki.duckdb, Parquet and CSV files, report.html, a changelog and a data package descriptor.
 
     The folder is swapped in whole, and the version before stays in `published.previous`.
@@ -80,7 +82,7 @@ def published_folder(settings: SettingsParam, database: WarehouseParam) -> check
         ]
         if any(finding.blocks for finding in findings):
             yield from checks.audited(None, findings, {})
-        staged = build.stage(folder, db, database.locked_staging())
+        staged = build.stage(folder, db, database.locked_staging(), head_start)
         root = staged.path or folder.published
         sizes = {str(file.relative_to(root)): file.stat().st_size for file in root.rglob("*.*")}
         listing = pd.DataFrame(sorted(sizes.items()), columns=[column.name for column in _FILES])

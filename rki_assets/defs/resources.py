@@ -18,6 +18,7 @@ SettingsParam = dg.ResourceParam[Settings]
 StagingParam = dg.ResourceParam[Path]
 WarehouseParam = dg.ResourceParam[Warehouse]
 Listener = Callable[[Any], None]
+HeadStartParam = dg.ResourceParam[dict[object, Any]]
 ListenerParam = dg.ResourceParam[Listener]
 OriginParam = dg.ResourceParam[ChosenOrigin]
 
@@ -35,6 +36,11 @@ def listener() -> Listener:
 @dg.resource(required_resource_keys={"settings"}, description="Where the series come from.")
 def series_origin(context: dg.InitResourceContext) -> ChosenOrigin:
     return ChosenOrigin(context.resources.settings)
+
+
+@dg.resource(description="Work that whoever launches the run has begun, for a step to take over.")
+def head_start() -> dict[object, Any]:
+    return {}
 
 
 @dg.resource(required_resource_keys={"settings"}, description="Holds files until they pass.")
@@ -77,6 +83,7 @@ RESOURCES = {
     "settings": settings,
     "listener": listener,
     "series_origin": series_origin,
+    "head_start": head_start,
     "staging": staging,
     "database": database,
     "io_manager": duckdb_io_manager,

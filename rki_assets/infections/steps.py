@@ -1,9 +1,10 @@
 """One run over many days: the next is fetched and parsed while this one is loaded."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from rki_assets.infections import arrivals, records
 from rki_assets.infections.arrivals import GIVE_UP_AFTER
@@ -49,6 +50,7 @@ class Loading:
     source: Source
     loader: Loader
     options: Options
+    head_start: dict[object, Any] = field(default_factory=dict)
 
     def of(self, days: Sequence[date], fetch: bool, store: bool) -> Iterator[Outcome]:
         """Without `fetch`, it takes the kept files. Without `store`, it stops at bronze."""
@@ -56,7 +58,8 @@ class Loading:
         coming = (
             arrivals.fetched(folder, self.source, days) if fetch else arrivals.kept(folder, days)
         )
-        for arrival in arrivals.parsed(folder, self.staging, coming):
+        begun = self.head_start.pop(tuple(days), None)
+        for arrival in begun or arrivals.parsed(folder, self.staging, coming):
             for outcome in self.loader.take(arrival, self.options.accept_implausible, store):
                 failures = failures + 1 if outcome.status == "failed" else 0
                 yield outcome

@@ -1,10 +1,11 @@
 """Builds the published folder in staging, and swaps it in."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -36,7 +37,9 @@ def lost_days(folder: DataFolder, db: DuckDBPyConnection) -> set[date]:
     return set(map(date.fromisoformat, before.rows if before else ())) - {*known.loads, *refused}
 
 
-def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
+def stage(
+    folder: DataFolder, db: DuckDBPyConnection, scratch: Path, head_start: dict[object, Any]
+) -> Staged:
     finish_interrupted_swap(folder.published)
     known, before = ledger.read(db), standing_edition(folder)
     edition = state.next_edition(folder, db, known)
@@ -48,7 +51,7 @@ def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
     receipts = [load.receipt for load in known.loads.values()]
     newest = receipts[-1] if receipts else None
     (staged / _CHANGELOG).write_text(_changelog(folder, db, before, edition), encoding="utf-8")
-    _write_data(folder, db, staged, scratch, newest)
+    _write_data(folder, db, staged, scratch, newest, head_start.pop(newest and newest.sha256, None))
     models = {table.name: table.model for table in catalog.TABLES}
     licences = {receipt.licence for receipt in receipts}
     datapackage.write(staged, edition, newest, licences, series.credits(db), models)
@@ -80,11 +83,22 @@ def _changelog(
 
 
 def _write_data(
-    folder: DataFolder, db: DuckDBPyConnection, staged: Path, scratch: Path, newest: Receipt | None
+    folder: DataFolder,
+    db: DuckDBPyConnection,
+    staged: Path,
+    scratch: Path,
+    newest: Receipt | None,
+    silver_begun: Future[Path | None] | None,
 ) -> None:
     def write_silver() -> None:
-        target = files.path_of(staged, silver.INFECTIONS, "parquet")
-        if not (newest and files.write_from_bronze(folder, newest, target)):
+        written = (
+            silver_begun.result()
+            if silver_begun
+            else newest and files.silver_from_bronze(folder, newest, scratch)
+        )
+        if written:
+            written.rename(files.path_of(staged, silver.INFECTIONS, "parquet"))
+        else:
             with db.cursor() as own:
                 files.write_table(own, silver.INFECTIONS, staged)
 

@@ -29,17 +29,17 @@ def write_table(db: DuckDBPyConnection, table: Table, folder: Path) -> None:
         db.execute(f"COPY ({query}) TO {path} ({_COPY_OPTIONS[suffix]})")
 
 
-def write_from_bronze(folder: DataFolder, newest: Receipt, target: Path) -> bool:
-    """Silver's rows in RKI's order, twice as fast as from history. False if bronze is not there."""
-    source = folder.bronze_file(newest.day)
+def silver_from_bronze(folder: DataFolder, newest: Receipt, staging: Path) -> Path | None:
+    """Silver's rows in RKI's order, twice as fast as from history. None without whole bronze."""
+    source, target = folder.bronze_file(newest.day), staging / f"silver-{newest.sha256}.parquet"
     found = bronze.receipt_of(source)
     if found is None or found.sha256 != newest.sha256:
-        return False
+        return None
     with (
         suppress(bronze.DamagedBronzeError),
         bronze.parquet_writer(target, cleaning.SCHEMA) as writer,
     ):
         for rows in cleaning.cleaned(source):
             writer.write_table(rows)
-        return True
-    return False
+        return target
+    return None

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -14,6 +13,7 @@ from rki_assets.days import day_ranges
 from rki_assets.defs.infections import layers
 from rki_assets.defs.infections.layers import BRONZE, LAYERS, RAW, SILVER
 from rki_assets.defs.resources import (
+    HeadStartParam,
     Listener,
     ListenerParam,
     SettingsParam,
@@ -29,7 +29,6 @@ from rki_assets.infections.outcomes import Outcome
 from rki_assets.infections.source import Source
 from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
-from rki_assets.warehouse.opening import Warehouse
 
 STEP = "bronze__infections"
 BACKFILL_TAG = "dagster/backfill"
@@ -65,6 +64,7 @@ def loading_assets(
         staging: StagingParam,
         database: WarehouseParam,
         listener: ListenerParam,
+        head_start: HeadStartParam,
     ) -> Iterator[Any]:
         options = steps.Options(config.force, config.accept_implausible, config.prune_keep)
         with checks.plain_failures():
@@ -75,7 +75,11 @@ def loading_assets(
                 ):
                     yield from run.report(outcome)
             else:
-                yield from _load(run, settings, database, staging, options, finish_others=not queue)
+                loader = Loader(run.folder, database, staging)
+                loading = steps.Loading(
+                    run.folder, database, staging, run.source, loader, options, head_start
+                )
+                yield from _load(run, settings, loading, finish_others=not queue)
             yield from run.conclusion()
 
     return load
@@ -176,20 +180,17 @@ class _Run:
 def _load(
     run: _Run,
     settings: Settings,
-    database: Warehouse,
-    staging: Path,
-    options: steps.Options,
+    loading: steps.Loading,
     finish_others: bool,
 ) -> Iterator[Any]:
-    loader = Loader(run.folder, database, staging)
-    loading = steps.Loading(run.folder, database, staging, run.source, loader, options)
+    loader = loading.loader
     compared = loader.take_totals(official_totals(settings.totals_location))
     run.known = loader.ledger
     for day in compared:
         run.note_check(day, BRONZE, layers.agreement(run.known, run.known.loads[day].receipt, True))
-    wanted = options.wanted(run.days, run.known)
+    wanted = loading.options.wanted(run.days, run.known)
     # A download can take long, and others should not wait for it.
-    database.close()
+    loading.database.close()
     store = SILVER in run.layers or not run.layers
     stages = [loading.of(wanted, fetch=RAW in run.layers, store=store)]
     if store:
