@@ -1,6 +1,7 @@
 """The `rki-assets` command. Each subcommand imports what it needs, so that most start at once."""
 
 import logging
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
@@ -41,6 +42,8 @@ _NOTICES = _Notices(logging.WARNING)
 class _PlainErrors(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         logging.getLogger("rki_assets").addHandler(_NOTICES)
+        # Threads that parse wait this long for the one that imports, after each call into Arrow.
+        sys.setswitchinterval(0.0003)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

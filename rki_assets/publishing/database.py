@@ -9,7 +9,8 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.infections import silver
+from rki_assets.infections import history, silver
+from rki_assets.infections.gold import revisions
 from rki_assets.publishing.state import shared_tables
 from rki_assets.storage.database import create, open_for_writing
 from rki_assets.storage.edition import listed_files
@@ -31,7 +32,7 @@ def write(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Pat
     db.execute(f"ATTACH {literal(target)} AS public_copy")
     try:
         stored = [table.name for table in catalog.TABLES if not table.is_view]
-        scopes = {silver.HISTORY.name: _touched_reporting_days(db)}
+        scopes = _scopes(db)
         for name in [*catalog.BOOKKEEPING, *stored]:
             hidden = f"REPLACE (NULL AS {column})" if (column := _PRIVATE_COLUMNS.get(name)) else ""
             patch(
@@ -50,8 +51,8 @@ def write(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Pat
         db.execute("DETACH public_copy")
 
 
-def _touched_reporting_days(db: DuckDBPyConnection) -> str:
-    """A condition for where history can differ, which spares hashing all of it twice."""
+def _scopes(db: DuckDBPyConnection) -> dict[str, str]:
+    """Where the largest tables can differ, which spares hashing all their rows twice."""
     sequence = """SELECT publication_date, sha256,
         lag(sha256) OVER by_day, lag(publication_date) OVER by_day
         FROM {}meta.loads WINDOW by_day AS (ORDER BY publication_date)"""
@@ -63,7 +64,12 @@ def _touched_reporting_days(db: DuckDBPyConnection) -> str:
     touched = db.execute(f"""
         SELECT reporting_date FROM silver.history WHERE {bounded}
         UNION SELECT reporting_date FROM public_copy.silver.history WHERE {bounded}""")
-    return one_of("reporting_date", (day for (day,) in touched.fetchall()))
+    by_day = one_of("publication_date", renewed)
+    return {
+        silver.HISTORY.name: one_of("reporting_date", (day for (day,) in touched.fetchall())),
+        revisions.TABLE.name: by_day,
+        **dict.fromkeys(history.TABLES, by_day),
+    }
 
 
 def _copy_last(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Path) -> bool:

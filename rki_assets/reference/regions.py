@@ -44,7 +44,7 @@ def population() -> pd.DataFrame:
         in_force.append(
             figures[["region_id", "age_group"]].assign(
                 used_from=used_from,
-                population_date=[date(2020 if late else year, 12, 31) for late in borrowed],
+                population_date=borrowed.map({True: date(2020, 12, 31), False: date(year, 12, 31)}),
                 population=figures[str(year)].mask(borrowed, figures["2020"]),
             )
         )

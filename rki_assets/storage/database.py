@@ -26,6 +26,12 @@ class DamagedError(PlainError):
     """The file is no DuckDB database, or no whole one."""
 
 
+def is_damage(error: duckdb.Error) -> bool:
+    """DuckDB has no class for it, and anything else must not cost a good file its place."""
+    signs = "corrupt|not a valid DuckDB|serializ|read enough bytes|read all bytes|replaying WAL"
+    return re.search(signs, str(error), re.IGNORECASE) is not None
+
+
 class Database:
     """Opens on first use, and holds the writer's lock from then until `close`."""
 
@@ -126,7 +132,7 @@ def open_for_reading(path: Path, wait: bool = True) -> DuckDBPyConnection:
         version = format_of(db)
     except duckdb.Error as error:
         db.close()
-        raise DamagedError(f"{path} is damaged: {error}") from None
+        raise _unreadable(path, error) from None
     if version is not None and version <= FORMAT_VERSION:
         return db
     db.close()
@@ -148,8 +154,7 @@ def _connect(
             db = duckdb.connect(str(path), read_only=read_only, config=config)
         except duckdb.Error as error:
             if "Could not set lock" not in str(error):
-                kind = DamagedError if read_only and os.access(path, os.R_OK) else PlainError
-                raise kind(f"{path} cannot be opened: {error}") from None
+                raise _unreadable(path, error) from None
             if time.monotonic() > deadline:
                 holder = re.search(r"held in (.+?\(PID \d+\)|PID \d+)", str(error))
                 raise PlainError(
@@ -160,6 +165,10 @@ def _connect(
         else:
             db.execute("SET enable_progress_bar = false")
             return db
+
+
+def _unreadable(path: Path, error: duckdb.Error) -> PlainError:
+    return (DamagedError if is_damage(error) else PlainError)(f"{path} cannot be opened: {error}")
 
 
 @contextmanager

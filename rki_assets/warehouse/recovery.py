@@ -13,7 +13,13 @@ import duckdb
 
 from rki_assets.days import day_ranges
 from rki_assets.series import warehouse as series
-from rki_assets.storage.database import DamagedError, log_of, open_for_reading, put_in_place
+from rki_assets.storage.database import (
+    DamagedError,
+    is_damage,
+    log_of,
+    open_for_reading,
+    put_in_place,
+)
 from rki_assets.storage.edition import standing_edition
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import has_table, identifier
@@ -92,10 +98,12 @@ def _known_days(path: Path) -> set[date] | None:
                 if has_table(db, table)
                 for (day,) in db.execute(f"SELECT publication_date FROM {table}").fetchall()
             }
-    except duckdb.OutOfMemoryException:
-        raise
-    except (DamagedError, duckdb.Error):
+    except DamagedError:
         return None
+    except duckdb.Error as error:
+        if is_damage(error):
+            return None
+        raise
 
 
 def _note(folder: DataFolder) -> Path:

@@ -77,6 +77,13 @@ def test_days_that_cannot_be_restored_are_not_published_away(pruned):
     assert "Loaded: 2" in pruned.cli("run", DAYS[0], DAYS[4])
 
 
+def test_a_connection_of_ones_own_is_not_taken_for_damage(loaded):
+    with duckdb.connect(str(loaded.folder.warehouse)) as own:
+        own.execute("CREATE TABLE mine AS SELECT 1")
+        assert "cannot be opened" in loaded.error("run")
+    assert not loaded.folder.kept.exists()
+
+
 def test_status_needs_no_raw_folder_and_waits_for_no_run(loaded):
     shutil.rmtree(loaded.folder.raw)
     assert "Loaded: 6" in loaded.cli("status")
