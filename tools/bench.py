@@ -10,6 +10,7 @@ from datetime import date
 from pathlib import Path
 
 import bench_cases
+from bench_series import series
 from stopwatch import CLI, ROOT, Bench
 
 from rki_assets.infections.source import ARCHIVE_START
@@ -30,7 +31,7 @@ def sales(bench: Bench) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (bench_cases.day, bench_cases.backfill, bench_cases.archive, sales)
+    for part in (bench_cases.day, bench_cases.backfill, bench_cases.archive, series, sales)
 }
 
 
@@ -38,6 +39,7 @@ def main() -> None:
     parser, day = argparse.ArgumentParser(description=__doc__), date.fromisoformat
     parser.add_argument("parts", nargs="*", default=[*PARTS], help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--source", help="a folder or URL of case files (RKI's archive)")
+    parser.add_argument("--series-source", help="a folder or git mirrors of the series (RKI's)")
     parser.add_argument("--newest", type=day, help="the newest day to use (the source's)")
     parser.add_argument("--first", type=day, default=ARCHIVE_START, help="where `archive` starts")
     parser.add_argument("--every", type=int, default=14, help="`archive` takes every Nth day")
