@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 from datetime import date
 from importlib.resources import files
 
@@ -9,13 +10,13 @@ import dagster as dg
 import jsonschema
 import pytest
 
-from rki_assets import days
 from rki_assets.checks import ROW_COUNT
 from rki_assets.defs.series.automation import series_three_times_a_day
 from rki_assets.launching import with_settings
 from rki_assets.settings import Settings
+from rki_assets_tests import killer
 from rki_assets_tests.series.versions import DAYS, SERIES, notified, text
-from rki_assets_tests.support import Project, fetch
+from rki_assets_tests.support import Project, fetch, tables_of
 
 
 def stamps(folder):
@@ -64,9 +65,8 @@ def test_series_alone_are_published_with_their_credit_and_a_rerun_touches_nothin
     monkeypatch.setattr(dg.JobDefinition, "execute_in_process", None)
     assert "ended" in user.cli("series")
     assert stamps(published) == before
-    monkeypatch.setattr(days, "today", lambda: DAYS[1])
-    assert standing(user, "rsv") | {"state": None} == {
-        **{"series": "rsv", "state": None, "loaded": 2, "refused": 0, "problem": None},
+    assert standing(user, "rsv") == {
+        **{"series": "rsv", "state": "ended", "loaded": 2, "refused": 0, "problem": None},
         **{"first_publication": "2025-01-09", "last_publication": "2025-01-16"},
         "newest_date": "2025-01-12",
     }
@@ -121,6 +121,43 @@ def test_versions_that_were_published_outlast_a_lost_or_older_warehouse(user, st
     moved = Project(user.folder.root.rename(user.folder.root.with_name("moved")), user.source)
     moved.cli("series", "--source", store.source)
     assert moved.sql("SELECT count(DISTINCT publication_date) FROM bronze.rsv") == [(2,)]
+
+
+@pytest.mark.slow
+def test_dagsters_own_command_publishes_whatever_a_series_does(project, github):
+    assert project.materialize("2020-06-01")[0] == 0
+    assert not list(project.folder.root.glob("raw/*/last-look.json"))
+
+    project.environment["RKI_SERIES_SOURCE"] = github.url
+    github.publish(SERIES["rsv"], {DAYS[0]: text(notified(0)).encode()})
+    code, output = project.materialize("2020-06-02")
+    assert (code, "sari: http://127.0.0.1" in output) == (1, True)
+    query = "SELECT series, count(*) FROM gold.series_publications GROUP BY 1 ORDER BY 1"
+    assert fetch(project.folder.published_database, query) == [("covid", 2), ("rsv", 1)]
+
+
+@pytest.mark.slow
+def test_a_kill_at_any_step_loses_nothing(user, store, tmp_path):
+    store.serve("rsv", DAYS[3], notified(3))
+    user.cli("series", "rsv")
+    old = user.tables()
+    store.serve("rsv", DAYS[2], notified(2))
+
+    def killed_at(step):
+        victim = Project(shutil.copytree(user.folder.root, tmp_path / f"at {step}"), user.source)
+        return victim, *killer.killed_at(step, victim, "series", "rsv", "--source", store.source)
+
+    whole, code, count = killed_at(None)
+    new = whole.tables()
+    assert (code, count > 10, new != old) == (0, True, True)
+    for step in range(1, count + 1, 2):
+        victim, code, _ = killed_at(step)
+        assert code == -signal.SIGKILL
+        assert all(rows in (old[name], new[name]) for name, rows in victim.tables().items()), step
+        assert tables_of(victim.folder.published_database) in (old, new), step
+        victim.cli("series", "rsv", "--source", store.source)
+        assert victim.tables() == new == tables_of(victim.folder.published_database), step
+        assert len(victim.sql("SELECT DISTINCT publication_date FROM bronze.rsv")) == 4
 
 
 def test_dagster_shows_each_layer_with_its_checks(user, store):
