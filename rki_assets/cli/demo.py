@@ -20,14 +20,16 @@ LAST_DAY = date(2021, 2, 4)
 def demo(real: DataFolder, count: int) -> None:
     folder = real if real.root.name == "demo" else DataFolder(real.root / "demo")
     source = folder.root / "source"
-    click.echo(f"Simulating {count} publications in {folder.root}. None of this is real data.")
-    first = LAST_DAY - (count - 1) * DAY
+    click.echo(f"Simulating a winter in {folder.root}. None of this is real data.")
+    # A folder from an earlier demo keeps its days, which other ones would contradict.
+    earlier = (date.fromisoformat(file.name[:10]) for file in source.glob("????-??-??_*.csv"))
+    first = min(earlier, default=LAST_DAY - (count - 1) * DAY)
     simulate(source, count, first=first)
     simulate_series(source / "series", LAST_DAY)
     # Neither RKI's totals nor the real run history have any business here.
     settings = Settings(folder.root, str(source), series_source=str(source / "series"))
-    run_with_series(settings, first, LAST_DAY, Options())
+    run_with_series(settings, first, first + (count - 1) * DAY, Options())
     click.echo(
         f"Try       RKI_DATA_DIR={shlex.quote(str(folder.root))} "
-        "rki-assets query 'FROM gold.nowcast_scores'"
+        "rki-assets query 'FROM gold.indicators'"
     )

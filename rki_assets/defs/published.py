@@ -7,6 +7,7 @@ from rki_assets import checks
 from rki_assets.checks import Claim
 from rki_assets.days import day_ranges
 from rki_assets.defs.resources import HeadStartParam, SettingsParam, WarehouseParam
+from rki_assets.defs.series.deferred import raise_deferred
 from rki_assets.infections import gold, silver
 from rki_assets.publishing import build, state
 from rki_assets.series import warehouse as series
@@ -57,7 +58,10 @@ def published_io_manager(context: dg.InitResourceContext) -> PublishedIOManager:
     metadata={checks.COLUMN_SCHEMA: checks.column_schema(_FILES)},
 )
 def published_folder(
-    settings: SettingsParam, database: WarehouseParam, head_start: HeadStartParam
+    context: dg.AssetExecutionContext,
+    settings: SettingsParam,
+    database: WarehouseParam,
+    head_start: HeadStartParam,
 ) -> checks.Events:
     """rki.duckdb, Parquet and CSV files, report.html, a changelog and a data package descriptor.
 
@@ -93,6 +97,7 @@ def published_folder(
             "report": _report_link(settings),
         }
         yield from checks.audited(staged, findings, metadata)
+        raise_deferred(context)
 
 
 def with_report_link(defs: dg.Definitions, settings: Settings) -> dg.Definitions:

@@ -13,6 +13,7 @@ from pydantic import Field
 from rki_assets import checks, days
 from rki_assets.checks import MATCHES_SCHEMA, Claim
 from rki_assets.defs.resources import ListenerParam, OriginParam, WarehouseParam
+from rki_assets.defs.series.deferred import defer
 from rki_assets.errors import PlainError
 from rki_assets.series import bronze, updating, warehouse
 from rki_assets.series.declaration import Series
@@ -81,12 +82,15 @@ def series_assets(series: Series) -> dg.AssetsDefinition:
                 check = dg.AssetCheckKey(keys[layer], finding.claim.name)
                 if check in context.selected_asset_check_keys:
                     yield finding.result(keys[layer])
+            failure = outcome.failure and f"{series.name}: {outcome.failure}"
+            if failure and defer(context, keys[chosen[0]], failure):
+                failure = None
             # What a failed look materializes would pass for fresh.
-            for layer in () if outcome.failure and not outcome.verdicts else chosen:
+            for layer in () if failure and not outcome.verdicts else chosen:
                 metadata = _metadata(layer, shelf, database.connection)
                 yield dg.MaterializeResult(asset_key=keys[layer], metadata=metadata)
-            if outcome.failure:
-                raise PlainError(f"{series.name}: {outcome.failure}")
+            if failure:
+                raise PlainError(failure)
 
     return update
 
