@@ -16,7 +16,7 @@ from zlib import error as zlib_error
 from rki_assets import days
 from rki_assets.errors import PlainError
 from rki_assets.series.declaration import Series
-from rki_assets.series.reading import MAX_BYTES
+from rki_assets.series.reading import MAX_BYTES, TOO_LARGE
 from rki_assets.settings import Settings
 from rki_assets.sources import git
 from rki_assets.sources.download import is_url, redacted
@@ -26,7 +26,6 @@ _VERSION_FILE = re.compile(
 )
 _ARCHIVES = (".tar.xz", ".tar.gz", ".tgz", ".tar", ".zip")
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, LZMAError, zlib_error, OSError)
-_TOO_LARGE = f"The file is larger than a series' limit of {MAX_BYTES >> 20} MiB."
 
 
 class Served(NamedTuple):
@@ -94,12 +93,11 @@ class Repositories(Origin):
 
     def files(self, series: Series, wanted: Collection[date], scratch: Path) -> Iterator[Served]:
         tags = list(map(str, wanted))
-        for tag, file in git.files(self._url(series), tags, series.file, scratch).items():
-            served = partial(Served, date.fromisoformat(tag), series.file)
-            if file is None:
-                yield served(problem=f"The tag {tag} has no file {series.file}.")
-            else:
-                yield served(problem=_TOO_LARGE) if file.size > MAX_BYTES else served(file.read())
+        for file in git.files(self._url(series), tags, series.file, scratch, MAX_BYTES):
+            problem = TOO_LARGE if file.size and file.size > MAX_BYTES else None
+            if file.size is None:
+                problem = f"The tag {file.tag} has no file {series.file}."
+            yield Served(date.fromisoformat(file.tag), series.file, file.content, problem)
 
     def _url(self, series: Series) -> str:
         return f"{(self.base or series.host).rstrip('/')}/{series.repository}.git"
@@ -149,7 +147,7 @@ class Folder(Origin):
                 if day in wanted:
                     with file.open() as stream:
                         content = stream.read(MAX_BYTES + 1)
-                    problem = _TOO_LARGE if len(content) > MAX_BYTES else None
+                    problem = TOO_LARGE if len(content) > MAX_BYTES else None
                     yield Served(day, PurePosixPath(file.name).name, content, problem)
 
     def _places(self, series: Series) -> list[Path]:

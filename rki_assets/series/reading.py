@@ -16,6 +16,7 @@ from rki_assets.tabular.header import Columns, find_header
 
 # RKI's largest series has 5 MB.
 MAX_BYTES = 64 << 20
+TOO_LARGE = f"The file is larger than a series' limit of {MAX_BYTES >> 20} MiB."
 _MISSING = pa.array(["", "na", "n/a", "nan", "inf", "-inf", "#n/a", "#nv"])
 _MAY_BE_GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
@@ -33,11 +34,6 @@ class _File(DelimitedFile):
             )
         except (BadFileError, UnicodeDecodeError):
             super().__init__(path, required, optional)
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise BadFileError(f"The file is larger than a series' limit of {MAX_BYTES >> 20} MiB.")
 
 
 def read(path: Path, model: tables.Model) -> tuple[pa.Table, pd.DataFrame]:
@@ -69,7 +65,8 @@ def _texts(file: DelimitedFile) -> Iterator[pa.Table]:
     types = dict.fromkeys(header.positions, tables.CATEGORY)
     for block in file.blocks():
         size += len(block.data)
-        _check_size(size)
+        if size > MAX_BYTES:
+            raise BadFileError(TOO_LARGE)
         table = file.columns_in(block, types)
         # A row of bare separators is blank, which only the exact reader knows.
         if table is None or all(map(_has_blank, table.columns)):

@@ -9,9 +9,10 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ STALL_SECONDS = 20
 LIST_SECONDS = 60
 FETCH_SECONDS = 900
 _SLOWEST_BYTES_A_SECOND = 100
+_FILES_AT_ONCE = 12
 # What git says, what we say, and whether another attempt is worth it.
 _CAUSES = (
     (r"error: 429|HTTP 429", "the server is limiting requests (HTTP 429); try again later", False),
@@ -39,8 +41,11 @@ _CAUSES = (
 
 
 class File(NamedTuple):
-    size: int
-    read: Callable[[], bytes]
+    tag: str
+    size: int | None
+    """None if the tag lacks the file."""
+    content: bytes
+    """Empty if it is too large."""
 
 
 def tags(url: str) -> dict[str, str]:
@@ -51,34 +56,40 @@ def tags(url: str) -> dict[str, str]:
     return {tag: id_ for id_, tag in re.findall(r"^(\w+)\trefs/tags/(.+)$", lines, re.MULTILINE)}
 
 
-def files(url: str, wanted: Sequence[str], path: str, scratch: Path) -> dict[str, File | None]:
-    """The file at each tag, or None where a tag lacks it. They last as long as `scratch`.
-
-    Takes the tags' trees without any content, and then just the contents that are wanted.
-    """
+def files(
+    url: str, wanted: Sequence[str], path: str, scratch: Path, max_bytes: int
+) -> Iterator[File]:
+    """Takes the tags' trees without any content, and then just the contents that are wanted."""
     repository = scratch / "repository.git"
     local = partial(_local, url, repository)
     local(["init", "--quiet", "--bare", "--template="])
     fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"]
     fetch += ["--filter=blob:none", "--stdin", "origin"]
-    _ask(
-        url,
-        repository,
-        [*fetch, "--depth=1"],
-        (f"refs/tags/{tag}:refs/tags/{tag}" for tag in wanted),
-    )
-    blobs = {}
-    for tag in wanted:
-        if listed := re.match(rb"100\d+ blob (\w+)", local(["ls-tree", f"refs/tags/{tag}", path])):
-            blobs[tag] = listed[1].decode()
+    refs = (f"refs/tags/{tag}:refs/tags/{tag}" for tag in wanted)
+    _ask(url, repository, [*fetch, "--depth=1"], refs)
+
+    blobs: dict[str, str] = {}
+    remaining = list(wanted)
+    while remaining:
+        # It stops at the first tag that lacks the file.
+        names = [f"refs/tags/{tag}:{path}" for tag in remaining]
+        ids = local(["rev-parse", "--revs-only", *names]).decode().split()
+        blobs.update(zip(remaining, ids, strict=False))
+        remaining = remaining[len(ids) + 1 :]
     if blobs:
         _ask(url, repository, ["-c", "fetch.negotiationAlgorithm=noop", *fetch], {*blobs.values()})
-    sizes = local(["cat-file", "--batch-check=%(objectsize)"], blobs.values()).split()
-    found = {
-        tag: File(int(size), partial(local, ["cat-file", "blob", id_]))
-        for (tag, id_), size in zip(blobs.items(), sizes, strict=True)
-    }
-    return {tag: found.get(tag) for tag in wanted}
+    listed = local(["cat-file", "--batch-check=%(objectsize)"], blobs.values()).split()
+    sizes = dict(zip(blobs, map(int, listed), strict=True))
+
+    for start in range(0, len(wanted), _FILES_AT_ONCE):
+        some = wanted[start : start + _FILES_AT_ONCE]
+        readable = [tag for tag in some if tag in sizes and sizes[tag] <= max_bytes]
+        output = BytesIO(local(["cat-file", "--batch"], (blobs[tag] for tag in readable)))
+        for tag in some:
+            content = b""
+            if tag in readable:
+                _, content, _ = output.readline(), output.read(sizes[tag]), output.readline()
+            yield File(tag, sizes.get(tag), content)
 
 
 def _ask(

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from rki_assets.errors import PlainError
+from rki_assets.series import origins
 from rki_assets.series.raw import Shelf
 from rki_assets.sources import git
 from rki_assets_tests.series import git_server
@@ -48,6 +49,16 @@ def test_a_moved_tag_an_annotated_tag_and_a_tag_without_the_file(store, github):
     git_server.git(github.repository(RSV), *author, "tag", "-m", "x", str(DAYS[2]), "newest")
     newest = {day: str(one.newest_date) for day, one in store.update("rsv", github.url).items()}
     assert newest == {DAYS[1]: "2025-01-12", DAYS[2]: "2025-01-19"}
+
+
+def test_a_file_past_the_limit_is_not_kept_and_hides_no_other(store, github, monkeypatch):
+    monkeypatch.setattr(origins, "MAX_BYTES", 10_000)
+    files = [version(0), version(1) * 3, {"other": b"x"}, {"other": b"x"}, version(4)]
+    github.publish(RSV, dict(zip(DAYS, files, strict=False)))
+    verdicts = list(store.update("rsv", github.url).values())
+    assert [one.is_loaded for one in verdicts] == [True, False, False, False, True]
+    assert "larger than a series' limit" in verdicts[1].reason
+    assert len(list(store.folder.root.glob("raw/rsv/*.tsv"))) == 2
 
 
 def test_a_first_load_goes_back_so_far_from_the_newest_tag_and_leaves_no_gap(store, github):
