@@ -4,7 +4,7 @@ What is named here is all that the declaration of a series needs.
 """
 
 from rki_assets.series.declaration import Indicator, Rows, Series
-from rki_assets.series.spellings import age_groups, keys, region_ids, slug, week_ends
+from rki_assets.series.spellings import age_groups, keys, region_ids, slug, split_by, week_ends
 from rki_assets.series.wholeness import (
     ages_add_up,
     newest_period_is_whole,
@@ -27,6 +27,7 @@ __all__ = [
     "newest_period_is_whole",
     "region_ids",
     "slug",
+    "split_by",
     "states_add_up",
     "week_ends",
     "with_zeros",

@@ -38,7 +38,9 @@ def to_load(shelf: Shelf, verdicts: dict[date, Verdict]) -> set[date]:
         lacks_bronze = verdict.took_newest_file and not is_parquet(
             bronze.path(shelf.folder, verdict)
         )
-        return (lacks_bronze or verdict.reason == _GONE) and bool(shelf.file_of(newest))
+        return (lacks_bronze or verdict.reason == _GONE) and _is_intact(
+            shelf.file_of(newest), newest.sha256
+        )
 
     return {day for day, held in shelf.entries().items() if is_due(held[-1], verdicts.get(day))}
 
@@ -174,7 +176,7 @@ class _Sweep:
     def _content(self, day: date, file: _Candidate, old: Verdict | None, due: bool) -> _Content:
         stored = old if old and old.is_loaded and old.sha256 == file.sha256 else None
         wants_file = not stored or due or stored.accepted_implausible
-        if wants_file and file.path and _sha256(file.path) == file.sha256:
+        if wants_file and file.path and _is_intact(file.path, file.sha256):
             source_rows, frame = reading.read(file.path, self.series.model)
             rows = self.series.to_rows(frame)
             version = self.history.strata.encode(rows)
@@ -199,6 +201,8 @@ class _Sweep:
         self.indicators |= {indicator.name: indicator for indicator in content.indicators}
 
 
-def _sha256(path: Path) -> str:
+def _is_intact(path: Path | None, sha256: str | None) -> bool:
+    if path is None:
+        return False
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest() == sha256

@@ -53,6 +53,13 @@ def week_ends(column: pd.Series) -> pd.Series:
     return pd.Series(seconds[column.astype("category").cat.codes], column.index)
 
 
+def split_by(rows: pd.DataFrame, kinds: pd.Series) -> dict[str, pd.DataFrame]:
+    """The rows of each virus or diagnosis, however many ways the file spells it."""
+    spellings: dict[str, str] = {}
+    unified = _respelled(kinds, lambda text: spellings.setdefault(slug(text), text))
+    return {str(kind): part for kind, part in rows.groupby(unified, observed=True)}
+
+
 @lru_cache(maxsize=1000)
 def slug(text: str) -> str:
     """`Influenza A+B` is `influenza_a_plus_b`, and `Thüringen` is `thueringen`."""

@@ -12,7 +12,7 @@ from rki_assets.series.spellings import ALL, state_ids
 
 
 def with_zeros(rows: pd.DataFrame) -> pd.DataFrame:
-    """Adds a 0 for each state, age group and week between the first and last that has no row."""
+    """Appends a 0 for each state, age group and week from the first to the last without a row."""
     grid = Grid.of(rows)
     regions = list(dict.fromkeys([*grid.regions, GERMANY, *state_ids()]))
     week = (grid.day - grid.day.min()) // 7

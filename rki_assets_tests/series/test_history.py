@@ -131,6 +131,17 @@ def test_a_torn_log_and_deleted_files_are_made_good(three):
     assert three.rows("SELECT count(DISTINCT publication_date) FROM bronze.rsv") == [(3,)]
 
 
+def test_a_damaged_raw_file_is_not_tried_for_ever(three):
+    before = three.tables()
+    next(three.folder.root.glob(f"raw/rsv/{DAYS[1]}*")).write_text("rotten")
+    three.database.close()
+    three.folder.warehouse.unlink()
+    assert "--force" in three.update("rsv")[DAYS[1]].reason
+    assert three.update("rsv") == {}
+    three.update("rsv", force=True)
+    assert three.tables() == before
+
+
 def test_a_load_that_breaks_off_leaves_the_last_state(three, monkeypatch):
     before, bronze = three.tables(), three.rows("FROM bronze.rsv")
     with monkeypatch.context() as patch:

@@ -58,6 +58,15 @@ def test_sari_in_both_layouts_with_a_new_diagnosis(store):
     assert store.rows("SELECT count(SARI), count(*) FROM bronze.sari") == [(3, 4)]
 
 
+def test_two_spellings_of_a_diagnosis_lose_no_row(store):
+    header = "Kalenderwoche,Altersgruppe,SARI,Hospitalisierungsinzidenz\n"
+    store.load("sari", f"{header}2025-W01,0-4,Gesamt,1\n2025-w1,80+,GESAMT,2\n")
+    assert store.values() == {
+        ("sari_incidence", "00", age, "2025-01-05"): value
+        for age, value in (("A00-A04", 1), ("A80+", 2))
+    }
+
+
 def test_are_and_grippeweb_regions(store):
     header = "Kalenderwoche\tBundesland\tAltersgruppe\tARE_Konsultationsinzidenz\n"
     store.load("are", f"{header}2025-W01\tThueringen\t60+\t969\n2025-W01\tBayern\t60+\t\n")

@@ -15,6 +15,7 @@ from rki_assets.series import (
     newest_period_is_whole,
     region_ids,
     slug,
+    split_by,
     week_ends,
 )
 
@@ -37,8 +38,8 @@ class GrippeWeb(DataFrameModel):
 def to_rows(file: pd.DataFrame) -> Rows:
     regions = region_ids(file.Region, others=REGIONS)
     rows = keys(regions, age_groups(file.Altersgruppe), week_ends(file.Kalenderwoche))
-    by_illness = rows.assign(value=file.Inzidenz).groupby(file.Erkrankung, observed=True)
-    return {_indicator(str(illness)): part for illness, part in by_illness}
+    parts = split_by(rows.assign(value=file.Inzidenz), file.Erkrankung)
+    return {_indicator(illness): part for illness, part in parts.items()}
 
 
 def _indicator(illness: str) -> Indicator:

@@ -46,7 +46,7 @@ def to_rows(file: pd.DataFrame) -> Rows:
     has_population = (incidence.age_group != "unknown") & (incidence.region_id != "unknown")
     return {
         CASES: with_zeros(rows.assign(value=file.Fallzahl)),
-        INCIDENCE: incidence[has_population],
+        INCIDENCE: incidence[has_population | (incidence.index < len(file))],
     }
 
 

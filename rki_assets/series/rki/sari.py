@@ -13,6 +13,7 @@ from rki_assets.series import (
     age_groups,
     keys,
     slug,
+    split_by,
     week_ends,
 )
 
@@ -48,10 +49,8 @@ def to_rows(file: pd.DataFrame) -> Rows:
     for column in ("Hospitalisierungsinzidenz", "SARI"):
         if column not in file:
             raise BadFileError(f"The header lacks the column {column}.")
-    by_diagnosis = rows.assign(value=file.Hospitalisierungsinzidenz).groupby(
-        file.SARI, observed=True
-    )
-    return {_indicator(str(diagnosis)): part for diagnosis, part in by_diagnosis}
+    parts = split_by(rows.assign(value=file.Hospitalisierungsinzidenz), file.SARI)
+    return {_indicator(diagnosis): part for diagnosis, part in parts.items()}
 
 
 def _indicator(diagnosis: str) -> Indicator:

@@ -10,7 +10,18 @@ import pandas as pd
 from pandera.pandas import DataFrameModel, Field
 
 from rki_assets.errors import BadFileError
-from rki_assets.series import Category, Count, Day, Indicator, Real, Rows, Series, keys, slug
+from rki_assets.series import (
+    Category,
+    Count,
+    Day,
+    Indicator,
+    Real,
+    Rows,
+    Series,
+    keys,
+    slug,
+    split_by,
+)
 
 
 def _smoothed(what: str) -> Any:
@@ -49,9 +60,9 @@ def to_rows(file: pd.DataFrame) -> Rows:
     rows = keys("00", "all", file.datum)
     viruses = file.typ if "typ" in file else pd.Series("SARS-CoV-2", file.index)
     return {
-        _indicator(str(virus), normalised): part
+        _indicator(virus, normalised): part
         for normalised, loads in _loads(file).items()
-        for virus, part in rows.assign(value=loads).groupby(viruses, observed=True)
+        for virus, part in split_by(rows.assign(value=loads), viruses).items()
         if part.value.count()
     }
 
