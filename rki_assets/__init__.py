@@ -5,19 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rki_assets.api.data import Data, open
-    from rki_assets.api.loading import load
+    from rki_assets.api.loading import load, load_series
     from rki_assets.errors import PlainError
     from rki_assets.infections.simulate import simulate
     from rki_assets.nowcasting.estimates import nowcast
     from rki_assets.nowcasting.scores import score
 
-__all__ = ["Data", "PlainError", "load", "nowcast", "open", "score", "simulate"]
+__all__ = ["Data", "PlainError", "load", "load_series", "nowcast", "open", "score", "simulate"]
 
 # Each is imported when it is first used, so that a command starts at once.
 _MODULES = {
     "Data": "api.data",
     "PlainError": "errors",
     "load": "api.loading",
+    "load_series": "api.loading",
     "nowcast": "nowcasting.estimates",
     "open": "api.data",
     "score": "nowcasting.scores",

@@ -11,6 +11,7 @@ with without_collecting():
     from rki_assets.defs.infections import automation, derived, loading
     from rki_assets.defs.resources import RESOURCES
     from rki_assets.defs.series.automation import series_three_times_a_day
+    from rki_assets.defs.series.derived import ASSETS as SERIES_GOLD
     from rki_assets.defs.series.layers import series_assets
     from rki_assets.defs.series.shared import shared_tables
     from rki_assets.series import Series, own
@@ -26,6 +27,7 @@ def with_series(own_series: Sequence[Series]) -> dg.Definitions:
             *derived.ASSETS,
             *map(series_assets, known),
             shared_tables(known),
+            *SERIES_GOLD,
             published.published_folder,
         ],
         jobs=jobs.JOBS,

@@ -1,11 +1,11 @@
 """Simulated versions with known delays, and a database that holds them as series."""
 
+import duckdb
 import numpy as np
 import pandas as pd
 
-from rki_assets.series import warehouse
-from rki_assets.series.gold import nowcast_scores, nowcasts, season
-from rki_assets.storage import tables
+from rki_assets.series.gold import nowcasts
+from rki_assets.warehouse import catalog
 
 # A Sunday, with no holiday anywhere until the end of October but for two in single states.
 START = pd.Timestamp("2024-06-23")
@@ -42,17 +42,11 @@ def daily(days=70, speed=lambda weekday: 0.3, level=1000):
     return pd.DataFrame(rows, columns=["publication_date", "date", "value"])
 
 
-def prepare(db):
-    db.execute("CREATE SCHEMA IF NOT EXISTS silver; CREATE SCHEMA IF NOT EXISTS gold")
-    for table in warehouse.TABLES:
-        if table.is_view:
-            db.execute(table.stored_sql)
-        else:
-            tables.create_table(db, table.name, tables.columns(table.model))
-    tables.create_table(db, nowcasts.NAME, tables.columns(nowcasts.IndicatorNowcasts))
-    db.execute("CREATE SCHEMA IF NOT EXISTS meta")
-    db.execute("CREATE TABLE IF NOT EXISTS gold.regions AS SELECT '00' region_id, 'All' AS name")
-    db.execute(nowcast_scores.STORED_SQL + season.STORED_SQL)
+def empty_warehouse():
+    db = duckdb.connect()
+    db.execute("CREATE SCHEMA meta")
+    catalog.complete(db)
+    return db
 
 
 def store(db, indicator, versions, series=None, period="week"):

@@ -10,6 +10,7 @@ from datetime import date
 from pathlib import Path
 
 import bench_cases
+from bench_nowcasts import nowcasts
 from bench_series import series
 from stopwatch import CLI, ROOT, Bench
 
@@ -31,7 +32,14 @@ def sales(bench: Bench) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (bench_cases.day, bench_cases.backfill, bench_cases.archive, series, sales)
+    for part in (
+        bench_cases.day,
+        bench_cases.backfill,
+        bench_cases.archive,
+        series,
+        nowcasts,
+        sales,
+    )
 }
 
 

@@ -18,7 +18,7 @@ for file in pathlib.Path(sys.argv[1]).glob("*/*.tsv"):
 
 
 def series(bench: Bench) -> None:
-    files = _plain_files(bench)
+    files = plain_files(bench)
     load = (files, CLI, "series", "--source", files)
     for _ in range(bench.repeats):
         bench.time(PANDAS, files, sys.executable, "-c", _READ, files)
@@ -47,7 +47,7 @@ def series(bench: Bench) -> None:
     bench.show("one more version of each", DAGSTER)
 
 
-def _plain_files(bench: Bench) -> Path:
+def plain_files(bench: Bench) -> Path:
     """Unpacked or fetched beforehand, so that both sides read the same files."""
     folder = bench.work / "series"
     shutil.rmtree(folder, ignore_errors=True)

@@ -3,10 +3,11 @@
 from os import PathLike, fspath
 from pathlib import Path
 
-from rki_assets import loading
+from rki_assets import loading, updating
 from rki_assets.api.choice import Day, day_of
 from rki_assets.errors import PlainError
 from rki_assets.infections.steps import Options
+from rki_assets.series.updating import Options as SeriesOptions
 from rki_assets.settings import Settings
 
 Location = str | PathLike[str]
@@ -30,6 +31,24 @@ def load(
         raise PlainError("A last day needs a first one.")
     settings = Settings(Path(path), source=_text(source), totals=_text(totals))
     return loading.load(settings, day_of(first), day_of(last), Options(force, accept_implausible))
+
+
+def load_series(
+    path: Location = "data",
+    *names: str,
+    since: Day = None,
+    source: Location | None = None,
+    own_series: Location | None = None,
+    force: bool = False,
+    accept_implausible: bool = False,
+) -> updating.SeriesSummary:
+    """Loads the new versions of the named series, or of all that the source has, and publishes.
+
+    A series that fails raises nothing, and holds back no other: the summary has its `failures`.
+    """
+    settings = Settings(Path(path), series_source=_text(source), own_series=_text(own_series))
+    options = SeriesOptions(day_of(since), force, accept_implausible)
+    return updating.update_series(settings, names, options)
 
 
 def _text(location: Location | None) -> str | None:

@@ -10,6 +10,7 @@ from rki_assets.defs.resources import HeadStartParam, SettingsParam, WarehousePa
 from rki_assets.defs.series.deferred import raise_deferred
 from rki_assets.infections import gold, silver
 from rki_assets.publishing import build, state
+from rki_assets.series import gold as series_gold
 from rki_assets.series import warehouse as series
 from rki_assets.settings import Settings
 from rki_assets.storage.edition import standing_edition
@@ -51,7 +52,9 @@ def published_io_manager(context: dg.InitResourceContext) -> PublishedIOManager:
     key=KEY,
     group_name="published",
     kinds={"duckdb", "parquet"},
-    deps=[table.key for table in (silver.COMPLETE, *gold.TABLES, *series.TABLES)],
+    deps=[
+        table.key for table in (silver.COMPLETE, *gold.TABLES, *series.TABLES, *series_gold.BUILT)
+    ],
     io_manager_key="published_io_manager",
     dagster_type=dg.Any,
     check_specs=checks.check_specs(KEY, HOLDS_ONLY_CHECKED_DATA, LOSES_NO_DAY),

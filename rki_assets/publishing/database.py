@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.infections import history, silver
 from rki_assets.infections.gold import revisions
 from rki_assets.publishing.state import shared_tables
+from rki_assets.series.gold import nowcasts
 from rki_assets.storage.database import create, open_for_writing
 from rki_assets.storage.edition import listed_files
 from rki_assets.storage.folder import DataFolder
@@ -68,6 +69,7 @@ def _scopes(db: DuckDBPyConnection) -> dict[str, str]:
     return {
         silver.HISTORY.name: one_of("reporting_date", (day for (day,) in touched.fetchall())),
         revisions.TABLE.name: by_day,
+        nowcasts.NAME: nowcasts.where_copy_differs(db, "public_copy"),
         **dict.fromkeys(history.TABLES, by_day),
     }
 

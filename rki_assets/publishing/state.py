@@ -14,6 +14,7 @@ from rki_assets.infections.gold import publications
 from rki_assets.infections.ledger import Ledger
 from rki_assets.infections.verdicts import Judge, candidates, due_changes
 from rki_assets.series import covid
+from rki_assets.series import gold as series_gold
 from rki_assets.series import warehouse as series
 from rki_assets.series.loading import unfinished
 from rki_assets.series.own import known_series
@@ -63,7 +64,8 @@ def lagging_tables(db: DuckDBPyConnection) -> list[str]:
     loaded = builds.loaded(db)
     names = (derived.table.name for derived in gold.DERIVED)
     behind = [name for name in names if builds.changed_days(db, name, loaded)]
-    return behind + [series.HISTORY.name] * bool(covid.changed_days(db, loaded))
+    behind += [series.HISTORY.name] * bool(covid.changed_days(db, loaded))
+    return behind + series_gold.lagging(db)
 
 
 def next_edition(folder: DataFolder, db: DuckDBPyConnection, known: Ledger) -> Edition:

@@ -10,13 +10,14 @@ from rki_assets.infections.gold import reference
 from rki_assets.infections.schemas import Bronze
 from rki_assets.series import bronze as series_bronze
 from rki_assets.series import covid
+from rki_assets.series import gold as series_gold
 from rki_assets.series import warehouse as series
 from rki_assets.series.rki import RKI_SERIES
 from rki_assets.storage import builds, tables, views
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import first_row, has_table
 
-TABLES = [*silver.TABLES, *gold.TABLES, *series.TABLES]
+TABLES = [*silver.TABLES, *gold.TABLES, *series.TABLES, *series_gold.TABLES]
 """The documented ones. Each one's stored SQL uses only that of those before it."""
 BOOKKEEPING = {
     **ledger.TABLES,

@@ -43,7 +43,6 @@ def flu(built_once, clean_load, flu_versions):
     def fill(folder):
         folder.mkdir()
         with duckdb.connect(shutil.copy(clean_load.folder.published_database, folder)) as db:
-            made_up.prepare(db)
             made_up.store(db, "flu", flu_versions)
             made_up.estimate(db)
 

@@ -94,9 +94,9 @@ def test_a_series_comes_back_as_it_was_given(flu, flu_versions):
     then = flu.indicator("FLU", region="Bayern", as_of="2024-09-01")
     assert list(then.value.tail(3)) == pytest.approx([98, 90, 60])
     assert set(then.publication_date) == {pd.Timestamp("2024-08-22")}
-    assert set(flu.table("silver.indicators", as_of="2024-09-01").publication_date) == {
-        pd.Timestamp("2024-08-22")
-    }
+    sources = flu.table("silver.indicators", as_of="2024-09-01").groupby("indicator")
+    days = sources.publication_date.max().dt.date
+    assert (days["flu"], days["covid_cases"]) == (date(2024, 8, 22), DAYS[-1])
 
 
 def test_a_series_triangle_counts_in_weeks(flu):

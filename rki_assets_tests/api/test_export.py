@@ -174,7 +174,7 @@ def test_simulated_data_is_labelled_where_no_parser_trips(loaded, tmp_path):
 
     with duckdb.connect(loaded.folder.published_database) as db:
         db.execute("UPDATE gold.publications SET simulated = false")
-        db.execute("DROP TABLE IF EXISTS gold.series_publications")
+        db.execute("DROP TABLE gold.series_publications")
     assert loaded.attempt("export", "weekly", file).stderr == ""
     assert not label.exists()
 

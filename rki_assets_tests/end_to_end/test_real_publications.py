@@ -10,6 +10,7 @@ from datetime import date, timedelta
 
 import pytest
 
+import rki_assets
 from rki_assets_tests.support import (
     ROOT,
     SHARED,
@@ -138,9 +139,14 @@ def test_history_is_small(autumn):
     assert autumn.folder.warehouse.stat().st_size <= 40e6
 
 
+def test_bavarias_oldest_are_published_after_a_day_and_a_half(autumn):
+    triangle = rki_assets.open(autumn.folder.root).triangle(region="Bayern", age_group="80+")
+    assert round((triangle["count"] * triangle.delay).sum() / triangle["count"].sum(), 1) == 1.5
+
+
 def test_the_worked_queries_give_the_right_answers(autumn):
     page = (ROOT / "docs" / "queries.md").read_text(encoding="utf-8")
-    totals, county, series, news, retracted, citation = (
+    totals, county, series, news, retracted, season, falling, delays, citation = (
         json.loads(autumn.cli("query", sql, "--format", "json"))
         for sql in re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
     )
@@ -155,6 +161,9 @@ def test_the_worked_queries_give_the_right_answers(autumn):
         {"cases": total(then), "deaths": total(then, "NeuerTodesfall", "AnzahlTodesfall")}
     ]
     assert len(county) == 47
+    assert (season[0]["value"], season[0]["trend"]) == (99_873, "rising")
+    assert len(falling) == 33
+    assert (delays[0]["days"], delays[-1]["share_so_far"]) == (1, 1)
     assert county[28] == {
         "publication_date": "2020-10-15",
         "as_published": munich(then),

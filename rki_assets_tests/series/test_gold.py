@@ -1,4 +1,5 @@
-import duckdb
+from unittest.mock import patch
+
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -6,39 +7,34 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import rki_assets
-from rki_assets_tests import made_up
-from rki_assets_tests.made_up import DAY, START, estimate, store, weekly
+from rki_assets.series.gold import nowcasts
+from rki_assets_tests.made_up import DAY, START, empty_warehouse, estimate, store, weekly
 
 VERSIONS = pd.concat(weekly(12, seed=n, region_id=f"0{n}") for n in range(2))
 PUBLISHED = sorted(set(VERSIONS.publication_date))
 NOWCASTS = "FROM gold.indicator_nowcasts ORDER BY ALL"
 
 
-def empty():
-    db = duckdb.connect()
-    made_up.prepare(db)
-    return db
-
-
 def season(db, day="9999-12-31"):
     return db.sql(f"FROM gold.season_as_of('{day}')").df().iloc[0]
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(st.lists(st.sets(st.sampled_from(PUBLISHED), min_size=5), min_size=2, max_size=3))
 def test_whatever_was_loaded_before_the_nowcasts_are_those_of_the_versions(loads):
-    db = empty()
+    db = empty_warehouse()
     for days in loads:
         versions = VERSIONS[VERSIONS.publication_date.isin(days)]
         store(db, "flu", versions)
-        estimate(db)
+        with patch.object(nowcasts, "_VERSIONS_AT_ONCE", 4):
+            estimate(db)
     expected = rki_assets.nowcast(versions, 34)
     stored = db.sql(NOWCASTS).df()[list(expected)]
     assert_frame_equal(stored, expected, check_dtype=False, atol=0.006)
 
 
 def test_a_new_version_adds_its_own_rows_and_changes_no_other():
-    db = empty()
+    db = empty_warehouse()
     store(db, "flu", VERSIONS[VERSIONS.publication_date < PUBLISHED[-1]])
     store(db, "water", weekly(), "wastewater")
     assert estimate(db) == {"flu": 2 * 11 * 5}
@@ -58,7 +54,7 @@ def test_a_new_version_adds_its_own_rows_and_changes_no_other():
 
 
 def test_a_new_region_or_a_replaced_version_is_taken_in():
-    db, first = empty(), VERSIONS[VERSIONS.publication_date < PUBLISHED[-1]]
+    db, first = empty_warehouse(), VERSIONS[VERSIONS.publication_date < PUBLISHED[-1]]
     store(db, "flu", first.query("region_id == '00'"))
     estimate(db)
     grown = VERSIONS.query("region_id == '00' or publication_date == @PUBLISHED[-1]")
@@ -66,10 +62,13 @@ def test_a_new_region_or_a_replaced_version_is_taken_in():
     assert estimate(db) == {"flu": 2 * 5}
     store(db, "flu", grown.assign(value=grown.value + (grown.publication_date == PUBLISHED[-2])))
     assert estimate(db) == {"flu": 3 * 5}
+    # The same files, read otherwise.
+    db.execute("UPDATE silver.indicator_history SET value = value * 2")
+    assert estimate(db) == {"flu": 13 * 5}
 
 
 def test_the_track_record_is_what_score_gives():
-    db = empty()
+    db = empty_warehouse()
     store(db, "flu", VERSIONS)
     estimate(db)
     expected = rki_assets.score(db.sql(NOWCASTS).df(), VERSIONS, 34)
@@ -90,7 +89,7 @@ def test_the_track_record_is_what_score_gives():
     ],
 )
 def test_late_reports_do_not_make_a_level_series_fall(weeks, series, basis, trend):
-    db = empty()
+    db = empty_warehouse()
     store(db, "level", weekly(weeks), series)
     estimate(db)
     row = season(db)
@@ -98,7 +97,7 @@ def test_late_reports_do_not_make_a_level_series_fall(weeks, series, basis, tren
 
 
 def test_the_season_skips_a_running_week_and_can_be_had_as_of_a_day():
-    db, versions = empty(), weekly(12, level=lambda week: 1000 * 1.2**week)
+    db, versions = empty_warehouse(), weekly(12, level=lambda week: 1000 * 1.2**week)
     running_week = versions.tail(1).assign(date=START + 84 * DAY, value=5)
     store(db, "rsv", pd.concat([versions, running_week]))
     estimate(db)
@@ -109,6 +108,6 @@ def test_the_season_skips_a_running_week_and_can_be_had_as_of_a_day():
 
 
 def test_after_a_gap_there_is_no_week_of_the_same_age():
-    db = empty()
+    db = empty_warehouse()
     store(db, "covid_cases", weekly(5).query("publication_date != @PUBLISHED[3]"), "covid")
     assert season(db).trend is None

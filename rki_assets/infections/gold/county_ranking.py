@@ -12,7 +12,8 @@ class CountyRanking(DataFrameModel):
     """One row is a county in the newest publication, against the publication of a week before.
 
     Both weeks lack their late reports alike. Against the earlier week as it is known now, many
-    counties would seem to fall that do not. Berlin counts as its twelve boroughs.
+    counties would seem to fall that do not. Berlin counts as its twelve boroughs, and Eisenach
+    apart while RKI published it so.
     """
 
     region_id: Text = described("The county.", unique=True)

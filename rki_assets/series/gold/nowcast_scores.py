@@ -4,7 +4,7 @@ from pandera.pandas import Field
 
 from rki_assets.nowcasting.versions import QUANTILES
 from rki_assets.series.gold.nowcasts import FINAL_AFTER, Estimate
-from rki_assets.storage.tables import Day, Real, Truth
+from rki_assets.storage.tables import Day, Real, Table, Truth
 
 NAME = "gold.indicator_nowcast_scores"
 
@@ -26,7 +26,7 @@ _LOSSES = " + ".join(
     for name, level in QUANTILES.items()
 )
 
-STORED_SQL = f"""
+_STORED_SQL = f"""
 CREATE OR REPLACE MACRO meta.outcomes(day) AS TABLE
     SELECT indicator, region_id, age_group, date, outcome_from, value AS outcome
     FROM silver.indicator_history JOIN (
@@ -51,3 +51,4 @@ CREATE OR REPLACE MACRO {NAME}_as_of(day) AS TABLE
 
 CREATE OR REPLACE VIEW {NAME} AS FROM {NAME}_as_of(DATE '9999-12-31');
 """
+TABLE = Table(NAME, IndicatorNowcastScores, _STORED_SQL, is_view=True, files=())

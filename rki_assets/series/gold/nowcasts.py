@@ -1,13 +1,11 @@
 """gold.indicator_nowcasts: where the newest values of the series will end up."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import date
 from importlib.metadata import version
 from itertools import pairwise, takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import duckdb
 import pandas as pd
 from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel, Field, dataframe_check
@@ -15,9 +13,11 @@ from pandera.pandas import DataFrameModel, Field, dataframe_check
 from rki_assets.days import DAY
 from rki_assets.nowcasting.estimates import OtherStrataError, continued
 from rki_assets.nowcasting.versions import QUANTILES, WEEK
+from rki_assets.series.rki import RKI_SERIES
 from rki_assets.storage import tables
 from rki_assets.storage.intervals import every_version
-from rki_assets.storage.tables import Category, Day, Real
+from rki_assets.storage.sql import has_table, literal
+from rki_assets.storage.tables import Category, Day, Real, Table, optional
 
 NAME = "gold.indicator_nowcasts"
 FINAL_AFTER = {"week": 34, "day": 40}
@@ -25,13 +25,12 @@ FINAL_AFTER = {"week": 34, "day": 40}
 WITHOUT_DELAYS = ("grippeweb", "wastewater")
 # gold.nowcast estimates the case file, from its daily counts.
 _NOT_ESTIMATED = (*WITHOUT_DELAYS, "covid")
+_OURS = ("covid", *(series.name for series in RKI_SERIES))
 # With what the model has learned by the last of its versions, a new one costs next to nothing.
 # A table that is lost only makes the next run start from the first version.
 _PROGRESS = "meta.nowcast_progress"
-
-
-def _quantile(description: str, **rules: Any) -> Any:
-    return Field(description=description, nullable=True, **rules)
+# Bounds the memory of a first load.
+_VERSIONS_AT_ONCE = 100
 
 
 class Estimate(DataFrameModel):
@@ -41,13 +40,13 @@ class Estimate(DataFrameModel):
     publication_date: Day = Field(description="The day of the version that the estimate is for.")
     date: Day = Field(description="As in silver.indicators.")
     reported: Real = Field(description="The value in that version.")
-    q025: Real = _quantile("The 2.5% quantile of the final value.", ge=0)
-    q10: Real = _quantile("The 10% quantile.")
-    q25: Real = _quantile("The 25% quantile.")
-    q50: Real = _quantile("The median: the best single estimate.")
-    q75: Real = _quantile("The 75% quantile.")
-    q90: Real = _quantile("The 90% quantile.")
-    q975: Real = _quantile("The 97.5% quantile.")
+    q025: Real = optional("The 2.5% quantile of the final value.", ge=0)
+    q10: Real = optional("The 10% quantile.")
+    q25: Real = optional("The 25% quantile.")
+    q50: Real = optional("The median: the best single estimate.")
+    q75: Real = optional("The 75% quantile.")
+    q90: Real = optional("The 90% quantile.")
+    q975: Real = optional("The 97.5% quantile.")
 
 
 class IndicatorNowcasts(Estimate):
@@ -64,6 +63,9 @@ class IndicatorNowcasts(Estimate):
     def quantiles_are_ordered(cls, frame: pd.DataFrame) -> bool:
         names = list(QUANTILES)
         return not any((frame[low] > frame[high]).any() for low, high in pairwise(names))
+
+
+TABLE = Table(NAME, IndicatorNowcasts)
 
 
 class Renewal(NamedTuple):
@@ -83,13 +85,25 @@ def lagging(db: DuckDBPyConnection) -> list[str]:
 
 
 def renewals(db: DuckDBPyConnection) -> Iterator[Renewal]:
-    """One for each lagging indicator, in the model's types and not yet written."""
+    """Those of each lagging indicator, in the model's types and in the order to write them."""
     loaded, done = _loaded_versions(db), _done_versions(db)
     for indicator in lagging(db):
         if indicator in loaded:
-            yield _renewal(db, indicator, loaded[indicator], done.get(indicator, []))
+            yield from _renewals_of(db, indicator, loaded[indicator], done.get(indicator, []))
         else:
             yield Renewal(indicator, date.min, None, [], None)
+
+
+def where_copy_differs(db: DuckDBPyConnection, copy: str) -> str:
+    """A condition for the rows that an attached copy may lack, which spares comparing millions."""
+    ours, theirs = _loaded_versions(db), _loaded_versions(db, f"{copy}.")
+    conditions = [
+        f"indicator = {literal(name)} AND publication_date >= "
+        + literal(_first_difference(ours.get(name, []), theirs.get(name, []))[1])
+        for name in ours | theirs
+        if ours.get(name) != theirs.get(name)
+    ]
+    return f"({' OR '.join(conditions) or 'false'})"
 
 
 def write(db: DuckDBPyConnection, renewal: Renewal) -> None:
@@ -108,35 +122,49 @@ def write(db: DuckDBPyConnection, renewal: Renewal) -> None:
         db.execute(f"INSERT INTO {_PROGRESS} VALUES (?, ?, ?)", [indicator, versions, learned])
 
 
-def _renewal(db: DuckDBPyConnection, indicator: str, loaded: list[str], done: list[str]) -> Renewal:
-    same = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(loaded, done, strict=False))))
-    since = date.fromisoformat(loaded[same - 1][:10]) + DAY if same else date.min
+def _renewals_of(
+    db: DuckDBPyConnection, indicator: str, loaded: list[str], done: list[str]
+) -> Iterator[Renewal]:
+    same, since = _first_difference(loaded, done)
     period = db.execute("SELECT period FROM gold.indicators WHERE indicator = ?", [indicator])
-    final_after = FINAL_AFTER[period.fetchall()[0][0]]
-
-    def estimate(first: date, learned: bytes | None) -> Renewal:
-        versions = _versions(db, indicator, first, final_after + WEEK)
-        rows, learned = continued(versions, final_after, learned)
-        rows = rows[rows["publication_date"].to_numpy().astype("datetime64[D]") >= since]
-        rows = rows.assign(indicator=indicator, **_rounded(rows))
-        return Renewal(indicator, since, tables.to_frame(IndicatorNowcasts, rows), loaded, learned)
-
+    final_after, learned = FINAL_AFTER[period.fetchall()[0][0]], None
     if done and same == len(done):
         saved = db.execute(f"SELECT learned FROM {_PROGRESS} WHERE indicator = ?", [indicator])
-        with suppress(OtherStrataError):
-            return estimate(since, saved.fetchall()[0][0])
-    return estimate(date.min, None)
+        learned = saved.fetchall()[0][0]
+
+    def estimate(
+        first: date, last: date, learned: bytes | None
+    ) -> tuple[pd.DataFrame, bytes | None]:
+        versions = _versions(db, indicator, first, last, final_after + WEEK)
+        return continued(versions, final_after, learned)
+
+    # Once even if versions were only taken away, to drop their rows.
+    for start in range(same, max(len(loaded), same + 1), _VERSIONS_AT_ONCE):
+        taken = loaded[: start + _VERSIONS_AT_ONCE]
+        last = date.fromisoformat(taken[-1][:10])
+        try:
+            rows, learned = estimate(since if learned else date.min, last, learned)
+        except OtherStrataError:
+            rows, learned = estimate(date.min, last, None)
+        rows = rows[rows["publication_date"].to_numpy().astype("datetime64[D]") >= since]
+        rows = rows.assign(indicator=indicator, **_rounded(rows))
+        yield Renewal(indicator, since, tables.to_frame(IndicatorNowcasts, rows), taken, learned)
+        since = last + DAY
 
 
-def _versions(db: DuckDBPyConnection, indicator: str, first: date, oldest: int) -> pd.DataFrame:
+def _versions(
+    db: DuckDBPyConnection, indicator: str, first: date, last: date, oldest: int
+) -> pd.DataFrame:
     # A user's series may hold balances, whose negative values this model cannot estimate.
     intervals = """SELECT region_id, age_group, date, value, valid_from, valid_to
-        FROM silver.indicator_history WHERE indicator = $indicator AND value >= 0"""
+        FROM silver.indicator_history WHERE indicator = $indicator AND value >= 0
+            AND valid_from <= $last AND coalesce(valid_to > $first, true)"""
     publications = """
         SELECT publication_date FROM gold.series_publications JOIN gold.indicators USING (series)
-        WHERE indicator = $indicator AND status = 'loaded' AND publication_date >= $first"""
+        WHERE indicator = $indicator AND status = 'loaded'
+            AND publication_date BETWEEN $first AND $last"""
     query = every_version(intervals, publications, oldest)
-    return db.execute(query, {"indicator": indicator, "first": first}).df()
+    return db.execute(query, {"indicator": indicator, "first": first, "last": last}).df()
 
 
 def _rounded(rows: pd.DataFrame) -> dict[str, pd.Series]:
@@ -145,17 +173,33 @@ def _rounded(rows: pd.DataFrame) -> dict[str, pd.Series]:
     return {name: rows[name].round(2).mask(is_small, rows[name].round(4)) for name in QUANTILES}
 
 
-def _loaded_versions(db: DuckDBPyConnection) -> dict[str, list[str]]:
-    """Each is named by its day, its bytes, and the release whose model estimates it."""
+def _first_difference(ours: list[str], theirs: list[str]) -> tuple[int, date]:
+    """How many versions are the same, and the day after those."""
+    same = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(ours, theirs, strict=False))))
+    return same, date.fromisoformat(ours[same - 1][:10]) + DAY if same else date.min
+
+
+def _loaded_versions(db: DuckDBPyConnection, database: str = "") -> dict[str, list[str]]:
+    """Each is named by its day, its bytes, and the release whose model estimates it.
+
+    A user's series also by the sum of its new values, as its code may change between runs.
+    """
     query = f"""
         SELECT indicator,
-            list(concat_ws(' ', publication_date, sha256, ?) ORDER BY publication_date)
-        FROM gold.indicators JOIN gold.series_publications USING (series)
+            list(concat_ws(' ', publication_date, sha256, total, ?) ORDER BY publication_date)
+        FROM {database}gold.indicators JOIN {database}gold.series_publications USING (series)
+        LEFT JOIN (
+            SELECT indicator, valid_from AS publication_date,
+                sum(try_cast(value AS DECIMAL(30, 8))) AS total
+            FROM {database}silver.indicator_history SEMI JOIN (
+                FROM {database}gold.indicators WHERE series NOT IN {_OURS}
+            ) USING (indicator) GROUP BY ALL
+        ) USING (indicator, publication_date)
         WHERE status = 'loaded' AND series NOT IN {_NOT_ESTIMATED} GROUP BY indicator"""
     return dict(db.execute(query, [version("rki-assets")]).fetchall())
 
 
 def _done_versions(db: DuckDBPyConnection) -> dict[str, list[str]]:
-    with suppress(duckdb.CatalogException):
-        return dict(db.execute(f"SELECT indicator, versions FROM {_PROGRESS}").fetchall())
-    return {}
+    if not has_table(db, _PROGRESS):
+        return {}
+    return dict(db.execute(f"SELECT indicator, versions FROM {_PROGRESS}").fetchall())

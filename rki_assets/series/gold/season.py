@@ -1,11 +1,15 @@
 """gold.season: each indicator's newest whole period, and which way it is going."""
 
+import hashlib
 from typing import ClassVar
 
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel, Field
 
-from rki_assets.series.gold.nowcasts import FINAL_AFTER, WITHOUT_DELAYS
-from rki_assets.storage.tables import Day, Real, Text
+from rki_assets.series.gold.nowcasts import FINAL_AFTER, WITHOUT_DELAYS, lagging
+from rki_assets.storage import builds
+from rki_assets.storage.tables import Day, Real, Table, Text
 
 NAME = "gold.season"
 STEADY_WITHIN = 0.05
@@ -44,7 +48,7 @@ class Season(DataFrameModel):
         unique: ClassVar = ["indicator", "region_id"]
 
 
-STORED_SQL = f"""
+_STORED_SQL = f"""
 CREATE OR REPLACE MACRO meta.whole_periods(day) AS TABLE
     SELECT indicator, region_id, date, value, valid_from,
         coalesce(valid_to, DATE '9999-12-31' + 1) AS valid_to
@@ -108,3 +112,20 @@ CREATE OR REPLACE MACRO {NAME}_as_of(day) AS TABLE
         FROM meta.week_on_week(day)
     ) LEFT JOIN gold.regions USING (region_id);
 """
+TABLE = Table(NAME, Season, _STORED_SQL, files=("parquet", "csv"), order="indicator, region_id")
+
+
+def rows(db: DuckDBPyConnection) -> pa.Table:
+    return db.sql(f"FROM {NAME}_as_of('9999-12-31') ORDER BY {TABLE.order}").to_arrow_table()
+
+
+def basis(db: DuckDBPyConnection) -> builds.Snapshot:
+    """One digest of all loaded versions, under the day of the newest."""
+    loaded = db.execute("""SELECT publication_date, series, sha256 FROM gold.series_publications
+        WHERE status = 'loaded' ORDER BY ALL""").fetchall()
+    digest = hashlib.sha256(repr([loaded, lagging(db), _STORED_SQL]).encode()).hexdigest()
+    return {loaded[-1][0]: digest} if loaded else {}
+
+
+def lags(db: DuckDBPyConnection) -> bool:
+    return bool(builds.changed_days(db, NAME, basis(db)))

@@ -1,0 +1,32 @@
+"""What the nowcasts add to a first load of the weekly series, and to the next week's run."""
+
+import sys
+
+from bench_series import plain_files
+from stopwatch import Bench
+
+_COMMAND = "from rki_assets.cli.main import main; main()"
+# The same run, with every series among those that get no nowcast.
+_WITHOUT = f"""from rki_assets.importing import without_collecting
+with without_collecting():
+    from rki_assets.series.gold import nowcasts
+nowcasts._NOT_ESTIMATED = nowcasts._OURS
+{_COMMAND}"""
+_PROGRAMS = {"without nowcasts": _WITHOUT, "with nowcasts": _COMMAND}
+
+
+def nowcasts(bench: Bench) -> None:
+    files = plain_files(bench)
+    newest = [max(folder.iterdir()) for folder in files.iterdir()]
+    for _ in range(bench.repeats):
+        for name, program in _PROGRAMS.items():
+            load = (files, sys.executable, "-c", program, "series", "--source", files)
+            held_back = [file.rename(file.with_suffix(".later")) for file in newest]
+            bench.start_from()
+            bench.time(f"a first load {name}", *load)
+            for file in held_back:
+                file.rename(file.with_suffix(".tsv"))
+            bench.time(f"a new week {name}", *load)
+    for run in ("a first load", "a new week"):
+        bench.show(f"{run} without nowcasts")
+        bench.show(f"{run} with nowcasts", f"{run} without nowcasts")
