@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.report import curves
 from rki_assets.report.queries import Row, grouped, row, rows
 
+# As in gold.season.
 STEADY_WITHIN = 0.05
 
 
@@ -35,22 +36,29 @@ def _regions(db: DuckDBPyConnection, day: date) -> dict[str, Row]:
         WITH latest_r AS (
             SELECT region_id, r_7d_by_reporting_date AS r
             FROM gold.reproduction WHERE reporting_date = DATE '{day}' - 2
-        ), week_before AS (
-            SELECT region_id, incidence_7d AS week_before, cases_7d AS cases_before
-            FROM gold.incidence_as_published WHERE publication_date = DATE '{day}' - 7
+        ), compared AS (
+            SELECT region_id, rank, incidence_7d_week_before AS week_before, change
+            FROM gold.county_ranking
+            UNION ALL
+            SELECT region_id, NULL, before.incidence_7d, round(now.cases_7d / now.population
+                / nullif(before.cases_7d / before.population, 0) - 1, 4)
+            FROM gold.incidence_as_published AS now
+            JOIN gold.incidence_as_published AS before USING (region_id)
+            WHERE now.publication_date = '{day}' AND before.publication_date = DATE '{day}' - 7
+                AND strlen(region_id) = 2
         )
         SELECT region_id, cases_7d, incidence_7d, cases_total, deaths_total, population,
-            week_before, cases_7d / nullif(cases_before, 0) - 1 AS change,
-            CASE WHEN cases_7d > cases_before * (1 + {STEADY_WITHIN}) THEN 'rising'
-                WHEN cases_7d < cases_before * (1 - {STEADY_WITHIN}) THEN 'falling'
-                WHEN cases_before IS NOT NULL THEN 'steady' END AS trend,
+            rank, week_before, change,
+            CASE WHEN change > {STEADY_WITHIN} OR week_before = 0 AND incidence_7d > 0 THEN 'rising'
+                WHEN change < -{STEADY_WITHIN} THEN 'falling'
+                WHEN week_before IS NOT NULL THEN 'steady' END AS trend,
             r, reason, q025 * 1e5 / population AS low, q50 * 1e5 / population AS estimate,
             q975 * 1e5 / population AS high, is_silent, days_without_cases, expected_cases,
             onset_to_report_median, report_to_publication_mean
         FROM gold.incidence_as_published
         LEFT JOIN gold.nowcast USING (publication_date, region_id)
         LEFT JOIN latest_r USING (region_id)
-        LEFT JOIN week_before USING (region_id)
+        LEFT JOIN compared USING (region_id)
         LEFT JOIN gold.reporting_delay ON county_id = region_id
         WHERE publication_date = '{day}' ORDER BY region_id
         """,

@@ -21,7 +21,7 @@ def written(value, decimals=0, language="en"):
 def written_change(share, language="en"):
     if share is None:
         return written(None)
-    size = written(round(100 * abs(share), 10), 0, language)
+    size = written(round(100 * abs(share), 2), 0, language)
     sign = "" if size == "0" else "+" if share > 0 else "\N{MINUS SIGN}"
     return sign + size + ("\N{NO-BREAK SPACE}%" if language == "de" else "%")
 

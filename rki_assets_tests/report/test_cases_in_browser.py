@@ -1,5 +1,6 @@
 """The case file's figures on the page, against the demo's source files and its database."""
 
+import re
 import shutil
 from collections import Counter
 from datetime import date, timedelta
@@ -89,6 +90,7 @@ def test_the_table_has_every_county_with_its_change(visit, saved, demo_folder, f
         ]
         for id_, name, incidence in counties
     ]
+    expect(page.locator("#county .note").first).to_contain_text(re.compile("(rank|Rang) 1 "))
     expect(page.locator("#map .region")).to_have_count(411)
 
     page.locator("#sort-cases_7d").click()

@@ -7,8 +7,9 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from rki_assets.report import sources
+from rki_assets.report import cases, sources
 from rki_assets.report.page import render
+from rki_assets.series.gold.season import STEADY_WITHIN
 from rki_assets.series.rki import RKI_SERIES
 from rki_assets.series.standing import LATE_AFTER_DAYS
 from rki_assets_tests.support import ROOT, files_of, read_rows, total
@@ -20,11 +21,11 @@ def plain_text(page, language="en"):
 
 def test_without_javascript_the_totals_are_those_of_the_newest_file(clean_load):
     rows = read_rows(max(clean_load.source.glob("*.csv")))
-    cases, deaths = total(rows), total(rows, "NeuerTodesfall", "AnzahlTodesfall")
+    all_cases, deaths = total(rows), total(rows, "NeuerTodesfall", "AnzahlTodesfall")
     page = clean_load.folder.report.read_text(encoding="utf-8")
     assert plain_text(page).startswith("Simulated data.")
-    assert f"Cases in all: {cases:,}. Deaths in all: {deaths:,}." in plain_text(page)
-    assert f"Fälle insgesamt: {cases:,}.".replace(",", ".") in plain_text(page, "de")
+    assert f"Cases in all: {all_cases:,}. Deaths in all: {deaths:,}." in plain_text(page)
+    assert f"Fälle insgesamt: {all_cases:,}.".replace(",", ".") in plain_text(page, "de")
 
 
 def test_the_same_tables_give_the_same_page(clean_load):
@@ -42,6 +43,10 @@ def test_a_source_is_late_and_ended_when_status_says_so(series):
     described = sources.described(series.name, {"period": series.period})
     assert described["stale_after"] == LATE_AFTER_DAYS[series.period]
     assert described["ended_after"] == series.ended_after_days
+
+
+def test_steady_means_the_same_for_cases_as_for_series():
+    assert cases.STEADY_WITHIN == STEADY_WITHIN
 
 
 @pytest.mark.slow

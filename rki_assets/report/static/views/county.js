@@ -30,11 +30,12 @@ export function showCounty(id) {
 export function card() {
   const id = shownCounty();
   const now = data.cases.regions[id];
+  const ranked = Object.values(data.cases.regions).filter(({ rank }) => rank);
   const facts = [
     describe(id),
     t("{population} people", { population: number(now.population) }),
     isKnown(now.rank) &&
-    t("rank {rank} of {all}", { rank: now.rank, all: countiesIn(GERMANY).length }),
+    t("rank {rank} of {all}", { rank: now.rank, all: ranked.length }),
     !choices.county && t("the highest in {place}", { place: nameOf(choices.region) }),
   ];
   const apart = data.places[id].others.filter(({ former_id }) => former_id in data.cases.regions)
