@@ -4,7 +4,7 @@ import { html, svg } from "lib/dom.js";
 import { readout } from "lib/readout.js";
 
 // Of A4 within its margins. The layout for paper cannot be measured in time.
-const PRINTED_WIDTH = { whole: 820, half: 400 };
+const PRINTED_WIDTH = { whole: 950, half: 460 };
 const STEPS = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -1e6, End: 1e6 };
 const drawers = new WeakMap();
 let isPrinting = false;

@@ -2,7 +2,7 @@
 
 import { choices, choose } from "lib/address.js";
 import { seasonOf } from "lib/calendar.js";
-import { data } from "lib/data.js";
+import { caseFile, data } from "lib/data.js";
 import { columns, html, note, sentences, verbatim } from "lib/dom.js";
 import { indicatorIn } from "lib/indicator.js";
 import { t } from "lib/translate.js";
@@ -35,7 +35,7 @@ export function indicatorMenu() {
   );
 }
 
-function inPlainWords({ now, estimates, write, when, partial }) {
+function inPlainWords({ now, estimates, write, when, partial, source }) {
   const [low, median, high] = estimates.get(now?.date)?.map(write) ?? [];
   return sentences(
     now && t("{when}: {value} reported so far.", { when: when(now.date), value: write(now.value) }),
@@ -47,6 +47,8 @@ function inPlainWords({ now, estimates, write, when, partial }) {
       : t(
         "There is no estimate of late reports for it, and the newest weeks may still be revised.",
       ),
+    source === caseFile &&
+      t("The day-by-day section below has the estimate for the newest seven days."),
     partial.length > 0 &&
       t("The week after it was not over when it was published, so it is too low."),
   );
