@@ -34,9 +34,7 @@ class Arrival:
         """Of fetching alone."""
         if self.file:
             return Outcome(self.day, "fetched")
-        if isinstance(self.error, NotPublishedError):
-            return Outcome(self.day, "missing", str(self.error))
-        return Outcome(self.day, "unreachable", str(self.error))
+        return Outcome(self.day, raw.absence_kind(self.error), str(self.error))
 
 
 def fetched(folder: DataFolder, source: Source, days: Iterable[date]) -> Iterator[Arrival]:

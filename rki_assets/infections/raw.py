@@ -3,12 +3,13 @@
 import hashlib
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
 from rki_assets.errors import PlainError
 from rki_assets.infections import records
-from rki_assets.infections.records import Absence, RawFile
+from rki_assets.infections.records import Absence, AbsenceKind, RawFile
 from rki_assets.infections.source import ARCHIVE_START, Offer, Source
 from rki_assets.limits import check_size
 from rki_assets.sources.download import NotPublishedError, UnreachableError
@@ -20,18 +21,22 @@ SIMULATED = "simulated"
 
 
 def fetch(folder: DataFolder, source: Source, day: date) -> RawFile:
-    """Logs the attempt, also if it raises because the source has no file or gives no answer."""
+    """Logs the attempt, also if it raises."""
     try:
         with staging_folder(folder.root) as staging:
             file = download(source, day, staging / "download")
             return _keep(folder, file, staging / "download")
-    except (NotPublishedError, UnreachableError) as error:
-        with records.editing(folder, day) as record:
-            is_missing = isinstance(error, NotPublishedError)
-            record.absence = Absence(
-                kind="missing" if is_missing else "unreachable", reason=str(error)
-            )
+    except (PlainError, OSError) as error:
+        # A full disk has no room for the log either.
+        with suppress(OSError), records.editing(folder, day) as record:
+            record.absence = Absence(kind=absence_kind(error), reason=str(error))
         raise
+
+
+def absence_kind(error: Exception | None) -> AbsenceKind:
+    if isinstance(error, NotPublishedError):
+        return "missing"
+    return "unreachable" if isinstance(error, UnreachableError) else "failed"
 
 
 def download(source: Source, day: date, staged: Path) -> RawFile:

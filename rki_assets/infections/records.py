@@ -35,8 +35,11 @@ class RawFile(BaseModel):
         return self.path(folder).exists() and self.path(folder).stat().st_size == self.size
 
 
+AbsenceKind = Literal["missing", "unreachable", "failed"]
+
+
 class Absence(BaseModel):
-    kind: Literal["missing", "unreachable"]
+    kind: AbsenceKind
     reason: str
     """For the operator: it can name the source."""
 

@@ -118,7 +118,7 @@ def _take_verdicts(folder: DataFolder, db: DuckDBPyConnection) -> None:
         if agrees:
             official[day] = Totals(*totals)
         if status == "refused" and sha256:
-            ledger.set_rejection(db, day, Rejection(status="refused", sha256=sha256, reason=reason))
+            ledger.set_rejection(db, day, _refusal(sha256, reason))
     for record in records.each(folder):
         old: dict[str, Any] = {}
         with suppress(ValueError):
@@ -127,9 +127,7 @@ def _take_verdicts(folder: DataFolder, db: DuckDBPyConnection) -> None:
             official[record.day] = Totals(**old["official"])
         problem = old.get("problem")
         if problem and problem["kind"] == "refused" and record.latest:
-            rejection = Rejection(
-                status="refused", sha256=record.latest.sha256, reason=problem["reason"]
-            )
+            rejection = _refusal(record.latest.sha256, problem["reason"])
             ledger.set_rejection(db, record.day, rejection)
         elif problem and problem["kind"] != "refused":
             # Only added to, so the record suits both formats should the transaction not finish.
@@ -137,3 +135,9 @@ def _take_verdicts(folder: DataFolder, db: DuckDBPyConnection) -> None:
             write_whole(folder.root, records.path_of(folder, record.day), text)
     if official:
         ledger.add_official(db, official)
+
+
+def _refusal(sha256: str, reason: str) -> Rejection:
+    """Less the advice to the operator, as the reason is public."""
+    cause = reason.partition(" If the file is right all the same")[0]
+    return Rejection(status="refused", sha256=sha256, reason=cause)

@@ -14,6 +14,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from rki_assets import limits
 from rki_assets.infections import loader
 from rki_assets_tests.support import (
     DAYS,
@@ -191,6 +192,13 @@ def test_an_implausible_file_is_refused_unless_accepted(project, rows, cause):
 def test_across_a_gap_each_county_is_compared(project, spoil, cause):
     project.publish(DAYS[4], spoil(project.rows(DAYS[4])))
     assert_refused(project, cause, DAYS[4])
+
+
+def test_a_file_past_the_size_limit_is_on_record_and_stops_no_other(project, monkeypatch):
+    project.file(DAY).write_bytes(bytes(3 << 20))
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 2 << 20)
+    assert "larger than the limit" in project.load(DAY, AFTER)[DAY].reason
+    assert statuses(project) == {BEFORE: "loaded", DAY: "failed", AFTER: "loaded"}
 
 
 def test_a_value_outside_the_schema_is_named_and_cannot_be_accepted(project):

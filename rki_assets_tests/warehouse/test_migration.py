@@ -70,6 +70,7 @@ def test_every_day_and_every_answer_comes_back(old, without):
         (18, "loaded", False),
     ]
     assert b"/srv/rki" not in old.folder.published_database.read_bytes()
+    assert old.sql("FROM gold.publications WHERE reason LIKE '%--accept%'") == []
     assert json.loads((old.folder.published / "datapackage.json").read_text())["version"] == "3.0.0"
 
 

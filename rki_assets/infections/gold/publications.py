@@ -58,8 +58,9 @@ class Publications(DataFrameModel):
 TABLE = Table("gold.publications", Publications, files=BOTH_FORMATS, order="ALL")
 # The log has the details, which can name the operator's paths and servers.
 _ABSENCES = {
-    "missing": "Not published: the source has no file for this day.",
-    "unreachable": "The source could not be reached.",
+    "missing": ("missing", "Not published: the source has no file for this day."),
+    "unreachable": ("missing", "The source could not be reached."),
+    "failed": ("failed", "Its file could not be fetched and kept."),
 }
 
 
@@ -91,7 +92,8 @@ def rows(known: Ledger, folder: DataFolder) -> Iterator[dict[str, Any]]:
         elif rejection := known.rejections.get(day):
             yield row | rejection.model_dump(include={"status", "reason", "sha256"})
         else:
-            yield row | {"status": "missing", "reason": _ABSENCES[absences[day].kind]}
+            status, reason = _ABSENCES[absences[day].kind]
+            yield row | {"status": status, "reason": reason}
 
 
 def _loaded(known: Ledger, load: Load) -> dict[str, Any]:
