@@ -21,6 +21,7 @@ from rki_assets.infections.gold import publications
 from rki_assets.infections.steps import Options
 from rki_assets.publishing.state import ToDo, what_is_left
 from rki_assets.settings import Settings
+from rki_assets.storage.database import INTERRUPTED
 from rki_assets.storage.event_log import KeptOpenEventLog, history_failures
 from rki_assets.storage.staging import lock
 from rki_assets.warehouse.opening import Warehouse
@@ -80,7 +81,8 @@ class Launcher:
         self.step_failures = {event.step_key: failure_reason(event) for event in failed}
         failure = None if result.success else failure_message(result)
         # Dagster reports Ctrl-C as one failed run, and a backfill would go on to the next.
-        if failure and dg.DagsterExecutionInterruptedError.__name__ in failure:
+        signs = dg.DagsterExecutionInterruptedError.__name__, INTERRUPTED
+        if failure and any(sign in failure for sign in signs):
             raise KeyboardInterrupt
         return failure
 

@@ -63,8 +63,7 @@ def load(
     options, source = options or Options(), Source(settings.source)
     summary = Summary(_asked(settings, source, first, last))
 
-    with Warehouse(settings.folder) as warehouse:
-        known = ledger.read(warehouse.connection)
+    known = _ledger(settings)
     summary.wanted, failure = options.wanted(summary.asked, known), None
     if summary.wanted:
         failure = _launch(
@@ -137,7 +136,11 @@ def _launch(
         with _launcher(settings, hear, head_start=head_start) as launcher:
             for some in runs:
                 failure = launcher.load("daily" if is_one_day else "load_day", some, options)
-                if is_one_day or any(day not in summary.outcomes for day in some):
+                if untried := set(some) - summary.outcomes.keys():
+                    # Unless the run broke off, another has loaded them meanwhile.
+                    untried -= (by_others := untried & _ledger(settings).loads.keys())
+                    summary.wanted = [day for day in summary.wanted if day not in by_others]
+                if is_one_day or untried:
                     return failure
     return None
 
@@ -168,6 +171,11 @@ def _shortfall(
     if lacking := [outcome.day for outcome in troubled] + summary.not_tried:
         return f"Not loaded: {days.day_ranges(lacking)}.{f' {failure}' if not troubled else ''}"
     return f"{source} has none of these days." if summary.days("missing") == summary.asked else None
+
+
+def _ledger(settings: Settings) -> ledger.Ledger:
+    with Warehouse(settings.folder) as warehouse:
+        return ledger.read(warehouse.connection)
 
 
 def _take_totals(settings: Settings) -> None:

@@ -24,7 +24,7 @@ from rki_assets.infections.verdicts import (
     due_changes,
 )
 from rki_assets.storage import tables
-from rki_assets.storage.database import Database
+from rki_assets.storage.database import INTERRUPTED, Database
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import literal
 from rki_assets.storage.staging import BusyError, move_into_place
@@ -186,7 +186,7 @@ class Loader:
         return Outcome(day, "refused", str(error), problems={MATCHES_SCHEMA: [str(error)]})
 
     def _failed(self, day: date, sha256: str, error: Exception | None) -> Outcome:
-        if isinstance(error, BusyError):
+        if error and (isinstance(error, BusyError) or INTERRUPTED in str(error)):
             raise error
         detail = str(error) if isinstance(error, PlainError) else f"{type(error).__name__}: {error}"
         detail = detail.strip().splitlines()[0]

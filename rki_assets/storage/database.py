@@ -18,6 +18,8 @@ from rki_assets.storage.staging import lock, move_into_place, staging_folder
 
 FORMAT_VERSION = 2
 FOREIGN_LOCK_SECONDS = 10
+INTERRUPTED = "Query interrupted"
+"""All that DuckDB leaves of a Ctrl-C during a query, in a RuntimeError."""
 _THREADS = min(os.cpu_count() or 1, 8)
 _MEGABYTES_PER_THREAD = 300
 
