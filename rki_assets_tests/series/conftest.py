@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from rki_assets.sources import git
@@ -5,12 +7,22 @@ from rki_assets_tests.series.git_server import serving_git
 from rki_assets_tests.series.versions import Store
 
 
+@pytest.fixture(scope="session")
+def empty_warehouse(tmp_path_factory):
+    """Copying one is several times quicker than creating it."""
+    with Store(tmp_path_factory.mktemp("empty")).database as database:
+        database.connection.execute("CHECKPOINT")
+    return database.path
+
+
 @pytest.fixture
-def stores(tmp_path):
+def stores(tmp_path, empty_warehouse):
     made = []
 
     def make():
         made.append(Store(tmp_path / str(len(made))))
+        made[-1].folder.root.mkdir()
+        shutil.copy(empty_warehouse, made[-1].folder.warehouse)
         return made[-1]
 
     yield make
