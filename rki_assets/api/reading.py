@@ -11,7 +11,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from rki_assets.errors import PlainError
-from rki_assets.storage.database import FORMAT_VERSION, open_for_reading
+from rki_assets.storage.database import FORMAT_VERSION, hide_progress_bar, open_for_reading
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import first_row, literal
 from rki_assets.storage.staging import lock
@@ -58,8 +58,8 @@ def _attach(stack: ExitStack, database: Path) -> DuckDBPyConnection:
     spill = stack.enter_context(TemporaryDirectory(prefix="rki-assets-"))
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": spill}
     db = stack.enter_context(duckdb.connect(config=settings))
-    db.execute(f"""SET enable_progress_bar = false;
-        ATTACH {literal(database)} AS rki (READ_ONLY, TYPE duckdb); USE rki""")
+    hide_progress_bar(db)
+    db.execute(f"ATTACH {literal(database)} AS rki (READ_ONLY, TYPE duckdb); USE rki")
     with suppress(duckdb.CatalogException):
         if first_row(db, "SELECT max(version) FROM meta.format")[0] <= FORMAT_VERSION:
             return db

@@ -146,6 +146,12 @@ def open_for_reading(path: Path, wait: bool = True) -> DuckDBPyConnection:
     )
 
 
+def hide_progress_bar(db: DuckDBPyConnection) -> None:
+    # In a notebook without ipywidgets it is off already, and DuckDB refuses to be told so.
+    with suppress(duckdb.InvalidInputException):
+        db.execute("SET enable_progress_bar = false")
+
+
 def _connect(
     path: Path, read_only: bool, settings: dict[str, Any], wait: bool = True
 ) -> DuckDBPyConnection:
@@ -165,7 +171,7 @@ def _connect(
                 ) from None
             time.sleep(0.25)
         else:
-            db.execute("SET enable_progress_bar = false")
+            hide_progress_bar(db)
             return db
 
 

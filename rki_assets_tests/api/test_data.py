@@ -34,6 +34,19 @@ def test_importing_costs_nothing_and_reading_needs_no_dagster(clean_load):
     subprocess.run([sys.executable, "-c", program, clean_load.folder.root], check=True)
 
 
+@pytest.mark.slow
+def test_a_notebook_without_widgets_can_read(clean_load, tmp_path):
+    program = """if True:
+        import sys, types
+        kernel = types.SimpleNamespace(config={"IPKernelApp": {}})
+        sys.modules["IPython"] = types.SimpleNamespace(get_ipython=lambda: kernel)
+        sys.modules["ipywidgets"] = None
+        import rki_assets
+        rki_assets.open(sys.argv[1]).export("bronze.infections", sys.argv[2])"""
+    arguments = [clean_load.folder.root, tmp_path / "a.parquet"]
+    subprocess.run([sys.executable, "-c", program, *arguments], check=True)
+
+
 def test_a_table_as_of_a_day_says_which_publication_it_is_from(with_gap):
     data = rki_assets.open(with_gap.folder.root)
     weekly = data.table("gold.weekly", as_of=str(DAYS[3]), region="Bayern", age_group="35-59")
