@@ -1,7 +1,6 @@
 """Reads a version's file into the frame that its series' model describes."""
 
-from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -9,10 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rki_assets.errors import BadFileError
-from rki_assets.limits import MAX_LINE_BYTES
 from rki_assets.storage import tables
 from rki_assets.tabular import AmbiguousValueError, DateReader, DelimitedFile, read_numbers
-from rki_assets.tabular.header import Columns, find_header
 
 # RKI's largest series has 5 MB.
 MAX_BYTES = 64 << 20
@@ -21,26 +18,11 @@ _MISSING = pa.array(["", "na", "n/a", "nan", "inf", "-inf", "#n/a", "#nv"])
 _MAY_BE_GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
 
-class _File(DelimitedFile):
-    """Looks for a header below the first line only if need be: that takes longer than the rest."""
-
-    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str]) -> None:
-        with path.open("rb") as file:
-            first = file.readline(MAX_LINE_BYTES).removeprefix(BOM_UTF8).splitlines()[:1]
-        try:
-            self.path = path
-            self.header = find_header(
-                [line.decode() for line in first], Columns(required, optional)
-            )
-        except (BadFileError, UnicodeDecodeError):
-            super().__init__(path, required, optional)
-
-
 def read(path: Path, model: tables.Model) -> tuple[pa.Table, pd.DataFrame]:
     """The model's columns that the file has, in both forms. Raises `BadFileError`."""
     columns, types = model.to_schema().columns, tables.arrow_schema(model)
     required = [name for name, column in columns.items() if column.required]
-    file = _File(path, required, [name for name in columns if name not in required])
+    file = DelimitedFile(path, required, [name for name in columns if name not in required])
     pieces = list(_texts(file))
     if not sum(map(len, pieces)):
         raise BadFileError("The file has a header and no rows.")

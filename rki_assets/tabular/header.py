@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from rki_assets.errors import BadFileError
@@ -95,12 +96,20 @@ def find_header(lines: Sequence[str], columns: Columns) -> Header:
     start = "\n".join(lines).strip()
     if not start:
         raise BadFileError("The file is empty.")
-    try:
+
+    def among(some: Sequence[str]) -> Header:
         return columns.find(
             (number, delimiter, _cells(line, delimiter))
-            for number, line in enumerate(lines, start=1)
+            for number, line in enumerate(some, start=1)
             for delimiter in _DELIMITERS
         )
+
+    # No title names several columns, and the search takes longer than reading a small file.
+    if columns.required[1:]:
+        with suppress(ColumnsError):
+            return among(lines[:1])
+    try:
+        return among(lines)
     except ColumnsError as error:
         if list(error.unsettled) != list(columns.required):
             raise
