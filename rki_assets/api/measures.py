@@ -145,6 +145,8 @@ def _of_series(
 
 
 def _of_case_file(db: DuckDBPyConnection, name: str, choice: Choice, by: str) -> Measure:
+    if not first_row(db, "SELECT count(*) FROM meta.loads")[0]:
+        raise PlainError(f"`{name}` is of the case file, and none is loaded. Name an indicator.")
     day = first_row(db, f"SELECT meta.loaded_on({literal(choice.as_of or date.max)})")[0]
     ages = f"SELECT unnest({list(_CASE_AGES)}) AS age_group"
     refuse_absent(db, "The case file", "FROM gold.regions", "region_id", choice.regions)

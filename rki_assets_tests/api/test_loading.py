@@ -29,6 +29,9 @@ def test_runs_keep_the_published_nowcasts_those_of_the_versions(tmp_path):
     # Both age groups gain 20 in each of the next two weeks.
     assert season.estimate == pytest.approx(season.value + 80, rel=0.01)
     assert (season.basis, season.trend) == ("nowcast", "steady")
+    assert "none is loaded" in Project(root, store.source).error(
+        "export", "respinow", tmp_path / "a.csv"
+    )
     assert "known outcome yet" in Project(root, store.source).error("score")
 
 
