@@ -227,6 +227,8 @@ def test_a_single_case_file_makes_a_whole_page(visit, troubled):
     page = visit(troubled / "single.html")
     expect(page.locator("#overview")).to_contain_text("Only the COVID-19 case file is loaded")
     expect(page.locator("#published")).to_contain_text("A trend needs the publication of a week")
+    expect(page.locator("#published")).to_be_in_viewport()
+    expect(page.locator("#season-chart .legend")).to_contain_text("Reports still arriving")
     expect(page.locator("#nowcast .value")).to_have_text("No estimate")
     expect(page.locator("#revisions")).to_contain_text("Only one publication is loaded")
     expect(page.locator("#curve .legend li")).to_have_text(["As known now", "As published"])

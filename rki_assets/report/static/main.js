@@ -6,6 +6,7 @@ import { byId, fill } from "lib/dom.js";
 import { day } from "lib/formats.js";
 import { nameOf } from "lib/places.js";
 import { drawPlots } from "lib/plot.js";
+import { hasOnlyCases } from "lib/sources.js";
 import { t } from "lib/translate.js";
 import { whoIsAffected } from "views/ages.js";
 import { languageSwitch, regionMenu, simulatedBanner } from "views/bar.js";
@@ -71,6 +72,8 @@ function show() {
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
+// Without the series, the newest days are the news.
+if (hasOnlyCases) byId("revisions").after(byId("season"));
 show();
 onChoice(show);
 

@@ -2,7 +2,7 @@
 
 import { count } from "lib/axes.js";
 import { mondayOf, mondayYearsBefore } from "lib/calendar.js";
-import { data } from "lib/data.js";
+import { caseFile, data } from "lib/data.js";
 import { day, isKnown, number, week } from "lib/formats.js";
 import { nameOf, nearest } from "lib/places.js";
 import { t } from "lib/translate.js";
@@ -13,6 +13,7 @@ const endingAt = (dates, values) =>
 
 export function indicatorIn(name, wanted) {
   const about = data.indicators[name];
+  const source = data.sources[about.series];
   const near = nearest(wanted, about.regions);
   const region = near in about.regions ? near : Object.keys(about.regions)[0];
   const { ages, nowcast, reason, now, partial = [], versions = [] } = about.regions[region];
@@ -20,6 +21,11 @@ export function indicatorIn(name, wanted) {
   const byMonday = new Map([...points].map(([date, value]) => [mondayOf(date), value]));
   const estimates = new Map(nowcast?.map(([date, ...quantiles]) => [date, quantiles]));
   const median = (date) => estimates.get(date)?.[1];
+  // The case file's weeks have no estimate of their own, and fill up for a fortnight.
+  const mayGrow = (date) =>
+    source === caseFile
+      ? source.published - date < 14
+      : estimates.get(date)?.[2] > 1.02 * points.get(date);
   const yearsBefore = (date, years) => byMonday.get(mondayYearsBefore(date, years)) ?? null;
   const isWeekly = about.dates.every((date) => mondayOf(date) + 6 === date);
   // In summer one decimal would turn most figures into 0.0.
@@ -30,7 +36,7 @@ export function indicatorIn(name, wanted) {
     name,
     title: t(about.title),
     unit: t(about.unit),
-    source: data.sources[about.series],
+    source,
     region,
     place: nameOf(region),
     isElsewhere: region !== wanted,
@@ -45,7 +51,7 @@ export function indicatorIn(name, wanted) {
       .map(([group, values]) => [group, endingAt(about.dates, values)]),
     yearsBefore,
     peakOfYear: Math.max(...[...points.values()].slice(-53)),
-    isUnfinished: (date) => !partial.includes(date) && median(date) > 1.02 * points.get(date),
+    isUnfinished: (date) => !partial.includes(date) && mayGrow(date),
     earlier: (date) =>
       count(data.earlier_seasons).map((at) => yearsBefore(date, at + 1)).filter(isKnown),
     write: (value) => number(value, decimals),

@@ -1,8 +1,11 @@
 // Where figures come from, and whether more are coming.
 
 import { today } from "lib/calendar.js";
-import { data } from "lib/data.js";
+import { caseFile, data } from "lib/data.js";
 import { t } from "lib/translate.js";
+
+export const loadedSources = Object.values(data.sources).filter((source) => source.published);
+export const hasOnlyCases = loadedSources.length === 1 && loadedSources[0] === caseFile;
 
 export const credit = (source) => (source.simulated ? t("Simulated data") : source.credit);
 
@@ -13,7 +16,7 @@ export const isStale = (source) => silence(source) > source.stale_after;
 
 // By the reader's clock.
 export function daysOutOfDate() {
-  const real = Object.values(data.sources).filter((one) => one.published && !one.simulated);
+  const real = loadedSources.filter((source) => !source.simulated);
   const age = today() - Math.max(...real.map((source) => source.published));
   const current = real.filter((source) => !hasEnded(source));
   return current.length && current.every((source) => age > source.stale_after) ? age : 0;

@@ -33,12 +33,10 @@ export function weekAgainstWeek(now) {
   ];
 }
 
-export function incidenceTile(id, title) {
-  const now = data.cases.regions[choices.region];
-  return tile(
-    { id, title, value: number(now.incidence_7d, 1), unit: caseUnit() },
-    weekAgainstWeek(now),
-  );
+function publishedTile(now) {
+  const title = t("7-day incidence, as published");
+  const value = number(now.incidence_7d, 1);
+  return tile({ id: "published", title, value, unit: caseUnit() }, weekAgainstWeek(now));
 }
 
 function estimateTile({ estimate, low, high, reason }) {
@@ -102,7 +100,7 @@ export function cases() {
       ),
     ),
     tiles(
-      incidenceTile("published", t("7-day incidence, as published")),
+      publishedTile(now),
       estimateTile(now),
       tile(
         { id: "cases-total", title: t("Cases in all"), value: number(now.cases_total) },

@@ -1,7 +1,7 @@
 // Links to the sections that this page has.
 
 import { data } from "lib/data.js";
-import { goTo, html } from "lib/dom.js";
+import { byId, goTo, html } from "lib/dom.js";
 import { t } from "lib/translate.js";
 
 function link(id, label) {
@@ -13,16 +13,16 @@ function link(id, label) {
   return html("a", { href: `#${id}`, onclick }, label);
 }
 
-export const contents = () =>
-  html(
-    "nav",
-    { "aria-label": t("Sections") },
-    Object.keys(data.indicators).length > 0 && link("season", t("The season")),
-    data.cases && [
-      link("incidence", t("COVID-19 day by day")),
-      link("counties", t("Counties")),
-      link("ages", t("Age")),
-      link("revisions", t("Revisions")),
-    ],
-    link("quality", t("Sources and data quality")),
-  );
+export function contents() {
+  const labels = {
+    season: Object.keys(data.indicators).length > 0 && t("The season"),
+    incidence: data.cases && t("COVID-19 day by day"),
+    counties: data.cases && t("Counties"),
+    ages: data.cases && t("Age"),
+    revisions: data.cases && t("Revisions"),
+    quality: t("Sources and data quality"),
+  };
+  const ids = [...byId("contents").parentNode.children].map(({ id }) => id);
+  const links = ids.map((id) => labels[id] && link(id, labels[id]));
+  return html("nav", { "aria-label": t("Sections") }, links);
+}

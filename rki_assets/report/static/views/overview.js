@@ -3,15 +3,14 @@
 import { choices } from "lib/address.js";
 import * as column from "lib/columns.js";
 import { saveCsv } from "lib/csv.js";
-import { caseFile, data } from "lib/data.js";
+import { data } from "lib/data.js";
 import { html, note } from "lib/dom.js";
 import { day } from "lib/formats.js";
 import { indicatorIn } from "lib/indicator.js";
 import { nameOf } from "lib/places.js";
-import { credit, hasEnded } from "lib/sources.js";
+import { credit, hasEnded, hasOnlyCases, loadedSources } from "lib/sources.js";
 import { tiles } from "lib/tile.js";
 import { t } from "lib/translate.js";
-import { incidenceTile } from "views/cases.js";
 import { endings, notices } from "views/notices.js";
 import { topicTile } from "views/topic_tile.js";
 
@@ -60,31 +59,30 @@ function origin(shown) {
 
 function newestWeek() {
   const shown = topics();
-  const lacksCovid = data.cases && !shown.some(({ one }) => one.topic === "COVID-19");
-  // Alone, the case file's tile would only repeat the section below it.
   return shown.length > 0 && [
     html("h2", { class: "unseen" }, t("The newest week")),
-    tiles(
-      shown.map(({ label, one }) => topicTile(label, one)),
-      lacksCovid && incidenceTile("tile-cases", "COVID-19"),
-    ),
+    tiles(shown.map(({ label, one }) => topicTile(label, one))),
     origin(shown),
   ];
 }
 
 export function overview() {
-  const loaded = Object.values(data.sources).filter((source) => source.published);
-  const values = { place: nameOf(choices.region), day: loaded.length && day(newestOf(loaded)) };
-  const lead = loaded.length
+  const values = {
+    place: nameOf(choices.region),
+    day: loadedSources.length && day(newestOf(loadedSources)),
+  };
+  const lead = loadedSources.length
     ? t("Respiratory illness in {place}, as published up to {day}.", values)
     : t("No publication is loaded yet.");
   return [
     html("h1", {}, t("What is going around?")),
     html("p", { class: "lead" }, lead),
     notices(),
-    newestWeek(),
+    hasOnlyCases
+      ? note(
+        t("Only the COVID-19 case file is loaded, so influenza, RSV and the rest are not shown."),
+      )
+      : newestWeek(),
     endings(),
-    loaded.length === 1 && loaded[0] === caseFile &&
-    note(t("Only the COVID-19 case file is loaded, so influenza, RSV and the rest are not shown.")),
   ];
 }

@@ -48,7 +48,7 @@ function inPlainWords({ now, estimates, write, when, partial, source }) {
         "There is no estimate of late reports for it, and the newest weeks may still be revised.",
       ),
     source === caseFile &&
-      t("The day-by-day section below has the estimate for the newest seven days."),
+      t("The day-by-day section has the estimate for the newest seven days."),
     partial.length > 0 &&
       t("The week after it was not over when it was published, so it is too low."),
   );

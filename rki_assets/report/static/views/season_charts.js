@@ -69,7 +69,7 @@ export function seasonChart(id, one, newest = one.dates.at(-1)) {
     kind: "rings",
     colour: INK,
     isMarker: true,
-    points: only(points, (date) => one.isUnfinished(date)),
+    points: only(points, (date) => isKnown(points.get(date)) && one.isUnfinished(date)),
   };
   const series = [
     mainLine(one, seasonName(season), points),
