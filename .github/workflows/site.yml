@@ -22,12 +22,12 @@ jobs:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
       - run: pip install -c constraints.txt .
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v6
         with:
           path: data
           key: data-${{ github.run_id }}-${{ github.run_attempt }}
@@ -36,7 +36,7 @@ jobs:
       - id: load
         run: rki-assets run --prune-keep 2
         continue-on-error: true
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v6
         with:
           path: data
           key: data-${{ github.run_id }}-${{ github.run_attempt }}
@@ -44,10 +44,10 @@ jobs:
         run: |
           cp -rL data/published site
           cp site/report.html site/index.html
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
       - if: steps.load.outcome == 'failure'
         run: exit 1
