@@ -15,7 +15,8 @@ compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
 
-# A run whose process was killed would otherwise keep its place in the queue for ever.
+# Ends a run that hangs or never starts. One that covers many days gets this long for each.
 run_monitoring:
   enabled: true
+  poll_interval_seconds: 30
   max_runtime_seconds: 7200

@@ -7,6 +7,7 @@ from rki_assets import definitions
 from rki_assets.cluster.queues import BROKER_VARIABLE, CELERY_SETTINGS, PARSE, WAREHOUSE
 from rki_assets.defs import published
 from rki_assets.defs.infections import loading
+from rki_assets.defs.infections.days_of_a_run import FETCHING_STEP
 from rki_assets.defs.infections.layers import BRONZE, RAW, SILVER
 from rki_assets.settings import Settings
 
@@ -20,7 +21,7 @@ def defs() -> dg.Definitions:
     local = definitions.for_settings(settings)
     clustered = dg.Definitions(
         assets=[
-            loading.loading_assets([RAW], "raw__infections", PARSE),
+            loading.loading_assets([RAW], FETCHING_STEP, PARSE),
             loading.loading_assets([BRONZE, SILVER], queue=WAREHOUSE),
             *(asset for asset in local.assets or () if asset is not loading.infections),
         ],

@@ -1,5 +1,7 @@
 """Tells a Slack or Mattermost channel why a run failed."""
 
+from typing import Any
+
 import dagster as dg
 import requests
 
@@ -26,16 +28,29 @@ class _NotDeliveredError(Exception):
     """Its text never holds the URL."""
 
 
-# Runs from the command line belong to no code location, so only "all" includes them.
-@dg.run_failure_sensor(
+class _SayingWhyItSkips(dg.RunStatusSensorDefinition):
+    def evaluate_tick(self, context: dg.SensorEvaluationContext) -> Any:
+        tick = super().evaluate_tick(context)
+        if tick.dagster_run_reactions:
+            return tick
+        return type(tick)(skip_message="No run has failed since the last look.", cursor=tick.cursor)
+
+
+def _report(context: dg.RunStatusSensorContext, settings: SettingsParam) -> None:
+    if url := settings.webhook_url:
+        _post(url, _message(context.for_run_failure()))
+
+
+report_failure = _SayingWhyItSkips(
+    "report_failure",
+    dg.DagsterRunStatus.FAILURE,
+    _report,
+    description="Posts the reason for each failed run to RKI_WEBHOOK_URL, if that is set.",
+    # Runs from the command line belong to no code location, so only "all" includes them.
     monitor_all_code_locations=True,
     minimum_interval_seconds=15,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
-def report_failure(context: dg.RunFailureSensorContext, settings: SettingsParam) -> None:
-    """Posts the reason for each failed run to RKI_WEBHOOK_URL, if that is set."""
-    if url := settings.webhook_url:
-        _post(url, _message(context))
 
 
 def _message(context: dg.RunFailureSensorContext) -> dict[str, str | bool]:

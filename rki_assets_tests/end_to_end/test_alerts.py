@@ -31,7 +31,7 @@ def report_last_run(instance):
         run,
         partition_key=run.tags.get("dagster/partition"),
     )
-    alerts.report_failure(context.for_run_failure(), settings=Settings.from_environment())
+    alerts.report_failure(context, settings=Settings.from_environment())
     return run
 
 

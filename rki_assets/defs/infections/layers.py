@@ -4,6 +4,7 @@ import inspect
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ publication_days = dg.DailyPartitionsDefinition(
 RAW, BRONZE, SILVER = LAYERS = [
     dg.AssetKey([layer, "infections"]) for layer in ("raw", "bronze", "silver")
 ]
+Findings = dict[dg.AssetCheckKey, checks.Finding]
 
 IS_PUBLISHED = Claim("is_published", "The source has a file for this day.", blocking=False)
 AGREES_WITH_RKI = Claim(AGREES, "Cases and deaths equal RKI's official totals.")
@@ -53,6 +55,13 @@ CLAIMS = {
     RAW: [IS_PUBLISHED],
     BRONZE: [MATCHES_SCHEMA, *_ON_ITS_OWN, FOLLOWS_NEIGHBOURS, AGREES_WITH_RKI, HAS_NO_ODDITIES],
     SILVER: [MATCHES_SCHEMA, CARRIES_ROWS],
+}
+WITHOUT_A_FILE = {
+    dg.AssetCheckKey(key, claim.name): checks.Finding(
+        claim, ("Not checked, as the day is not published.",), waived=True
+    )
+    for key in (BRONZE, SILVER)
+    for claim in CLAIMS[key]
 }
 _RAW_COLUMNS = [column._replace(sql_type="text") for column in tables.columns(Bronze)]
 
@@ -125,8 +134,17 @@ def table_metadata(folder: DataFolder, key: dg.AssetKey, receipt: Receipt) -> di
     return metadata | {checks.ROW_COUNT: receipt.figures.row_count}
 
 
-def findings(outcome: Outcome, known: Ledger) -> Iterator[tuple[dg.AssetKey, checks.Finding]]:
+def findings(outcome: Outcome, known: Ledger) -> Findings:
     """Of the checks that the day got as far as."""
+    return {dg.AssetCheckKey(key, f.claim.name): f for key, f in _findings(outcome, known)}
+
+
+def late_agreement(known: Ledger, day: date) -> Findings:
+    """For a loaded day whose official totals have come since."""
+    return {dg.AssetCheckKey(BRONZE, AGREES): _agreement(known, known.loads[day].receipt, True)}
+
+
+def _findings(outcome: Outcome, known: Ledger) -> Iterator[tuple[dg.AssetKey, checks.Finding]]:
     if outcome.status == "unreachable":
         return
     yield RAW, IS_PUBLISHED.with_problems(outcome.reason if outcome.status == "missing" else None)
@@ -149,7 +167,7 @@ def findings(outcome: Outcome, known: Ledger) -> Iterator[tuple[dg.AssetKey, che
             else "no other day is loaded"
         )
         yield BRONZE, _not_compared(FOLLOWS_NEIGHBOURS, why)
-    yield BRONZE, agreement(known, receipt, is_waived or not outcome.problems.get(AGREES))
+    yield BRONZE, _agreement(known, receipt, is_waived or not outcome.problems.get(AGREES))
     before = known.loads.get(receipt.day - DAY)
     since = (
         plausibility.oddities_since(before.receipt.figures.totals, receipt.figures)
@@ -162,7 +180,7 @@ def findings(outcome: Outcome, known: Ledger) -> Iterator[tuple[dg.AssetKey, che
         yield from ((SILVER, claim.with_problems()) for claim in CLAIMS[SILVER])
 
 
-def agreement(known: Ledger, receipt: Receipt, is_waived: bool) -> checks.Finding:
+def _agreement(known: Ledger, receipt: Receipt, is_waived: bool) -> checks.Finding:
     if official := known.official_for(receipt):
         differences = plausibility.different_from(official, receipt.figures)
         return checks.Finding(AGREES_WITH_RKI, tuple(differences), is_waived)
