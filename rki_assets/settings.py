@@ -28,6 +28,8 @@ class Settings:
     """A folder of versions, or the base URL of git mirrors."""
     own_series: str | None = None
     """Python files that declare further series, separated as in PATH."""
+    definitions: str | None = None
+    """A Python file or module with the user's own assets, for the UI to serve."""
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -40,6 +42,7 @@ class Settings:
             webhook_url=_variable("RKI_WEBHOOK_URL"),
             series_source=_variable("RKI_SERIES_SOURCE"),
             own_series=_variable("RKI_OWN_SERIES"),
+            definitions=_variable("RKI_DEFINITIONS"),
         )
 
     @property

@@ -2,6 +2,3 @@ load_from:
   - python_module:
       module_name: rki_assets.served
       location_name: rki
-  - python_module:
-      module_name: rki_assets.recipes.definitions
-      location_name: recipes

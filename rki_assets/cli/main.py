@@ -172,8 +172,10 @@ def prune(keep: int) -> None:
 
 @main.command()
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
-def ui(port: int) -> None:
-    """Start Dagster's UI, schedule and sensor on loopback, with the history of all runs."""
+@click.option("--definitions", metavar="FILE|MODULE", help="Serve your own assets beside ours.")
+def ui(port: int, definitions: str | None) -> None:
+    """Start Dagster's UI, schedules and sensors on loopback, with the history of all runs."""
     from rki_assets.cli.ui import serve
 
-    serve(Settings.from_environment(), port)
+    settings = Settings.from_environment()
+    serve(replace(settings, definitions=definitions or settings.definitions), port)

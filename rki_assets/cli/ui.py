@@ -7,7 +7,10 @@ import subprocess
 import sys
 from contextlib import suppress
 from functools import partial
+from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Thread
 
@@ -20,11 +23,22 @@ from rki_assets.storage.folder import DataFolder
 
 _HOST = "127.0.0.1"
 _SHUTDOWN_SECONDS = 8
-# Dagster recommends `dg dev`, which users of this command neither have nor need.
-_WITHOUT_ADVICE = "-Wignore:Function `dev_command` is superseded"
+_NOTHING_YET = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta http-equiv="refresh" content="10">
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<title>Nothing is published yet</title>
+<main style="font: 1.1rem/1.5 system-ui; max-width: 36rem; margin: 4rem auto; padding: 1rem">
+<h1>Nothing is published yet</h1>
+<p>Materialize a day of the job <code>daily</code> in Dagster, or run <code>rki-assets run</code>.
+The report then appears here by itself.</p></main></html>"""
 
 
-class _QuietHandler(SimpleHTTPRequestHandler):
+class _PublishedFiles(SimpleHTTPRequestHandler):
+    def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
+        if code == HTTPStatus.NOT_FOUND and not Path(self.directory).exists():
+            self.error_message_format = _NOTHING_YET
+        super().send_error(code, message, explain)
+
     def log_message(self, format: str, *args: object) -> None:
         """Dagster's log is busy enough."""
 
@@ -36,6 +50,7 @@ def serve(
 ) -> None:
     folder = settings.folder
     _check_free(port)
+    own = _found(settings.definitions) if settings.definitions else ""
     # Browsers do not follow a link from a web page to a file.
     files = _file_server(folder, port + 1)
     Thread(target=files.serve_forever, daemon=True).start()
@@ -45,9 +60,10 @@ def serve(
         **os.environ,
         "DAGSTER_HOME": str(dagster_home(settings)),
         "RKI_DATA_DIR": str(folder.root),
+        "RKI_DEFINITIONS": own,
     }
     click.echo(f"Dagster: http://{_HOST}:{port}\nReport:  {report}")
-    command = [sys.executable, _WITHOUT_ADVICE, "-m", "dagster", "dev", "-w", str(workspace)]
+    command = [sys.executable, "-m", "rki_assets.cli.dagster_dev", "dev", "-w", str(workspace)]
     _run_until_stopped([*command, "--host", _HOST, "--port", str(port)], environment)
 
 
@@ -73,6 +89,17 @@ def _ends_within(process: subprocess.Popen[bytes], seconds: float) -> bool:
     return process.returncode is not None
 
 
+def _found(definitions: str) -> str:
+    """A slip of the pen should not have to wait for Dagster to start."""
+    file, package = Path(definitions).expanduser().resolve(), definitions.partition(".")[0]
+    if file.suffix == ".py" and file.is_file():
+        return str(file)
+    is_module = file.suffix != ".py" and package.isidentifier()
+    if is_module and (find_spec(package) or PathFinder.find_spec(package, [str(Path.cwd())])):
+        return definitions
+    raise PlainError(f"{definitions} is neither a Python file nor a module that can be imported.")
+
+
 def _check_free(port: int) -> None:
     try:
         socket.create_server((_HOST, port)).close()
@@ -82,7 +109,7 @@ def _check_free(port: int) -> None:
 
 
 def _file_server(folder: DataFolder, port: int) -> ThreadingHTTPServer:
-    handler = partial(_QuietHandler, directory=str(folder.published))
+    handler = partial(_PublishedFiles, directory=str(folder.published))
     try:
         return ThreadingHTTPServer((_HOST, port), handler)
     except (OSError, OverflowError):

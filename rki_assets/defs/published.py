@@ -1,5 +1,7 @@
 """published/folder: what people open."""
 
+import warnings
+
 import dagster as dg
 import pandas as pd
 
@@ -57,6 +59,8 @@ def published_io_manager(context: dg.InitResourceContext) -> PublishedIOManager:
     ],
     io_manager_key="published_io_manager",
     dagster_type=dg.Any,
+    # Last in its run, so that it takes in the tables that a user's assets share.
+    op_tags={"dagster/priority": "-1"},
     check_specs=checks.check_specs(KEY, HOLDS_ONLY_CHECKED_DATA, LOSES_NO_DAY),
     metadata={checks.COLUMN_SCHEMA: checks.column_schema(_FILES)},
 )
@@ -106,9 +110,10 @@ def published_folder(
 def with_report_link(defs: dg.Definitions, settings: Settings) -> dg.Definitions:
     # A key of its own, or the file address that a command-line run notes would hide it.
     link = {"open_report": _report_link(settings)}
-    return defs.map_resolved_asset_specs(
-        func=lambda spec: spec.merge_attributes(metadata=link), selection=[dg.AssetKey(KEY)]
-    )
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return defs.map_resolved_asset_specs(
+            func=lambda spec: spec.merge_attributes(metadata=link), selection=[dg.AssetKey(KEY)]
+        )
 
 
 def _report_link(settings: Settings) -> dg.MetadataValue[str | None]:

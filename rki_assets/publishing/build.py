@@ -113,5 +113,7 @@ def _write_data(
         for table in catalog.TABLES:
             if table is not silver.INFECTIONS:
                 files.write_table(db, table, staged)
+        for name in state.shared_tables(db):
+            files.write_shared(db, name, staged)
         for job in running:
             job.result()

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets import writing
 from rki_assets.infections import bronze, cleaning, gold
 from rki_assets.infections.receipts import Receipt
 from rki_assets.storage.folder import DataFolder
-from rki_assets.storage.sql import literal
+from rki_assets.storage.sql import identifier, literal
 from rki_assets.storage.tables import Table
 
 _COPY_OPTIONS = {"parquet": "COMPRESSION zstd", "csv": "HEADER"}
@@ -27,6 +28,14 @@ def write_table(db: DuckDBPyConnection, table: Table, folder: Path) -> None:
     for suffix in table.files:
         path = literal(path_of(folder, table, suffix))
         db.execute(f"COPY ({query}) TO {path} ({_COPY_OPTIONS[suffix]})")
+
+
+def write_shared(db: DuckDBPyConnection, name: str, folder: Path) -> None:
+    """A user's table, whose text must stay text in a spreadsheet."""
+    schema, table = name.split(".")
+    query = f"FROM {identifier(schema)}.{identifier(table)}"
+    for suffix in _COPY_OPTIONS:
+        writing.write(db, query, folder / schema / f"{table}.{suffix}", name=table)
 
 
 def silver_from_bronze(folder: DataFolder, newest: Receipt, staging: Path) -> Path | None:

@@ -96,7 +96,8 @@ def next_edition(folder: DataFolder, db: DuckDBPyConnection, known: Ledger) -> E
 def shared_tables(db: DuckDBPyConnection) -> list[str]:
     """The user's own tables that are to be published."""
     query = """SELECT name FROM meta.shared_tables SEMI JOIN duckdb_tables()
-        ON name = schema_name || '.' || table_name AND database_name = current_database()
+        ON lower(name) = lower(schema_name || '.' || table_name)
+            AND database_name = current_database()
         ORDER BY 1"""
     return [name for (name,) in db.execute(query).fetchall()]
 

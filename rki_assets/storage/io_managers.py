@@ -12,6 +12,7 @@ from dagster_duckdb_pandas import DuckDBPandasTypeHandler
 from duckdb import DuckDBPyConnection
 
 from rki_assets.checks import COLUMN_SCHEMA, plain_failures
+from rki_assets.errors import PlainError
 from rki_assets.storage import tables
 from rki_assets.storage.database import Database
 from rki_assets.storage.sql import has_table, identifier, literal
@@ -45,10 +46,15 @@ class _Handler(DuckDBPandasTypeHandler):
         table = f"{table_slice.schema}.{table_slice.table}"
         if write.frame is not None:
             declared = _declared_columns(context)
-            if has_table(connection, table) and (table_slice.partition_dimensions or not declared):
+            exists = has_table(connection, table)
+            keeps_table = table_slice.partition_dimensions or (write.frame.empty and not declared)
+            if exists and keeps_table:
                 DuckDbClient.delete_table_slice(context, table_slice, connection)
             elif declared:
                 tables.create_table(connection, table, declared)
+            elif exists:
+                # The earlier frame's types would round or refuse this one's values.
+                connection.execute(f"DROP TABLE {table}")
             frame = _in_stored_order(connection, table, write.frame)
             if not (declared and frame.empty):
                 super().handle_output(context, table_slice, frame, connection)
@@ -67,9 +73,9 @@ class _Handler(DuckDBPandasTypeHandler):
             return super().load_input(context, table_slice, connection)
         query = DuckDbClient.get_select_statement(table_slice)
         if macro := upstream.get(AS_OF):
-            # Each publication restates all before it, so several days are the last of them.
-            day = literal(max(context.asset_partition_keys))
-            query = f"SELECT {', '.join(table_slice.columns or '*')} FROM {macro}({day})"
+            view = f"{table_slice.schema}.{table_slice.table}"
+            days = _days_rows(context, connection, view, macro)
+            query = f"SELECT {', '.join(table_slice.columns or '*')} FROM ({days})"
         # Through Arrow, so that decimals, dates and integers with gaps come back as they went in.
         rows = connection.sql(query).to_arrow_table()
         frame: pd.DataFrame = rows.to_pandas(types_mapper=pd.ArrowDtype)
@@ -78,6 +84,22 @@ class _Handler(DuckDBPandasTypeHandler):
     @property
     def supported_types(self) -> list[type]:
         return [pd.DataFrame, Write]
+
+
+def _days_rows(context: dg.InputContext, db: DuckDBPyConnection, newest: str, macro: str) -> str:
+    """The loaded ones among the input's days, each with its `publication_date`."""
+    keys = set(context.asset_partition_keys)
+    loaded = [day for (day,) in db.execute("SELECT publication_date FROM meta.loads").fetchall()]
+    # An asset without partitions asks for all days. Each restates those before it.
+    if len(keys) == context.asset_partitions_def.get_num_partitions():
+        days = sorted(loaded)[-1:]
+    else:
+        days = sorted(day for day in loaded if str(day) in keys)
+    each = (
+        f"SELECT *, {day} AS publication_date FROM {macro}({day})" for day in map(literal, days)
+    )
+    none = f"SELECT *, NULL::DATE AS publication_date FROM {newest} LIMIT 0"
+    return " UNION ALL ".join(each) or none
 
 
 def _declared_columns(context: dg.OutputContext) -> list[tables.Column]:
@@ -98,7 +120,15 @@ def _in_stored_order(db: DuckDBPyConnection, table: str, frame: pd.DataFrame) ->
         return frame
     quoted = ".".join(map(identifier, table.split(".")))
     stored = [row[0] for row in db.execute(f"DESCRIBE {quoted}").fetchall()]
-    return frame[stored] if set(stored) == set(frame.columns) else frame
+    given = {str(name).lower(): name for name in frame.columns}
+    if given.keys() == {name.lower() for name in stored}:
+        return frame[[given[name.lower()] for name in stored]]
+    if frame.empty:
+        return frame
+    raise PlainError(
+        f"{table} has the columns {', '.join(stored)}, and the frame has "
+        f"{', '.join(map(str, frame.columns))}. Nothing was written."
+    )
 
 
 class _Client(DuckDbClient):

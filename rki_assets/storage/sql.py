@@ -42,5 +42,6 @@ def row_hash(columns: Iterable[str]) -> str:
 def has_table(db: DuckDBPyConnection, table: str) -> bool:
     schema, name = table.split(".")
     query = """SELECT count(*) FROM duckdb_tables()
-        WHERE database_name = current_database() AND schema_name = ? AND table_name = ?"""
+        WHERE database_name = current_database()
+        AND lower(schema_name) = lower(?) AND lower(table_name) = lower(?)"""
     return bool(db.execute(query, [schema, name]).fetchall()[0][0])

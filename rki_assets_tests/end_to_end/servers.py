@@ -7,14 +7,19 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import requests
 
+from rki_assets.days import between
+from rki_assets_tests.support import ROOT
+
 _DEADLINE_SECONDS = 300
 SECRET = "not-for-logs"
 FINISHED = {"SUCCESS", "FAILURE", "CANCELED"}
+REPOSITORY = {"repositoryLocationName": "rki", "repositoryName": "__repository__"}
 
 
 def free_port():
@@ -32,13 +37,13 @@ def wait_for(condition, pause=0.5):
 
 
 @contextmanager
-def running(command, log, environment=None, stop=signal.SIGTERM, **options):
+def running(command, log, environment=None, stop=signal.SIGTERM, cwd=None, **options):
     """The process and its children form a group, so that none outlives the test."""
     with log.open("a") as output:
         process = subprocess.Popen(
             list(map(str, command)),
             env=os.environ | (environment or {}),
-            cwd=log.parent,
+            cwd=cwd or log.parent,
             stdout=output,
             stderr=subprocess.STDOUT,
             start_new_session=True,
@@ -51,6 +56,14 @@ def running(command, log, environment=None, stop=signal.SIGTERM, **options):
         with suppress(subprocess.TimeoutExpired):
             process.wait(60)
         kill(process)
+
+
+def like_the_checkout(folder):
+    """Without a developer's .env, which Dagster would let override a test's settings."""
+    folder.mkdir()
+    for name in ("dagster.yaml", "workspace.yaml", "pyproject.toml", "rki_assets"):
+        (folder / name).symlink_to(ROOT / name)
+    return folder
 
 
 def kill(process):
@@ -123,3 +136,92 @@ class Dagster:
             return all(run["status"] in FINISHED for run in runs) and runs
 
         return wait_for(finished, pause=1)
+
+    def materialize(self, job, day=None, assets=None):
+        """Launches a run as the button does, and returns it once it has ended."""
+        selector = REPOSITORY | {"jobName": job}
+        if assets:
+            selector["assetSelection"] = [{"path": key.split("/")} for key in assets]
+        tags = [{"key": "dagster/partition", "value": str(day)}] if day else []
+        launched = self.ask(
+            """mutation($run: ExecutionParams!) {launchRun(executionParams: $run) {
+                __typename ... on LaunchRunSuccess {run {id}}}}""",
+            run={"selector": selector, "executionMetadata": {"tags": tags}},
+        )
+        (run,) = self.finished_runs(runIds=[launched["run"]["id"]])
+        return run
+
+    def backfill(self, job, days):
+        return self.ask(
+            """mutation($backfill: LaunchBackfillParams!) {
+                launchPartitionBackfill(backfillParams: $backfill) {
+                    ... on LaunchBackfillSuccess {backfillId}}}""",
+            backfill={
+                "selector": {
+                    "partitionSetName": f"{job}_partition_set",
+                    "repositorySelector": REPOSITORY,
+                },
+                "partitionNames": list(map(str, days)),
+            },
+        )["backfillId"]
+
+    def backfill_result(self, name):
+        query = """query($id: String!) {
+            partitionBackfillOrError(backfillId: $id) {... on PartitionBackfill {status}}}"""
+        wait_for(lambda: self.ask(query, id=name)["status"] != "REQUESTED", pause=1)
+        return self.ask(query, id=name)["status"]
+
+    def failure(self, run):
+        """What the run's page gives as the reasons."""
+        events = self.ask(
+            """query($id: ID!) {logsForRun(runId: $id) {... on EventConnection {events {
+                ... on RunFailureEvent {message}
+                ... on ExecutionStepFailureEvent {error {message}}}}}}""",
+            id=run["id"],
+        )["events"]
+        return " ".join(event.get("error", event)["message"] for event in events if event)
+
+    def partitions(self, asset):
+        """The status of each day that has one."""
+        ranges = self.ask(
+            """query($key: AssetKeyInput!) {assetNodeOrError(assetKey: $key) {... on AssetNode {
+                assetPartitionStatuses {... on TimePartitionStatuses {
+                    ranges {status startKey endKey}}}}}}""",
+            key={"path": asset.split("/")},
+        )["assetPartitionStatuses"]["ranges"]
+        return _by_day(ranges)
+
+    def checks(self, asset):
+        """Each check's status, or for a partitioned one that of each day."""
+        found = self.ask(
+            """query($key: AssetKeyInput!) {assetNodeOrError(assetKey: $key) {... on AssetNode {
+                assetChecksOrError {... on AssetChecks {checks {
+                    name latest: executionForLatestMaterialization {status}
+                    days: partitionStatuses {... on AssetCheckTimePartitionStatuses {
+                        ranges {status startKey endKey}}}}}}}}}""",
+            key={"path": asset.split("/")},
+        )["assetChecksOrError"]["checks"]
+        return {
+            check["name"]: _by_day(check["days"]["ranges"])
+            if check["days"]
+            else check["latest"] and check["latest"]["status"]
+            for check in found
+        }
+
+    def ticks(self, name):
+        """Of a schedule or sensor, oldest first."""
+        state = self.ask(
+            """query($selector: InstigationSelector!) {
+                instigationStateOrError(instigationSelector: $selector) {... on InstigationState {
+                    ticks(limit: 500) {status skipReason runIds}}}}""",
+            selector=REPOSITORY | {"name": name},
+        )
+        return [tick for tick in reversed(state.get("ticks", [])) if tick["status"] != "STARTED"]
+
+
+def _by_day(ranges):
+    return {
+        day: found["status"]
+        for found in ranges
+        for day in between(*(date.fromisoformat(found[end]) for end in ("startKey", "endKey")))
+    }

@@ -1,35 +1,77 @@
-"""`rki-assets ui`: the real webserver and daemon, driven through Chromium and the API."""
+"""`rki-assets ui`: the real webserver and daemon, driven through Chromium and the API.
+
+Starting it is costly, so the tests share one data folder, and run in this order.
+"""
 
 import os
 import re
-import shutil
+import signal
 import socket
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import pandas as pd
 import pytest
+import requests
 
+import rki_assets
+from rki_assets import days
+from rki_assets.infections.simulate import simulate
+from rki_assets.storage.staging import lock
 from rki_assets_tests.end_to_end.servers import (
+    REPOSITORY,
     SECRET,
     Dagster,
     free_port,
+    kill,
+    like_the_checkout,
     running,
     wait_for,
     webhook,
 )
-from rki_assets_tests.support import BIN, DAYS, Project, fetch, tables_of
+from rki_assets_tests.support import BIN, Project, doubled, tables_of
 
 pytestmark = pytest.mark.slow
-BACKFILLED = DAYS[:4]
-NEVER_PUBLISHED = DAYS[2]
+# Up to today, which is the day that the schedule asks for.
+DAYS = days.between(days.today() - 10 * days.DAY, days.today())
+FIRST_SIX, (CUT, BEFORE_GAP, GAP, AFTER_GAP, TODAY) = DAYS[:6], DAYS[6:]
+NEVER_PUBLISHED = DAYS[3]
+SILVER, BRONZE = "silver/infections", "bronze/infections"
 PATIENCE_MS = 120_000
+
+# Our schedule's own function, on a clock that a test can wait for.
+OWN_DEFINITIONS = """
+import dagster as dg
+import pandas as pd
+
+from rki_assets.building import PUBLISH
+from rki_assets.defs.infections import automation
+from rki_assets.defs.resources import SettingsParam
+
+
+@dg.schedule(
+    job_name="daily", cron_schedule="* * * * *", default_status=dg.DefaultScheduleStatus.RUNNING
+)
+def every_minute(context, settings: SettingsParam):
+    tick = dg.build_schedule_context(scheduled_execution_time=context.scheduled_execution_time)
+    return automation.every_morning(tick, settings=settings)
+
+
+@dg.asset(key_prefix="mine", metadata={PUBLISH: True})
+def notes() -> pd.DataFrame:
+    return pd.DataFrame({"note": ["first", "second"]})
+"""
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, simulated_source):
+def site(tmp_path_factory):
     root = tmp_path_factory.mktemp("ui")
-    site = Project(root / "data", shutil.copytree(simulated_source, root / "source"))
-    site.file(NEVER_PUBLISHED).unlink()
+    site = Project(root / "data", root / "source")
+    simulate(site.source, len(DAYS), cases_a_day=150, first=DAYS[0])
+    site.todays_rows = site.rows(TODAY)
+    for day in (NEVER_PUBLISHED, GAP, TODAY):
+        site.file(day).unlink()
+    site.log = root / "ui.log"
     return site
 
 
@@ -40,65 +82,55 @@ def channel():
 
 
 @pytest.fixture(scope="module")
-def log(site):
-    return site.source.with_name("ui.log")
+def ui(site, channel):
+    environment = site.environment | {"RKI_WEBHOOK_URL": channel.url}
+    with ExitStack() as stack:
 
+        def start(*options, cwd=None):
+            port = free_port()
+            command = [BIN / "rki-assets", "ui", "--port", port, *options]
+            process = stack.enter_context(running(command, site.log, environment, cwd=cwd))
+            Dagster.__init__(dagster, port, process)
+            wait_for(dagster.is_up)
 
-@pytest.fixture(scope="module")
-def ui(site, channel, log):
-    port, environment = free_port(), site.environment | {"RKI_WEBHOOK_URL": channel.url}
-    with running([BIN / "rki-assets", "ui", "--port", port], log, environment) as process:
-        dagster = Dagster(port, process)
-        wait_for(dagster.is_up)
+        dagster = Dagster(None, None)
+        dagster.start = start
+        start(cwd=like_the_checkout(site.log.with_name("checkout")))
+        # Its next look is in half an hour, so it will load nothing behind a test's back.
+        wait_for(lambda: dagster.ticks("late_or_replaced"))
         yield dagster
-    assert process.returncode == 0, log.read_text()
+    assert dagster.process.returncode == 0, site.log.read_text()
 
 
-# Launched ahead of all tests, because the daemon looks at backfills only twice a minute.
-@pytest.fixture(scope="module", autouse=True)
-def backfill(ui):
-    repository = {"repositoryLocationName": "rki", "repositoryName": "__repository__"}
-    return ui.ask(
-        """mutation($backfill: LaunchBackfillParams!) {
-            launchPartitionBackfill(backfillParams: $backfill) {
-                ... on LaunchBackfillSuccess {backfillId}}}""",
-        backfill={
-            "selector": {
-                "partitionSetName": "daily_partition_set",
-                "repositorySelector": repository,
-            },
-            "partitionNames": list(map(str, BACKFILLED)),
-        },
-    )["backfillId"]
+@pytest.fixture
+def page(page):
+    page.set_default_timeout(PATIENCE_MS)
+    return page
 
 
-def test_both_code_locations_load(ui):
-    entries = ui.ask(
-        """{workspaceOrError {... on Workspace {
-            locationEntries {name locationOrLoadError {__typename}}}}}"""
-    )["locationEntries"]
-    found = {entry["name"]: entry["locationOrLoadError"]["__typename"] for entry in entries}
-    assert found == {"rki": "RepositoryLocation", "recipes": "RepositoryLocation"}
+def report_address(site):
+    return re.findall(r"Report: +(\S+)", site.log.read_text())[-1]
 
 
-def test_the_schedule_and_the_sensors_are_on(ui):
-    repository = ui.ask(
-        """{repositoryOrError(repositorySelector:
-            {repositoryLocationName: "rki", repositoryName: "__repository__"}) {... on Repository {
-                schedules {name state: scheduleState {status}}
-                sensors {name state: sensorState {status}}}}}"""
-    )
-    both = repository["schedules"] + repository["sensors"]
-    assert {each["name"] for each in both if each["state"]["status"] == "RUNNING"} == {
-        "every_morning",
-        "late_or_replaced",
-        "unfinished_work",
-        "report_failure",
-    }
+def published_days(site):
+    tried = rki_assets.open(site.folder.root).table("gold.publications")
+    return set(pd.to_datetime(tried.publication_date[tried.status == "loaded"]).dt.date)
+
+
+def launched_by(page, mutation, click):
+    with page.expect_response(lambda answer: mutation in (answer.request.post_data or "")) as sent:
+        click()
+    (launched,) = sent.value.json()["data"].values()
+    return launched
+
+
+def test_it_starts_from_the_checkout_without_a_warning(ui, site):
+    assert "Launching Dagster services" in site.log.read_text()
+    assert re.findall(r".*(?:warning|will not be used).*", site.log.read_text(), re.I) == []
 
 
 @pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="This reads Linux's /proc")
-def test_it_listens_on_loopback_only(ui, log):
+def test_it_listens_on_loopback_only(ui, site):
     sockets = set()
     for descriptor in Path("/proc").glob("[0-9]*/fd/*"):
         with suppress(OSError):
@@ -110,46 +142,70 @@ def test_it_listens_on_loopback_only(ui, log):
         for line in table.read_text().splitlines()[1:]
     ]
     listening = {row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets}
-    report_port = int(re.search(r"Report: +http://127.0.0.1:(\d+)", log.read_text())[1])
+    report_port = int(re.search(r":(\d+)/", report_address(site))[1])
     assert listening == {f"0100007F:{port:04X}" for port in (ui.port, report_port)}
 
 
-def test_a_partition_materialized_in_the_browser_passes_its_checks(ui, site, page):
-    page.set_default_timeout(PATIENCE_MS)
-    page.goto(f"{ui.url}/locations/rki/jobs/daily")
-    page.get_by_role("button", name="Materialize all").click()
-    dialog = page.get_by_role("dialog")
-    dialog.get_by_role("button", name="Show all partitions").click()
-    dialog.get_by_role("textbox").first.fill(str(DAYS[1]))
-    dialog.get_by_role("textbox").first.press("Enter")
+def test_the_schedules_and_the_sensors_are_on(ui):
+    repository = ui.ask(
+        """query($where: RepositorySelector!) {repositoryOrError(repositorySelector: $where) {
+            ... on Repository {
+                schedules {name state: scheduleState {status}}
+                sensors {name state: sensorState {status}}}}}""",
+        where=REPOSITORY,
+    )
+    both = repository["schedules"] + repository["sensors"]
+    assert {each["name"] for each in both if each["state"]["status"] == "RUNNING"} == {
+        *("every_morning", "series_three_times_a_day"),
+        *("late_or_replaced", "unfinished_work", "report_failure"),
+    }
+
+
+def test_the_reports_address_says_that_nothing_is_published_yet(ui, site):
+    assert "<h1>Nothing is published yet</h1>" in requests.get(report_address(site)).text
+
+
+def test_materialize_all_over_a_day_that_was_never_published(ui, page):
+    page.goto(f"{ui.url}/asset-groups")
     with page.expect_response(
-        lambda response: "launchPipelineExecution" in (response.request.post_data or "")
-    ) as sent:
-        dialog.get_by_role("button", name="Launch 1 run").click()
-    run_id = sent.value.json()["data"]["launchPipelineExecution"]["run"]["id"]
+        lambda answer: "LaunchpadRootQuery" in (answer.request.post_data or "")
+    ) as base_job:
+        page.get_by_role("button", name="Materialize all").click()
+    assert base_job.value.json()["data"]["pipelineOrError"]["__typename"] == "Pipeline"
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("textbox").first.fill(f"[{FIRST_SIX[0]}...{FIRST_SIX[-1]}]")
+    dialog.get_by_role("textbox").first.press("Enter")
+    dialog.get_by_text("6 partitions").first.wait_for()
+    assert "Error" not in dialog.inner_text()
+    launch = dialog.get_by_role("button", name="Launch backfill").click
+    backfill = launched_by(page, "launchPartitionBackfill", launch)["backfillId"]
+    page.goto("about:blank")
 
-    (run,) = ui.finished_runs(runIds=[run_id])
-    assert (run["status"], run["tags"]["dagster/partition"]) == ("SUCCESS", str(DAYS[1]))
-    rows = f"SELECT count(*) FROM silver.infections_as_of('{DAYS[1]}')"
-    assert fetch(site.folder.published_database, rows) == [(len(site.rows(DAYS[1])),)]
-    page.goto(f"{ui.url}/assets/silver/infections?view=checks")
-    for check, claim in {"matches_schema": "Pandera", "carries_rows_and_totals": "bronze"}.items():
-        page.get_by_text(check).filter(visible=True).first.click()
-        page.get_by_role("tab", name="Execution history").click()
-        rows = page.get_by_role("row").filter(has=page.locator(f"a[href^='/runs/{run_id}']"))
-        assert rows.filter(has_text=claim).inner_text().split()[0] == "Passed"
+    assert ui.backfill_result(backfill) == "COMPLETED_SUCCESS"
+    runs = ui.runs()
+    assert {(run["status"], run["tags"].get("dagster/backfill")) for run in runs} == {
+        ("SUCCESS", backfill)
+    }
+    assert str(NEVER_PUBLISHED) in [run["tags"].get("rki/not_published") for run in runs]
+
+    loaded = dict.fromkeys(set(FIRST_SIX) - {NEVER_PUBLISHED}, "SUCCEEDED")
+    assert ui.checks("raw/infections")["is_published"] == loaded | {NEVER_PUBLISHED: "FAILED"}
+    assert ui.checks(SILVER) == {"matches_schema": loaded, "carries_rows_and_totals": loaded}
+    assert ui.checks(BRONZE)["follows_the_day_before"] == loaded
+    # RKI has no totals for simulated days.
+    assert ui.checks(BRONZE)["agrees_with_rki"] == dict.fromkeys(loaded, "FAILED")
+    assert set(ui.checks("gold/incidence_as_published").values()) == {"SUCCEEDED"}
+    page.goto(f"{ui.url}/assets/{SILVER}?view=partitions&partition={NEVER_PUBLISHED}")
+    page.get_by_text("not published", exact=True).wait_for()
 
 
-def test_a_run_from_the_command_line_shows_and_links_to_the_report(ui, site, page):
-    page.set_default_timeout(PATIENCE_MS)
-    command = site.start("rki-assets", "run", DAYS[0], "--force")
-    output, _ = command.communicate()
-    assert command.returncode == 0, output
-    runs = ui.runs(pipelineName="daily", tags=[{"key": "dagster/partition", "value": str(DAYS[0])}])
-    (run,) = [run for run in runs if "dagster/backfill" not in run["tags"]]
-    page.goto(f"{ui.url}/runs")
-    page.get_by_role("link", name=run["id"][:8]).wait_for()
+def test_that_backfill_equals_a_local_one(site, tmp_path):
+    local = Project(tmp_path / "local", site.source)
+    local.cli("run", FIRST_SIX[0], FIRST_SIX[-1])
+    assert tables_of(site.folder.published_database) == local.tables()
 
+
+def test_the_published_folder_links_to_the_report(ui, page):
     page.goto(f"{ui.url}/assets/published/folder")
     with page.expect_popup() as report:
         page.get_by_role("row", name="open_report").get_by_role("link").first.click()
@@ -157,34 +213,129 @@ def test_a_run_from_the_command_line_shows_and_links_to_the_report(ui, site, pag
     assert "simulated" in report.value.inner_text("body").lower()
 
 
-def test_a_failed_run_reaches_the_webhook(ui, site, channel, log):
-    # The sensor reports what fails after its first look.
-    wait_for(lambda: re.search("Sensor report_failure skipped", log.read_text()))
+def test_execute_all_checks_the_newest_day(ui, page):
+    page.goto(f"{ui.url}/assets/{BRONZE}?view=checks")
+    execute = page.get_by_role("button", name="Execute all").click
+    run_id = launched_by(page, "launchPipelineExecution", execute)["run"]["id"]
+    assert ui.finished_runs(runIds=[run_id])[0]["status"] == "SUCCESS"
+    for check in ui.checks(BRONZE):
+        (latest,) = ui.ask(
+            """query($check: String!) {assetCheckExecutions(
+                assetKey: {path: ["bronze", "infections"]}, checkName: $check, limit: 1
+            ) {runId status partition}}""",
+            check=check,
+        )
+        status = "FAILED" if check == "agrees_with_rki" else "SUCCEEDED"
+        assert latest == {"runId": run_id, "status": status, "partition": str(FIRST_SIX[-1])}
+
+
+def test_a_failed_run_from_the_command_line_shows_and_reaches_the_webhook(ui, site, channel):
     site.error("run", NEVER_PUBLISHED)
+    assert [run["status"] for run in ui.runs(pipelineName="daily")] == ["FAILURE"]
     (message,) = wait_for(lambda: channel.messages)
     assert f"daily for {NEVER_PUBLISHED}" in message["text"]
     assert f"Looked in {site.source}" in message["text"]
-    assert SECRET not in log.read_text()
+    assert SECRET not in site.log.read_text()
 
 
-def test_a_backfill_over_a_day_never_published_equals_a_local_one(ui, site, backfill, tmp_path):
-    local = Project(tmp_path / "local", site.source)
-    local.cli("run", BACKFILLED[0], BACKFILLED[-1])
+@pytest.mark.parametrize("strategy", ["FROM_FAILURE", "FROM_ASSET_FAILURE"])
+def test_a_cut_file_loads_when_it_is_repaired_and_re_executed(ui, site, strategy):
+    day = CUT if strategy == "FROM_FAILURE" else BEFORE_GAP
+    file, whole = site.file(day), site.file(day).read_bytes()
+    on_a_line_end = whole.index(b"\n", len(whole) // 2) + 1
+    file.write_bytes(whole[: on_a_line_end + (9 if day == CUT else 0)])
+    failed = ui.materialize("load_day", day)
+    assert str(file) in ui.failure(failed)
+    assert "Load the day again once the source has a good file." in ui.failure(failed)
+    assert "accept" not in ui.failure(failed)
+    assert ui.partitions(SILVER)[day] == "FAILED"
 
-    def status():
-        query = """query($id: String!) {
-            partitionBackfillOrError(backfillId: $id) {... on PartitionBackfill {status}}}"""
-        return ui.ask(query, id=backfill)["status"]
-
-    wait_for(lambda: status() != "REQUESTED", pause=1)
-    assert status() == "COMPLETED_SUCCESS"
-    runs = ui.runs(tags=[{"key": "dagster/backfill", "value": backfill}])
-    assert [run["status"] for run in runs] == ["SUCCESS"] * len(BACKFILLED)
-    assert all("rki/publishes" in run["tags"] for run in runs)
-    # The published copy, as a sensor's run may hold the warehouse at any moment.
-    assert tables_of(site.folder.published_database) == local.tables()
+    file.write_bytes(whole)
+    again = ui.ask(
+        """mutation($again: ReexecutionParams!) {launchRunReexecution(reexecutionParams: $again) {
+            __typename ... on LaunchRunSuccess {run {id}}}}""",
+        again={"parentRunId": failed["id"], "strategy": strategy},
+    )
+    assert ui.finished_runs(runIds=[again["run"]["id"]])[0]["status"] == "SUCCESS"
+    assert ui.partitions(SILVER)[day] == "MATERIALIZED"
+    assert ui.checks(BRONZE)["covers_all_counties"][day] == "SUCCEEDED"
 
 
-def test_a_port_in_use_is_a_plain_error(site):
+def test_silver_still_shows_a_day_whose_replacement_is_refused(ui, site):
+    day, rows = DAYS[1], site.rows(DAYS[1])
+    site.publish(day, doubled(rows))
+    run = ui.materialize("load_day", day)
+    site.publish(day, rows)
+    assert run["status"] == "FAILURE"
+    assert f"Refused {day}" in ui.failure(run)
+    assert ui.partitions(SILVER)[day] == "MATERIALIZED"
+    assert {statuses[day] for statuses in ui.checks(SILVER).values()} == {"SUCCEEDED"}
+    assert ui.checks(BRONZE)["follows_the_day_before"][day] == "FAILED"
+
+
+def test_closing_the_terminal_during_a_backfill_blocks_nothing(ui, site):
+    wait_for(lambda: BEFORE_GAP in published_days(site))
+    ui.finished_runs()
+    # Holding the lock keeps both runs, which fill the queue, from ever ending.
+    with lock(site.folder.root, "writer"):
+        for _ in range(2):
+            ui.backfill("load_day", [BEFORE_GAP, GAP, AFTER_GAP])
+        wait_for(lambda: len(ui.runs(statuses=["STARTED"])) == 2, pause=1)
+        dead = [run["id"] for run in ui.runs(statuses=["STARTED"])]
+        os.killpg(ui.process.pid, signal.SIGHUP)
+        kill(ui.process)
+
+    own = site.log.with_name("my_definitions.py")
+    own.write_text(OWN_DEFINITIONS)
+    ui.start("--definitions", own.name)
+    backfill = ui.backfill("load_day", [BEFORE_GAP, GAP, AFTER_GAP])
+    for run in ui.finished_runs(runIds=dead):
+        assert (run["status"], ui.failure(run)) == ("FAILURE", "The process of this run is gone.")
+
+    (run,) = ui.finished_runs(tags=[{"key": "dagster/backfill", "value": backfill}])
+    assert (run["status"], run["tags"]["rki/not_published"]) == ("SUCCESS", str(GAP))
+    assert run["tags"]["dagster/max_runtime"] == str(3 * 7200)
+    shown = ui.partitions(SILVER)
+    assert [shown.get(day) for day in (BEFORE_GAP, GAP, AFTER_GAP)] == [
+        "MATERIALIZED",
+        None,
+        "MATERIALIZED",
+    ]
+
+
+def test_a_table_from_the_users_definitions_is_published_by_itself(ui, site):
+    assert ui.materialize("__ASSET_JOB", assets=["mine/notes"])["status"] == "SUCCESS"
+    wait_for((site.folder.published / "mine" / "notes.csv").exists)
+    assert list(rki_assets.open(site.folder.root).table("mine.notes").note) == ["first", "second"]
+    assert AFTER_GAP in published_days(site)
+
+
+def test_a_late_morning_keeps_the_checks_and_the_clock_then_loads_the_day(ui, site):
+    ui.finished_runs()
+    tick = wait_for(lambda: ui.ticks("every_minute"), pause=1)[0]
+    assert tick["skipReason"] == f"{site.source} has no file for {TODAY} yet."
+    assert ui.runs(tags=[{"key": "dagster/partition", "value": str(TODAY)}]) == []
+    assert set(ui.checks("gold/incidence").values()) == {"SUCCEEDED"}
+    assert TODAY not in ui.checks(SILVER)["matches_schema"]
+
+    staged = Project(site.folder.root, site.log.parent).publish(TODAY, site.todays_rows)
+    staged.rename(site.source / staged.name)
+    run_ids = wait_for(lambda: ui.ticks("every_minute")[-1]["runIds"], pause=1)
+    (run,) = ui.finished_runs(runIds=run_ids)
+    assert (run["status"], run["tags"]["dagster/partition"]) == ("SUCCESS", str(TODAY))
+    assert ui.checks(SILVER)["matches_schema"][TODAY] == "SUCCEEDED"
+    assert TODAY in published_days(site)
+
+
+def test_sensors_say_why_they_skip(ui):
+    for sensor in ("late_or_replaced", "unfinished_work", "report_failure"):
+        reasons = {tick["skipReason"] for tick in ui.ticks(sensor) if tick["status"] == "SKIPPED"}
+        assert reasons
+        assert all(reason and "empty result" not in reason for reason in reasons), reasons
+
+
+def test_mistakes_are_plain_errors(site):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in site.error("ui", "--port", taken.getsockname()[1])
+    for name in ("absent.py", "absent.definitions", "../a b"):
+        assert "neither" in site.error("ui", "--port", free_port(), "--definitions", name)

@@ -12,6 +12,7 @@ from rki_assets_tests.support import BIN, ROOT, fetch
 @pytest.mark.slow
 def test_the_page(tmp_path):
     page = (ROOT / "docs" / "own-series.md").read_text(encoding="utf-8")
+    page = page.partition("## Assets of your own")[0]
     for name, content in re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)```", page, re.M | re.S):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content, encoding="utf-8")
