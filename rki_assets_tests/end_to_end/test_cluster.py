@@ -17,7 +17,15 @@ from click.testing import CliRunner
 from rki_assets.cluster.cli import cluster
 from rki_assets.infections.simulate import simulate
 from rki_assets_tests.end_to_end.servers import SECRET, Dagster, free_port, kill, running, wait_for
-from rki_assets_tests.support import SHARED, Project, fetch, read_rows, tables_of, write_rows
+from rki_assets_tests.support import (
+    SHARED,
+    Project,
+    doubled,
+    fetch,
+    read_rows,
+    tables_of,
+    write_rows,
+)
 
 CLUSTER = [sys.executable, "-m", "rki_assets.cluster"]
 
@@ -61,7 +69,10 @@ def postgres_url():
 
 @pytest.fixture
 def week(tmp_path):
-    """Seven publications, real where they are at hand. The fourth has a count that is no number."""
+    """Seven publications, real where they are at hand.
+
+    The first has every count doubled, and the fourth has a count that is no number.
+    """
     source = tmp_path / "source"
     if SHARED.is_dir():
         source.mkdir()
@@ -72,8 +83,9 @@ def week(tmp_path):
     paths = sorted(source.iterdir())
     rows = read_rows(paths[3])
     rows[-1]["AnzahlFall"] = "many"
-    paths[3].unlink()
-    write_rows(source / paths[3].name.removesuffix(".xz"), rows)
+    for path, spoiled in ((paths[0], doubled(read_rows(paths[0]))), (paths[3], rows)):
+        path.unlink()
+        write_rows(source / path.name.removesuffix(".xz"), spoiled)
     first = date.fromisoformat(paths[0].name[:10])
     return source, [str(first + timedelta(offset)) for offset in range(7)]
 
@@ -84,7 +96,10 @@ def test_backfill_survives_a_killed_worker_and_equals_a_local_run(
     tmp_path, redis_url, postgres_url, week
 ):
     source, days = week
-    refused, shared, port = days[3], Project(tmp_path / "shared", source), free_port()
+    refused, shared, port = [days[0], days[3]], Project(tmp_path / "shared", source), free_port()
+    # With no other day to tell against it, it is taken.
+    (first,) = shared.load(date.fromisoformat(days[0])).values()
+    assert first.status == "loaded"
     environment = shared.environment | {
         "RKI_BROKER_URL": redis_url,
         "RKI_POSTGRES_URL": postgres_url,
@@ -106,7 +121,7 @@ def test_backfill_survives_a_killed_worker_and_equals_a_local_run(
         dagster = Dagster(port, start("coordinator", "--port", port))
         start("worker", "parse")
         writer = start("worker", "warehouse")
-        assert "Queued: 7" in backfill()
+        assert "Queued: 6" in backfill()
         wait_for(dagster.is_up)
 
         # Frozen first, so that it dies in the middle of a day whatever the machine's speed.
@@ -114,24 +129,25 @@ def test_backfill_survives_a_killed_worker_and_equals_a_local_run(
         kill(writer)
         interrupted = {run["id"] for run in dagster.runs()}
         start("worker", "warehouse")
-        assert "Queued: 7" not in backfill()
+        # It is withdrawn by now, and so is tried again.
+        assert f"({days[0]}" in backfill()
 
         local = Project(tmp_path / "local", source)
-        assert f"Not loaded: {refused}" in local.error("run", days[0], days[-1])
-        (last,) = dagster.finished_runs(pipelineName="refresh")
+        assert f"Not loaded: {', '.join(refused)}" in local.error("run", days[0], days[-1])
+        (last,) = dagster.finished_runs(tags=[{"key": "rki/finishes", "value": "true"}])
         again = [
             run for run in dagster.runs(pipelineName="load_day") if run["id"] not in interrupted
         ]
 
     assert last["status"] == "SUCCESS"
     outcomes = {run["tags"]["dagster/partition"]: run["status"] for run in again}
-    assert outcomes.pop(refused) == "FAILURE"
+    assert [outcomes.pop(day) for day in refused] == ["FAILURE"] * 2
     assert set(outcomes.values()) == {"SUCCESS"}
 
     assert shared.tables() == local.tables() == tables_of(shared.folder.published_database)
     statuses = shared.sql("SELECT publication_date::TEXT, status FROM gold.publications ORDER BY 1")
-    assert statuses == [(day, "refused" if day == refused else "loaded") for day in days]
-    assert _tables_holding(shared.folder.warehouse, refused) == [
+    assert statuses == [(day, "refused" if day in refused else "loaded") for day in days]
+    assert _tables_holding(shared.folder.warehouse, days[3]) == [
         "gold.publications",
         "meta.rejections",
     ]
