@@ -32,9 +32,10 @@ def defs() -> dg.Definitions:
 
 
 def _imported(name: str) -> ModuleType:
+    """As Python would run it: a module from the working folder, a file beside its neighbours."""
     if not name.endswith(".py"):
+        sys.path.insert(0, str(Path.cwd()))
         return importlib.import_module(name)
-    # With its folder on the path, as Python runs a script, so that it can import its neighbours.
     file = Path(name).expanduser().resolve()
     sys.path.insert(0, str(file.parent))
     module = importlib.import_module(file.stem)

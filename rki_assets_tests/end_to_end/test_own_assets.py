@@ -135,6 +135,11 @@ def test_the_docs_page_from_outside_the_checkout(tmp_path):
     assert {(day, age): cases for day, age, cases in stored} == by_age
     assert [path.stem for path in project.folder.published.glob("mine/*.csv")] == ["bavaria"]
 
+    # What `ui --definitions` serves, here by the name of the module.
+    project.environment["RKI_DEFINITIONS"] = "my_assets"
+    listing = project.start("dagster", "asset", "list", "-m", "rki_assets.served", cwd=tmp_path)
+    assert set(listing.communicate()[0].split()) >= {"mine/bavaria", "published/folder"}
+
 
 @pytest.mark.slow
 def test_dg_launch(project, tmp_path):
