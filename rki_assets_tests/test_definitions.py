@@ -86,6 +86,23 @@ def test_one_run_takes_many_days_and_tells_of_each(project, run):
     }
 
 
+def test_a_withdrawn_day_shows_as_empty(project, run):
+    project.publish(DAYS[0], doubled(project.rows(DAYS[0])))
+    project.load(DAYS[0], DAYS[1])
+    result = run("load_day", partition_key=str(DAYS[2]))
+    shown = {
+        event.partition: event.materialization.metadata
+        for event in result.get_asset_materialization_events()
+        if event.asset_key == SILVER
+    }
+    assert result.success
+    assert shown[str(DAYS[0])]["status"].value == "withdrawn"
+    assert [shown[str(day)][ROW_COUNT].value for day in DAYS[:3]] == [
+        0,
+        *(len(project.rows(day)) for day in DAYS[1:3]),
+    ]
+
+
 def test_each_layer_can_be_materialized_on_its_own(project, run):
     for layer, in_bronze, in_silver in (("raw", 0, 0), ("bronze", 1, 0), ("silver", 1, 1)):
         selection = [dg.AssetKey([layer, "infections"])]
