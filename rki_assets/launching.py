@@ -89,8 +89,8 @@ class Launcher:
     def load(self, job: str, days: Sequence[date], options: Options) -> str | None:
         return self.run(job, days, {STEP: {"config": asdict(options)}})
 
-    def finish(self) -> str | None:
-        """Does whatever is left, also after a failure. Returns why it could not."""
+    def finish(self, after_failure: bool = False) -> str | None:
+        """Does whatever is left. Returns why it could not."""
         failure, left = None, self._left()
         if left.series:
             keys = [[layer, name] for name in left.series for layer in ("bronze", "silver")]
@@ -98,8 +98,9 @@ class Launcher:
         if left.days:
             failure, left = self.load("catch_up", left.days[:1], Options()), self._left()
         if left.publishing:
-            only = None if left.tables else [publications.TABLE.key, *shared.KEYS, published.KEY]
-            return self.run("refresh", only=only)
+            # Dagster shows all that a failed run had planned as failed, until it is built again.
+            few = [publications.TABLE.key, *shared.KEYS, published.KEY]
+            return self.run("refresh", only=None if left.tables or after_failure else few)
         return failure if left.days or left.series else None
 
     def _left(self) -> ToDo:

@@ -75,18 +75,24 @@ def load(
     is_done = summary.wanted and not (
         summary.asked[1:] or failure or any(settings.folder.root.glob("raw/*/log.jsonl"))
     )
-    unfinished = None if is_done else finish(settings, partial(_hear, summary, listener))
+    unfinished = (
+        None if is_done else finish(settings, partial(_hear, summary, listener), bool(failure))
+    )
     summary.failure = _shortfall(settings, source, summary, failure) or unfinished
     return summary
 
 
-def finish(settings: Settings, listener: Callable[[Any], None] = lambda _: None) -> str | None:
+def finish(
+    settings: Settings,
+    listener: Callable[[Any], None] = lambda _: None,
+    after_failure: bool = False,
+) -> str | None:
     """Does whatever is left, also after a failure. Returns why it could not."""
     with Warehouse(settings.folder) as warehouse:
         if not what_is_left(settings, warehouse.connection):
             return None
     with _launcher(settings, listener) as launcher:
-        return launcher.finish()
+        return launcher.finish(after_failure)
 
 
 def _asked(settings: Settings, source: Source, first: date | None, last: date | None) -> list[date]:

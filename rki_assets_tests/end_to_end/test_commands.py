@@ -38,6 +38,7 @@ def test_a_single_file_serves_a_single_day(project):
     assert f"publication of {DAYS[1]}" in project.cli("run", "--source", file)
 
 
+@pytest.mark.slow
 def test_simulated_and_real_publications_never_share_a_folder(loaded, demo_folder):
     real_name = loaded.file(DAYS[5]).rename(loaded.source / f"{DAYS[5]}_Infektionen.csv")
     assert "holds simulated publications" in loaded.error("run", "--force", "--source", real_name)

@@ -129,6 +129,7 @@ def test_a_reader_of_published_blocks_no_run(project):
     assert str(DAYS[1]) in project.cli("query", "SELECT max(publication_date) FROM gold.nowcast")
 
 
+@pytest.mark.slow
 def test_a_data_folder_can_be_moved_to_an_awkward_path(project, clean_load, tmp_path):
     project.cli("run", DAYS[0], DAYS[3])
     awkward = tmp_path / 'Jörg\'s "Fälle" [alt] a=1 100% #2'
@@ -139,7 +140,7 @@ def test_a_data_folder_can_be_moved_to_an_awkward_path(project, clean_load, tmp_
     assert moved.tables() == clean_load.tables()
     moved.cli("prune", "--keep", 1)
     assert moved.sql(count) == [(1,)]
-    assert "the path holds ?" in Project(tmp_path / "why?", project.source).error("run")
+    assert "path holds a '?'" in Project(tmp_path / "why?", project.source).error("run")
     assert {path.name for path in tmp_path.iterdir()} == {"source", awkward.name}
 
 

@@ -88,6 +88,7 @@ def test_a_day_before_the_first_is_an_error(clean_load, query):
         fetch(clean_load.folder.published_database, query.format("'2020-05-31'"))
 
 
+@pytest.mark.slow
 def test_a_replacement_keeps_the_earlier_raw_file_and_renews_later_days(loaded, clean_load):
     original = loaded.file(DAYS[2]).read_bytes()
     replaced = loaded.publish(DAYS[2], reclassified(loaded.rows(DAYS[2]), 3)).read_bytes()
@@ -172,6 +173,7 @@ def test_pruning_keeps_history_sources_and_what_it_cannot_verify(loaded, clean_l
     assert loaded.tables() == clean_load.tables()
 
 
+@pytest.mark.slow
 def test_everything_works_with_every_file_pruned(project, clean_load):
     project.cli("run", DAYS[0], DAYS[5], "--prune-keep", 0)
     assert project.sql("SELECT count(*) FROM bronze.infections") == [(0,)]

@@ -39,6 +39,7 @@ def test_the_files_hold_the_tables(clean_load):
 
 
 @pytest.mark.parametrize("can_exchange", [True, False], ids=["exchange", "renames"])
+@pytest.mark.slow
 def test_only_changed_rows_make_a_version(project, monkeypatch, can_exchange):
     if not can_exchange:
         monkeypatch.setattr(swap, "_exchange", lambda *_: False)

@@ -144,6 +144,7 @@ def test_delays_leave_out_typos_and_a_county_that_stops_reporting_is_silent(tmp_
     )[0][0]
 
 
+@pytest.mark.slow
 def test_week_53_and_the_population_in_force(tmp_path):
     project = Project(tmp_path / "data", tmp_path / "source")
     simulate(project.source, 2, cases_a_day=50, first=date(2021, 8, 25))

@@ -66,6 +66,7 @@ def newest(changes, loaded, region="00"):
 
 
 @needs_rki_data
+@pytest.mark.slow
 def test_backtest_meets_its_targets():
     scores = backtest(read_national_changes(NATIONAL), date(2023, 1, 1), date(2025, 11, 15))
     measures = summarise(scores)
@@ -79,6 +80,7 @@ def test_backtest_meets_its_targets():
 
 @needs_rki_data
 @pytest.mark.parametrize("year", [2023, 2024])
+@pytest.mark.slow
 def test_eleven_weeks_of_history_carry_a_winter(year):
     first = date(year, 11, 17)
     changes = read_national_changes(NATIONAL)

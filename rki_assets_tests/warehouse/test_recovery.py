@@ -59,6 +59,7 @@ ACCIDENTS = {
 
 
 @pytest.mark.parametrize("accident", ACCIDENTS)
+@pytest.mark.slow
 def test_the_next_run_restores_the_warehouse(pruned, clean_load, accident):
     ACCIDENTS[accident](pruned.folder)
     output = pruned.cli("run", DAYS[4], DAYS[5])
@@ -67,6 +68,7 @@ def test_the_next_run_restores_the_warehouse(pruned, clean_load, accident):
     assert pruned.tables() == clean_load.tables() == tables_of(pruned.folder.published_database)
 
 
+@pytest.mark.slow
 def test_days_that_cannot_be_restored_are_not_published_away(pruned):
     folder = pruned.folder
     folder.warehouse.unlink()
