@@ -77,7 +77,7 @@ def archive(bench: Bench) -> None:
     """The day before the newest, then the archive from its start, pruning as it goes."""
     newest, before = bench.newest, bench.newest - DAY
     last_two = bench.files("files", [before, newest])
-    older = days.between(bench.options.first, before - DAY)[:: bench.options.every]
+    older = _spaced(bench.source.listed_days() or days.between(bench.options.first, before), bench)
     bench.start_from()
     bench.time("set-up", last_two, CLI, "run", before)
     digests, loaded = {}, []
@@ -106,6 +106,14 @@ def archive(bench: Bench) -> None:
     _with_long_history(bench, last_two, list(digests))
     if not all(whole):
         sys.exit("History does not hold what was loaded.")
+
+
+def _spaced(candidates: list[date], bench: Bench) -> list[date]:
+    chosen = [bench.options.first - bench.options.every * DAY]
+    for on in candidates:
+        if (on - chosen[-1]).days >= bench.options.every and on < bench.newest - DAY:
+            chosen.append(on)
+    return chosen[1:]
 
 
 def _with_long_history(bench: Bench, files: Path, past: list[date]) -> None:

@@ -68,6 +68,8 @@ def parse(file: RawFile, raw: Path, target: Path) -> Parsed:
             newest_report=max(total.fingerprints),
         )
         _seal(writer, receipt)
+    # Arrow would keep it for itself, while DuckDB needs it next.
+    pa.default_memory_pool().release_unused()
     return Parsed(target, receipt, total)
 
 

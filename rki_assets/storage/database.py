@@ -21,7 +21,7 @@ FOREIGN_LOCK_SECONDS = 10
 INTERRUPTED = "Query interrupted"
 """All that DuckDB leaves of a Ctrl-C during a query, in a RuntimeError."""
 _THREADS = min(os.cpu_count() or 1, 8)
-_MEGABYTES_PER_THREAD = 300
+_MEGABYTES_PER_THREAD = 270
 
 
 class DamagedError(PlainError):

@@ -17,7 +17,7 @@ from rki_assets.errors import BadFileError
 from rki_assets.limits import MAX_LINE_BYTES, MAX_PACKING_RATIO, check_size
 from rki_assets.tabular.text import without_byte_order_mark
 
-BLOCK_BYTES = 24 << 20
+BLOCK_BYTES = 16 << 20
 # A small first block lets a bad file fail at once, and the parsing threads start early.
 _FIRST_BYTES = 2 << 20
 # Tiny files of near-identical rows pack extremely well, and do no harm.
