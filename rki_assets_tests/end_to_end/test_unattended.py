@@ -8,10 +8,12 @@ import dagster as dg
 import pytest
 
 from rki_assets import days
+from rki_assets.cli.run import run
 from rki_assets.definitions import defs
 from rki_assets.defs.infections import automation
 from rki_assets.infections import source
 from rki_assets.infections.simulate import simulate
+from rki_assets.infections.steps import Options
 from rki_assets.settings import Settings
 from rki_assets.sources import download
 from rki_assets_tests.server import Answer
@@ -115,7 +117,7 @@ def world(server, tmp_path, monkeypatch):
     return world
 
 
-def test_a_backfill_a_day_unattended_the_end_and_a_resumption(world):
+def test_a_backfill_a_day_unattended_the_end_and_a_resumption(world, capsys):
     project = world.project
     for day in ALL_DAYS[:34]:
         world.publish(day)
@@ -147,13 +149,15 @@ def test_a_backfill_a_day_unattended_the_end_and_a_resumption(world):
     runs, asked = world.pass_hours(3)
     assert runs == [("refresh", None, True)]
     assert max(asked) <= 10
-    assert f"that of {late}: none has come since" in project.cli("run")
+    # The case file's half of a bare `run`, whose other half would ask RKI for the series.
+    run(world.settings, None, None, Options())
+    assert f"that of {late}: none has come since" in capsys.readouterr().out
     assert fetch(project.folder.published_database, agreeing) == [(35, 35)]
 
     today = world.now.date()
     simulate(project.source, 1, cases_a_day=30, first=today)
     world.publish(today)
-    assert [run[:2] for run in world.pass_hours(1)[0]] == [("daily", str(today))]
+    assert [launched[:2] for launched in world.pass_hours(1)[0]] == [("daily", str(today))]
     assert world.throttled == throttled > 0
     served = [path for path, _ in world.server.requests if path.startswith("/main")]
     assert not any(str(day) in path for day in ALL_DAYS[:34] for path in served)

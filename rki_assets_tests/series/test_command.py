@@ -153,7 +153,11 @@ def test_a_kill_at_any_step_loses_nothing(user, store, tmp_path):
     for step in range(1, count + 1, 2):
         victim, code, _ = killed_at(step)
         assert code == -signal.SIGKILL
-        assert all(rows in (old[name], new[name]) for name, rows in victim.tables().items()), step
+        # In the warehouse, the nowcasts are committed indicator by indicator.
+        torn = {
+            name for name, rows in victim.tables().items() if rows not in (old[name], new[name])
+        }
+        assert torn <= {"gold.indicator_nowcasts"}, step
         assert tables_of(victim.folder.published_database) in (old, new), step
         victim.cli("series", "rsv", "--source", store.source)
         assert victim.tables() == new == tables_of(victim.folder.published_database), step
