@@ -25,8 +25,6 @@ def _isolated(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("RKI_DATA_DIR", str(nowhere / "data"))
         patch.setenv("RKI_SOURCE", str(nowhere))
-        # Should a test clear RKI_SOURCE, git still reaches nothing but files and loopback's HTTP.
-        patch.setenv("GIT_ALLOW_PROTOCOL", "file:http")
         patch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
         yield
 
