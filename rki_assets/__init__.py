@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from rki_assets.api.loading import load, load_series
     from rki_assets.errors import PlainError
     from rki_assets.infections.simulate import simulate
-    from rki_assets.nowcasting.estimates import nowcast
-    from rki_assets.nowcasting.scores import score
+    from rki_assets.models.estimates import nowcast
+    from rki_assets.models.scores import score
 
 __all__ = ["Data", "PlainError", "load", "load_series", "nowcast", "open", "score", "simulate"]
 
@@ -19,9 +19,9 @@ _MODULES = {
     "PlainError": "errors",
     "load": "api.loading",
     "load_series": "api.loading",
-    "nowcast": "nowcasting.estimates",
+    "nowcast": "models.estimates",
     "open": "api.data",
-    "score": "nowcasting.scores",
+    "score": "models.scores",
     "simulate": "infections.simulate",
 }
 

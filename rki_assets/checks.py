@@ -1,6 +1,7 @@
 """Audit, then write: asset checks that run before the IO manager sees the data."""
 
 import inspect
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from rki_assets.storage import tables
 
 COLUMN_SCHEMA = "dagster/column_schema"
 ROW_COUNT = "dagster/row_count"
+STATUS = "status"
+"""The metadata in which a step says what became of its day."""
 PREVIEW_ROWS = 5
 
 Events = Iterator[dg.Output[Any] | dg.AssetCheckResult]
@@ -61,13 +64,21 @@ def matches_schema(model: tables.Model, frame: pd.DataFrame) -> Finding:
     return MATCHES_SCHEMA.with_problems(*(f"{found}." for found in tables.violations(model, frame)))
 
 
-def check_specs(key: Sequence[str], *claims: Claim) -> list[dg.AssetCheckSpec]:
-    return [
-        dg.AssetCheckSpec(
-            claim.name, asset=key, description=claim.description, blocking=claim.blocking
-        )
-        for claim in claims
-    ]
+def check_specs(
+    key: Sequence[str], *claims: Claim, partitions: dg.PartitionsDefinition | None = None
+) -> list[dg.AssetCheckSpec]:
+    # Checks for each partition are a preview feature of Dagster's.
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return [
+            dg.AssetCheckSpec(
+                claim.name,
+                asset=key,
+                description=claim.description,
+                blocking=claim.blocking,
+                partitions_def=partitions,
+            )
+            for claim in claims
+        ]
 
 
 def column_schema(table_columns: Sequence[tables.Column]) -> dg.TableSchema:

@@ -7,13 +7,12 @@ from rki_assets.importing import without_collecting
 with without_collecting():
     import dagster as dg
 
-    from rki_assets.defs import alerts, jobs, published, unfinished
-    from rki_assets.defs.infections import automation, derived, loading
+    from rki_assets.defs import alerts, gold, jobs, published, unfinished
+    from rki_assets.defs.infections import automation, bronze, raw, silver
     from rki_assets.defs.resources import RESOURCES
+    from rki_assets.defs.series import shared
     from rki_assets.defs.series.automation import series_three_times_a_day
-    from rki_assets.defs.series.derived import ASSETS as SERIES_GOLD
     from rki_assets.defs.series.layers import series_assets
-    from rki_assets.defs.series.shared import shared_tables
     from rki_assets.series import Series, own
     from rki_assets.settings import Settings
 
@@ -23,17 +22,19 @@ def with_series(own_series: Sequence[Series]) -> dg.Definitions:
     known = own.with_rkis(own_series)
     return dg.Definitions(
         assets=[
-            loading.infections,
-            *derived.ASSETS,
-            *map(series_assets, known),
-            shared_tables(known),
-            *SERIES_GOLD,
+            raw.raw_infections,
+            bronze.bronze_infections,
+            silver.silver_infections,
+            *(asset for series in known for asset in series_assets(series)),
+            shared.all_series(known),
+            *shared.ASSETS,
+            *gold.ASSETS,
             published.published_folder,
         ],
         jobs=jobs.JOBS,
         schedules=[automation.every_morning, series_three_times_a_day],
         sensors=[automation.late_or_replaced, unfinished.unfinished_work, alerts.report_failure],
-        resources={**RESOURCES, "published_io_manager": published.published_io_manager},
+        resources={**RESOURCES, "known_series": dg.ResourceDefinition.hardcoded_resource(known)},
         # A process per step would spend far longer importing than working.
         executor=dg.in_process_executor,
     )

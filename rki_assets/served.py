@@ -1,4 +1,4 @@
-"""What the UI serves: our definitions, and the user's own or else the recipes.
+"""What the UI serves: our definitions, with the user's own, and the recipes unless those go unused.
 
 They form one code location, as Dagster's dialog cannot load a selection that spans two.
 """
@@ -14,6 +14,7 @@ import dagster as dg
 from rki_assets import definitions
 from rki_assets.defs import published
 from rki_assets.errors import PlainError
+from rki_assets.recipes.definitions import defs as recipes
 from rki_assets.settings import Settings
 
 
@@ -22,9 +23,9 @@ def defs() -> dg.Definitions:
     settings = Settings.from_environment()
     if settings.definitions:
         further = _definitions_in(_imported(settings.definitions))
+        if _inputs(further) & _keys(recipes()) - _keys(further):
+            further = dg.Definitions.merge(recipes(), further)
     else:
-        from rki_assets.recipes.definitions import defs as recipes
-
         further = recipes()
     if published.published_folder.key not in _keys(further):
         further = dg.Definitions.merge(definitions.for_settings(settings), further)
@@ -55,5 +56,12 @@ def _definitions_in(module: ModuleType) -> dg.Definitions:
 
 
 def _keys(found: dg.Definitions) -> set[dg.AssetKey]:
-    assets = (asset for asset in found.assets or () if isinstance(asset, dg.AssetsDefinition))
-    return {key for asset in assets for key in asset.keys}
+    return {key for asset in _assets(found) for key in asset.keys}
+
+
+def _inputs(found: dg.Definitions) -> set[dg.AssetKey]:
+    return {key for asset in _assets(found) for key in asset.dependency_keys}
+
+
+def _assets(found: dg.Definitions) -> list[dg.AssetsDefinition]:
+    return [asset for asset in found.assets or () if isinstance(asset, dg.AssetsDefinition)]

@@ -15,13 +15,13 @@ import duckdb
 import pyarrow as pa
 import pytest
 from click.testing import CliRunner
+from rki_assets.infections.loader import Loader
+from rki_assets.infections.steps import Loading, Options
 
 from rki_assets.cli.main import main
 from rki_assets.infections.gold import publications
-from rki_assets.infections.loader import Loader
-from rki_assets.infections.official import official_totals
-from rki_assets.infections.source import Source
-from rki_assets.infections.steps import Loading, Options
+from rki_assets.infections.raw.official import official_totals
+from rki_assets.infections.raw.source import Source
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import staging_folder
 from rki_assets.warehouse.opening import Warehouse

@@ -14,7 +14,7 @@ from bench_nowcasts import nowcasts
 from bench_series import series
 from stopwatch import CLI, ROOT, Bench
 
-from rki_assets.infections.source import ARCHIVE_START
+from rki_assets.infections.raw.source import ARCHIVE_START
 
 
 def sales(bench: Bench) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stopwatch import CLI, Bench
 
-from rki_assets.series.origins import ChosenOrigin
+from rki_assets.series.raw.origins import ChosenOrigin
 from rki_assets.series.rki import RKI_SERIES
 from rki_assets.settings import Settings
 

@@ -3,7 +3,7 @@
 import inspect
 
 from rki_assets.infections.schemas import Bronze, Silver
-from rki_assets.series import bronze
+from rki_assets.series.bronze import parquet
 from rki_assets.series.rki import RKI_SERIES
 from rki_assets.storage import tables
 from rki_assets.warehouse import catalog
@@ -23,7 +23,7 @@ with `?` can be empty. Rows are in no particular order. The schema `meta` is int
 
 def section(name: str, model: tables.Model) -> str:
     lines = [f"## {name}", "", inspect.getdoc(model) or "", ""]
-    columns = bronze.columns(SERIES[name]) if name in SERIES else tables.columns(model)
+    columns = parquet.columns(SERIES[name]) if name in SERIES else tables.columns(model)
     if model is Bronze:
         columns.insert(0, tables.Column("publication_date", "DATE", False, "The publication day."))
     if model is not Silver and issubclass(model, Silver):

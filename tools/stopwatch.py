@@ -16,9 +16,9 @@ from statistics import median
 
 import duckdb
 
-from rki_assets.infections import raw
-from rki_assets.infections.newest import newest_day
-from rki_assets.infections.source import Source
+from rki_assets.infections.raw import fetching
+from rki_assets.infections.raw.newest import newest_day
+from rki_assets.infections.raw.source import Source
 from rki_assets.sources.download import NotPublishedError
 from rki_assets.tabular import unpack
 
@@ -52,7 +52,7 @@ class Bench:
                 target.symlink_to(offer.origin)
                 continue
             try:
-                raw.download(self.source, day, self.work / "download")
+                fetching.download(self.source, day, self.work / "download")
             except NotPublishedError:
                 continue
             with target.open("wb") as plain:

@@ -3,11 +3,11 @@
 from os import PathLike, fspath
 from pathlib import Path
 
-from rki_assets import loading, updating
 from rki_assets.api.choice import Day, day_of
 from rki_assets.errors import PlainError
-from rki_assets.infections.steps import Options
-from rki_assets.series.updating import Options as SeriesOptions
+from rki_assets.runs import case_file, series
+from rki_assets.runs.case_file import DayOptions
+from rki_assets.runs.series import SeriesOptions
 from rki_assets.settings import Settings
 
 Location = str | PathLike[str]
@@ -22,7 +22,7 @@ def load(
     totals: Location | None = None,
     force: bool = False,
     accept_implausible: bool = False,
-) -> loading.Summary:
+) -> case_file.Summary:
     """Loads the newest case file, that of `first`, or all from `first` to `last`, and publishes.
 
     A day that is missing or refused raises nothing: the summary has its outcome and the `failure`.
@@ -30,7 +30,9 @@ def load(
     if last and not first:
         raise PlainError("A last day needs a first one.")
     settings = Settings(Path(path), source=_text(source), totals=_text(totals))
-    return loading.load(settings, day_of(first), day_of(last), Options(force, accept_implausible))
+    return case_file.load(
+        settings, day_of(first), day_of(last), DayOptions(force, accept_implausible)
+    )
 
 
 def load_series(
@@ -41,14 +43,14 @@ def load_series(
     own_series: Location | None = None,
     force: bool = False,
     accept_implausible: bool = False,
-) -> updating.SeriesSummary:
+) -> series.SeriesSummary:
     """Loads the new versions of the named series, or of all that the source has, and publishes.
 
     A series that fails raises nothing, and holds back no other: the summary has its `failures`.
     """
     settings = Settings(Path(path), series_source=_text(source), own_series=_text(own_series))
     options = SeriesOptions(day_of(since), force, accept_implausible)
-    return updating.update_series(settings, names, options)
+    return series.update_series(settings, names, options)
 
 
 def _text(location: Location | None) -> str | None:

@@ -160,11 +160,14 @@ def _as_of(db: DuckDBPyConnection, name: str, asked: date, day: date) -> str:
 
 def _worked_out_again(db: DuckDBPyConnection, name: str, day: date) -> str:
     # Imported here, as only these two tables need Pandera and the models.
-    from rki_assets.infections import gold
+    from rki_assets.infections.gold import nowcasts, reproduction
     from rki_assets.storage.tables import to_frame
 
-    derived = gold.NEWEST_ONLY[name]
-    db.register("rows_then", to_frame(derived.table.model, derived.as_of(db, day)))
+    if name == reproduction.TABLE.name:
+        rows = to_frame(reproduction.Reproduction, reproduction.as_of(db, day))
+    else:
+        rows = to_frame(nowcasts.NowcastScores, nowcasts.scores_as_of(db, day))
+    db.register("rows_then", rows)
     return "FROM rows_then"
 
 

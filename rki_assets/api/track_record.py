@@ -6,8 +6,8 @@ from rki_assets.api.choice import ALL, Day, day_of
 from rki_assets.api.data import Data
 from rki_assets.api.places import GERMANY
 from rki_assets.errors import PlainError
-from rki_assets.nowcasting.scores import score
-from rki_assets.nowcasting.versions import DAYS, QUANTILES, WEEK, WHOLE, checked, strata_of
+from rki_assets.models.scores import score
+from rki_assets.models.versions import DAYS, QUANTILES, WEEK, WHOLE, checked, strata_of
 from rki_assets.series.gold.nowcasts import FINAL_AFTER
 
 

@@ -6,7 +6,7 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from rki_assets.home import PACKAGE
+from rki_assets.defs.home import PACKAGE
 
 
 def _applies(record: logging.LogRecord) -> bool:

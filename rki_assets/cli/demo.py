@@ -8,7 +8,7 @@ import click
 from rki_assets.cli.run import run_with_series
 from rki_assets.days import DAY
 from rki_assets.infections.simulate import simulate
-from rki_assets.infections.steps import Options
+from rki_assets.runs.case_file import DayOptions
 from rki_assets.series.simulate import simulate as simulate_series
 from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
@@ -28,7 +28,7 @@ def demo(real: DataFolder, count: int) -> None:
     simulate_series(source / "series", LAST_DAY)
     # Neither RKI's totals nor the real run history have any business here.
     settings = Settings(folder.root, str(source), series_source=str(source / "series"))
-    run_with_series(settings, first, first + (count - 1) * DAY, Options())
+    run_with_series(settings, first, first + (count - 1) * DAY, DayOptions())
     click.echo(
         f"Try       RKI_DATA_DIR={shlex.quote(str(folder.root))} "
         "rki-assets query 'FROM gold.indicators'"

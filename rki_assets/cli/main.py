@@ -1,7 +1,6 @@
 """The `rki-assets` command. Each subcommand imports what it needs, so that most start at once."""
 
 import logging
-import sys
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
@@ -42,8 +41,6 @@ _NOTICES = _Notices(logging.WARNING)
 class _PlainErrors(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         logging.getLogger("rki_assets").addHandler(_NOTICES)
-        # Threads that parse wait this long for the one that imports, after each call into Arrow.
-        sys.setswitchinterval(0.0003)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -92,11 +89,11 @@ def run(day: date | None, last_day: date | None, source: str | None, **options: 
     settings = Settings.from_environment()
     with without_collecting():
         from rki_assets.cli.run import run, run_with_series
-        from rki_assets.infections.steps import Options
+        from rki_assets.runs.case_file import DayOptions
 
     settings = replace(settings, source=source or settings.source)
     command = run_with_series if day is None and settings.has_series_source else run
-    command(settings, day, last_day, Options(**options))
+    command(settings, day, last_day, DayOptions(**options))
 
 
 @main.command()
@@ -115,10 +112,10 @@ def series(names: tuple[str, ...], source: str | None, **options: Any) -> None:
     settings = Settings.from_environment()
     with without_collecting():
         from rki_assets.cli.series import series
-        from rki_assets.series.updating import Options
+        from rki_assets.runs.series import SeriesOptions
 
     settings = replace(settings, series_source=source or settings.series_source)
-    series(settings, names, Options(**options))
+    series(settings, names, SeriesOptions(**options))
 
 
 @main.command()

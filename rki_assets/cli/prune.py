@@ -5,8 +5,8 @@ import click
 from rki_assets.cli.status import megabytes
 from rki_assets.days import day_ranges
 from rki_assets.errors import PlainError
-from rki_assets.infections.prune import Pruned, prune
-from rki_assets.infections.source import Source
+from rki_assets.infections.raw.source import Source
+from rki_assets.infections.silver.prune import Pruned, prune
 from rki_assets.settings import Settings
 from rki_assets.warehouse.opening import Warehouse
 

@@ -12,16 +12,15 @@ from rki_assets.cli.headline import headline
 from rki_assets.cli.prune import prune_files
 from rki_assets.days import day_ranges
 from rki_assets.errors import PlainError
-from rki_assets.infections.outcomes import Outcome, explained
-from rki_assets.infections.source import Source
-from rki_assets.infections.steps import Options
-from rki_assets.loading import Summary, finish, load
+from rki_assets.infections.raw.source import Source
+from rki_assets.runs.case_file import DayOptions, Outcome, Summary, load
+from rki_assets.runs.launcher import Launcher
+from rki_assets.runs.series import SeriesOptions, update_series
 from rki_assets.settings import Settings
 from rki_assets.sources.progress import progress_bar
-from rki_assets.updating import update_series
 
 
-def run(settings: Settings, first: date | None, last: date | None, options: Options) -> None:
+def run(settings: Settings, first: date | None, last: date | None, options: DayOptions) -> None:
     folder, source = settings.folder, Source(settings.source)
     with progress_bar(unit="day", delay=0 if last else float("inf")) as progress:
 
@@ -29,8 +28,8 @@ def run(settings: Settings, first: date | None, last: date | None, options: Opti
             progress.total, progress.desc = len(summary.wanted), str(outcome.day)
             progress.update(progress.total - len(summary.not_tried) - progress.n)
             # The one day asked for ends the command with its reason.
-            if outcome.is_trouble and summary.asked != [outcome.day]:
-                tqdm.write(explained(outcome, folder, source), file=sys.stderr)
+            if outcome.reason and summary.asked != [outcome.day]:
+                tqdm.write(outcome.reason, file=sys.stderr)
 
         summary = load(settings, first, last, options, show)
     if last or summary.outcomes.keys() - {*summary.asked}:
@@ -51,12 +50,12 @@ def run(settings: Settings, first: date | None, last: date | None, options: Opti
 
 
 def run_with_series(
-    settings: Settings, first: date | None, last: date | None, options: Options
+    settings: Settings, first: date | None, last: date | None, options: DayOptions
 ) -> None:
     """The series go first and are published with the case file, or without it if that fails."""
     failures = []
     try:
-        summary = update_series(settings, publish=False)
+        summary = update_series(settings, (), SeriesOptions(), publish=False)
         series.show(summary)
         failures += [series.explained(summary)] if summary.failures else []
     except (PlainError, OSError) as error:
@@ -65,7 +64,8 @@ def run_with_series(
         run(settings, first, last, options)
     except PlainError as error:
         failures.insert(0, str(error))
-        failures += filter(None, [finish(settings)])
+        with Launcher(settings) as launcher:
+            failures += filter(None, [launcher.finish()])
     if failures:
         raise PlainError("\n".join(dict.fromkeys(failures)))
 

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import click
 
 from rki_assets.errors import PlainError
-from rki_assets.series.standing import standings_table
-from rki_assets.series.updating import Options
+from rki_assets.runs.series import SeriesOptions, SeriesSummary, update_series
+from rki_assets.series.status import status_table
 from rki_assets.settings import Settings
-from rki_assets.updating import SeriesSummary, update_series
 
 _MOST_NOTES = 10
 
 
-def series(settings: Settings, names: Sequence[str], options: Options) -> None:
+def series(settings: Settings, names: Sequence[str], options: SeriesOptions) -> None:
     summary = update_series(settings, names, options)
     show(summary)
     if (folder := settings.folder).published_database.exists():
@@ -24,12 +23,11 @@ def series(settings: Settings, names: Sequence[str], options: Options) -> None:
 
 def show(summary: SeriesSummary) -> None:
     new = {
-        name: sum(verdict.took_newest_file for verdict in outcome.verdicts)
-        for name, outcome in summary.outcomes.items()
+        name: sum(one.took_newest_file for one in some) for name, some in summary.changed.items()
     }
-    click.echo(standings_table(summary.standings, new))
-    for outcome in summary.outcomes.values():
-        noted = [verdict for verdict in outcome.verdicts if verdict.reason]
+    click.echo(status_table(summary.standings, new))
+    for versions in summary.changed.values():
+        noted = [one for one in versions if one.reason]
         for one in noted[-_MOST_NOTES:]:
             click.echo(
                 f"{one.status.capitalize()}: {one.series} {one.publication_date}. {one.reason}"

@@ -10,25 +10,25 @@ from typing import TYPE_CHECKING
 
 from rki_assets import days
 from rki_assets.days import day_ranges
-from rki_assets.infections import records
 from rki_assets.infections.ledger import Ledger
-from rki_assets.infections.records import Record
+from rki_assets.infections.raw import fetch_log
+from rki_assets.infections.raw.fetch_log import Record
 from rki_assets.settings import Settings
 from rki_assets.storage.edition import fingerprint_of, read_edition
 from rki_assets.storage.folder import DataFolder
 from rki_assets.warehouse.glance import Glance, glance
 
 if TYPE_CHECKING:
-    from rki_assets.series.standing import Standing
+    from rki_assets.series.status import SeriesStatus
 
 
 def status(settings: Settings) -> str:
     folder = settings.folder
-    seen, logs = glance(folder), list(records.each(folder))
+    seen, logs = glance(folder), list(fetch_log.each(folder))
     known, loads = seen.ledger, seen.ledger.loads
     tried = {*loads, *known.rejections, *(record.day for record in logs)}
-    standings = _standings(settings, seen)
-    if not (tried or standings or seen.caveat):
+    statuses = _statuses(settings, seen)
+    if not (tried or statuses or seen.caveat):
         return f"Nothing is loaded in {folder.root}. Start with `rki-assets run`."
     edition = read_edition(folder.published)
     published = edition.rows if edition else {}
@@ -37,15 +37,15 @@ def status(settings: Settings) -> str:
         "  not in published/ until a run finishes": [
             day
             for day, load in loads.items()
-            if published.get(str(day)) != fingerprint_of(load.receipt.figures.fingerprint)
+            if published.get(str(day)) != fingerprint_of(load.stats.figures.fingerprint)
         ],
-        "  equal to RKI's totals": [d for d, load in loads.items() if known.agrees(load.receipt)],
+        "  equal to RKI's totals": [d for d, load in loads.items() if known.agrees(load.stats)],
         "  different from RKI's totals": [
-            d for d, load in loads.items() if known.agrees(load.receipt) is False
+            d for d, load in loads.items() if known.agrees(load.stats) is False
         ],
         "  accepted although implausible": [d for d, load in loads.items() if load.overridden],
         "  pruned": [day for day in loads if not folder.bronze_file(day).exists()],
-        "Fetched, and still to do": records.unjudged(folder, known),
+        "Fetched, and still to do": fetch_log.unjudged(folder, known),
         "Not tried": [d for d in days.between(min(tried), max(tried)) if d not in tried]
         if tried
         else [],
@@ -63,14 +63,14 @@ def status(settings: Settings) -> str:
     ]
     if loads and not simulated and days.has_ended(max(loads)):
         lines.append(f"No publication after {max(loads)} is loaded. RKI is ending the daily file.")
-    return "\n".join([*lines, *_problems(known, logs), *_series(standings), *_disk(folder)])
+    return "\n".join([*lines, *_problems(known, logs), *_series(statuses), *_disk(folder)])
 
 
 def status_as_json(settings: Settings) -> str:
     folder = settings.folder
     seen, edition = glance(folder), read_edition(folder.published)
     newest = max(seen.ledger.loads, default=None)
-    troubles = _troubles(seen.ledger, list(records.each(folder)))
+    troubles = _troubles(seen.ledger, list(fetch_log.each(folder)))
     answer = {
         "data_folder": folder.root,
         "simulated": _is_simulated(seen),
@@ -86,32 +86,32 @@ def status_as_json(settings: Settings) -> str:
                 for day, (kind, reason) in sorted(troubles.items())
             ],
         },
-        "series": [asdict(one) for one in _standings(settings, seen)],
+        "series": [asdict(one) for one in _statuses(settings, seen)],
         "bytes": _sizes(folder),
     }
     return json.dumps(answer, indent=2, ensure_ascii=False, default=str)
 
 
 def _is_simulated(seen: Glance) -> bool:
-    receipts = (load.receipt for load in seen.ledger.loads.values())
-    return any(one.simulated for one in receipts) or any(row["simulated"] for row in seen.series)
+    all_stats = (load.stats for load in seen.ledger.loads.values())
+    return any(one.simulated for one in all_stats) or any(row["simulated"] for row in seen.series)
 
 
-def _standings(settings: Settings, seen: Glance) -> "list[Standing]":
+def _statuses(settings: Settings, seen: Glance) -> "list[SeriesStatus]":
     # Declaring the series takes pandas, which is spared where there are none.
     if not (seen.series or any(settings.folder.root.glob("raw/*/last-look.json"))):
         return []
-    from rki_assets.series.standing import standings
+    from rki_assets.series.status import statuses
 
-    return standings(settings, seen.series)
+    return statuses(settings, seen.series)
 
 
-def _series(standings: "list[Standing]") -> Iterator[str]:
-    if standings:
-        from rki_assets.series.standing import standings_table
+def _series(statuses: "list[SeriesStatus]") -> Iterator[str]:
+    if statuses:
+        from rki_assets.series.status import status_table
 
-        yield standings_table(standings)
-        yield from (f"  {one.series}: {one.problem}" for one in standings if one.problem)
+        yield status_table(statuses)
+        yield from (f"  {one.series}: {one.problem}" for one in statuses if one.problem)
 
 
 def _troubles(known: Ledger, logs: list[Record]) -> dict[date, tuple[str, str]]:
@@ -122,7 +122,7 @@ def _troubles(known: Ledger, logs: list[Record]) -> dict[date, tuple[str, str]]:
     }
     for day, rejection in known.rejections.items():
         stays = "The version loaded before stays. " if day in known.loads else ""
-        found[day] = rejection.status, stays + (rejection.detail or rejection.reason)
+        found[day] = rejection.public_status, stays + (rejection.detail or rejection.reason)
     return found
 
 

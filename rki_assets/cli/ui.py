@@ -16,8 +16,8 @@ from threading import Thread
 
 import click
 
+from rki_assets.defs.home import PACKAGE, dagster_home
 from rki_assets.errors import PlainError
-from rki_assets.home import PACKAGE, dagster_home
 from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
 
@@ -29,7 +29,8 @@ _NOTHING_YET = """<!doctype html>
 <title>Nothing is published yet</title>
 <main style="font: 1.1rem/1.5 system-ui; max-width: 36rem; margin: 4rem auto; padding: 1rem">
 <h1>Nothing is published yet</h1>
-<p>Materialize a day of the job <code>daily</code> in Dagster, or run <code>rki-assets run</code>.
+<p>Materialize the job <code>load_series</code> or a day of <code>daily</code> in Dagster, or
+run <code>rki-assets run</code>.
 The report then appears here by itself.</p></main></html>"""
 
 
@@ -63,6 +64,7 @@ def serve(
         "RKI_DEFINITIONS": own,
     }
     click.echo(f"Dagster: http://{_HOST}:{port}\nReport:  {report}")
+    click.echo("Start under Jobs with `load_series`, or with `daily` for the COVID-19 case file.")
     command = [sys.executable, "-m", "rki_assets.cli.dagster_dev", "dev", "-w", str(workspace)]
     _run_until_stopped([*command, "--host", _HOST, "--port", str(port)], environment)
 

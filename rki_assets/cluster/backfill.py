@@ -11,7 +11,7 @@ from rki_assets.defs.jobs import load_day
 from rki_assets.defs.unfinished import UNDER_WAY
 from rki_assets.errors import PlainError
 from rki_assets.infections import ledger
-from rki_assets.infections.steps import Options
+from rki_assets.runs.planner import days_to_load
 from rki_assets.storage.folder import DataFolder
 from rki_assets.warehouse.opening import Warehouse
 
@@ -20,7 +20,7 @@ def queue_days(folder: DataFolder, instance: dg.DagsterInstance, wanted: list[da
     """Returns the days queued: those not loaded yet."""
     earlier = _unfinished_runs(instance, wanted)
     with Warehouse(folder) as warehouse:
-        todo = Options().wanted(wanted, ledger.read(warehouse.connection))
+        todo = days_to_load(wanted, ledger.read(warehouse.connection))
     if todo:
         _launch(todo)
     # They would do the work twice, or wait for a worker that is gone. They end only now, or the

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import psycopg2
 
+from rki_assets.defs.home import provide_settings
 from rki_assets.errors import PlainError
-from rki_assets.home import provide_settings
 from rki_assets.storage.staging import lock
 
 if TYPE_CHECKING:

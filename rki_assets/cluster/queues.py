@@ -7,7 +7,7 @@ PARSE = "parse"
 WAREHOUSE = "warehouse"
 
 CELERY_SETTINGS: dict[str, Any] = {
-    # Raw carries a tag for the other queue.
+    # The case file's raw and bronze carry a tag for the other queue.
     "task_default_queue": WAREHOUSE,
     # Every step can be repeated, so Redis hands that of a lost worker to another after a while.
     "task_acks_late": True,

@@ -45,7 +45,7 @@ report_failure = _SayingWhyItSkips(
     "report_failure",
     dg.DagsterRunStatus.FAILURE,
     _report,
-    description="Posts the reason for each failed run to RKI_WEBHOOK_URL, if that is set.",
+    description="Tells you why a run has failed, by a post to RKI_WEBHOOK_URL if that is set.",
     # Runs from the command line belong to no code location, so only "all" includes them.
     monitor_all_code_locations=True,
     minimum_interval_seconds=15,

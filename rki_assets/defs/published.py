@@ -8,16 +8,15 @@ import pandas as pd
 from rki_assets import checks
 from rki_assets.checks import Claim
 from rki_assets.days import day_ranges
-from rki_assets.defs.resources import HeadStartParam, SettingsParam, WarehouseParam
-from rki_assets.defs.series.deferred import raise_deferred
+from rki_assets.defs.resources import SettingsParam, WarehouseParam
 from rki_assets.infections import gold, silver
-from rki_assets.publishing import build, state
+from rki_assets.publishing import build
 from rki_assets.series import gold as series_gold
-from rki_assets.series import warehouse as series
+from rki_assets.series.silver import shared_tables as series
 from rki_assets.settings import Settings
 from rki_assets.storage.edition import standing_edition
-from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.tables import Column
+from rki_assets.warehouse.freshness import stale_tables
 
 KEY = ["published", "folder"]
 _FILES = [
@@ -33,30 +32,12 @@ HOLDS_ONLY_CHECKED_DATA = Claim(
 LOSES_NO_DAY = Claim("loses_no_day", "Each day published before is still loaded, or was withdrawn.")
 
 
-class PublishedIOManager(dg.IOManager):
-    def __init__(self, folder: DataFolder) -> None:
-        self._folder = folder
-
-    def handle_output(self, context: dg.OutputContext, obj: build.Staged) -> None:
-        with checks.plain_failures():
-            build.put_in_place(self._folder, obj)
-
-    def load_input(self, context: dg.InputContext) -> object:
-        return self._folder.published
-
-
-@dg.io_manager(required_resource_keys={"settings"}, description="Swaps in published/ whole.")
-def published_io_manager(context: dg.InitResourceContext) -> PublishedIOManager:
-    return PublishedIOManager(context.resources.settings.folder)
-
-
 @dg.asset(
     key=KEY,
     group_name="published",
     kinds={"duckdb", "parquet"},
-    deps=[
-        table.key for table in (silver.COMPLETE, *gold.TABLES, *series.TABLES, *series_gold.BUILT)
-    ],
+    deps=[table.key for table in (silver.COMPLETE, *gold.TABLES, *series.TABLES)]
+    + [derived.table.key for derived in series_gold.DERIVED],
     io_manager_key="published_io_manager",
     dagster_type=dg.Any,
     # Last in its run, so that it takes in the tables that a user's assets share.
@@ -64,24 +45,19 @@ def published_io_manager(context: dg.InitResourceContext) -> PublishedIOManager:
     check_specs=checks.check_specs(KEY, HOLDS_ONLY_CHECKED_DATA, LOSES_NO_DAY),
     metadata={checks.COLUMN_SCHEMA: checks.column_schema(_FILES)},
 )
-def published_folder(
-    context: dg.AssetExecutionContext,
-    settings: SettingsParam,
-    database: WarehouseParam,
-    head_start: HeadStartParam,
-) -> checks.Events:
-    """rki.duckdb, Parquet and CSV files, report.html, a changelog and a data package descriptor.
+def published_folder(settings: SettingsParam, database: WarehouseParam) -> checks.Events:
+    """What people open: report.html, rki.duckdb, and the tables as Parquet and CSV files.
 
-    The folder is swapped in whole, and the version before stays in `published.previous`.
+    It is made from silver and gold once all of them are up to date. The jobs `daily` and `refresh`
+    end with it, and the sensor `unfinished_work` starts `refresh` after any other load, so you
+    need not. The folder is swapped in whole, and the version before stays in `published.previous`.
     """
     with checks.plain_failures():
         folder, db = settings.folder, database.connection
-        behind, lost = state.lagging_tables(db), build.lost_days(folder, db)
+        behind, lost = stale_tables(folder, db), build.lost_days(folder, db)
         findings = [
             HOLDS_ONLY_CHECKED_DATA.with_problems(
-                f"{', '.join(behind)} lag behind silver. Materialize them first."
-                if behind
-                else None
+                f"Stale: {', '.join(behind)}. Materialize those first." if behind else None
             ),
             LOSES_NO_DAY.with_problems(
                 f"{day_ranges(lost)} would be lost. Load those days again first." if lost else None,
@@ -93,7 +69,7 @@ def published_folder(
         ]
         if any(finding.blocks for finding in findings):
             yield from checks.audited(None, findings, {})
-        staged = build.stage(folder, db, database.locked_staging(), head_start)
+        staged = build.stage(folder, db, database.locked_staging())
         root = staged.path or folder.published
         sizes = {str(file.relative_to(root)): file.stat().st_size for file in root.rglob("*.*")}
         listing = pd.DataFrame(sorted(sizes.items()), columns=[column.name for column in _FILES])
@@ -104,7 +80,6 @@ def published_folder(
             "report": _report_link(settings),
         }
         yield from checks.audited(staged, findings, metadata)
-        raise_deferred(context)
 
 
 def with_report_link(defs: dg.Definitions, settings: Settings) -> dg.Definitions:

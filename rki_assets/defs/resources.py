@@ -1,15 +1,19 @@
 """What every asset of a run shares: the settings, staging and the warehouse."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from rki_assets.series.origins import ChosenOrigin
+from rki_assets.defs.dead_runs import run_lock
+from rki_assets.defs.io_managers.files import FILE_IO_MANAGERS
+from rki_assets.defs.io_managers.warehouse import warehouse_io_manager
+from rki_assets.infections.raw.official import OfficialTotals
+from rki_assets.series import Series
+from rki_assets.series.raw.origins import ChosenOrigin
 from rki_assets.settings import Settings
-from rki_assets.storage.io_managers import duckdb_io_manager
 from rki_assets.storage.staging import staging_folder
 from rki_assets.warehouse import recovery
 from rki_assets.warehouse.opening import Warehouse
@@ -17,10 +21,15 @@ from rki_assets.warehouse.opening import Warehouse
 SettingsParam = dg.ResourceParam[Settings]
 StagingParam = dg.ResourceParam[Path]
 WarehouseParam = dg.ResourceParam[Warehouse]
-Listener = Callable[[Any], None]
-HeadStartParam = dg.ResourceParam[dict[object, Any]]
-ListenerParam = dg.ResourceParam[Listener]
+TotalsParam = dg.ResourceParam[OfficialTotals]
+SeriesParam = dg.ResourceParam[list[Series]]
 OriginParam = dg.ResourceParam[ChosenOrigin]
+
+
+def step_config(context: dg.AssetExecutionContext, step: str) -> Any:
+    """A source's options are given to one of its three steps, and the others read them there."""
+    ops: Any = context.run.run_config.get("ops") or {}
+    return (ops.get(step) or {}).get("config") or {}
 
 
 @dg.resource(description="From the environment, unless whoever launches the run passes them.")
@@ -28,19 +37,14 @@ def settings() -> Settings:
     return Settings.from_environment()
 
 
-@dg.resource(description="Hears each outcome as it comes. The command line shows progress so.")
-def listener() -> Listener:
-    return lambda _: None
+@dg.resource(required_resource_keys={"settings"}, description="RKI's official totals.")
+def totals(context: dg.InitResourceContext) -> OfficialTotals:
+    return OfficialTotals(context.resources.settings.totals_location)
 
 
 @dg.resource(required_resource_keys={"settings"}, description="Where the series come from.")
 def series_origin(context: dg.InitResourceContext) -> ChosenOrigin:
     return ChosenOrigin(context.resources.settings)
-
-
-@dg.resource(description="Work that whoever launches the run has begun, for a step to take over.")
-def head_start() -> dict[object, Any]:
-    return {}
 
 
 @dg.resource(required_resource_keys={"settings"}, description="Holds files until they pass.")
@@ -50,7 +54,7 @@ def staging(context: dg.InitResourceContext) -> Iterator[Path]:
 
 
 @dg.resource(
-    required_resource_keys={"settings"},
+    required_resource_keys={"settings", "run_lock"},
     description="warehouse.duckdb. Its first use waits for the writer's lock.",
 )
 def database(context: dg.InitResourceContext) -> Iterator[Warehouse]:
@@ -68,7 +72,7 @@ def database(context: dg.InitResourceContext) -> Iterator[Warehouse]:
 
 
 class _IntoTheRun(logging.Handler):
-    """What a run waits for, restores or upgrades belongs in its log."""
+    """Puts what a run waits for, restores or upgrades into its log."""
 
     def __init__(self, context: dg.InitResourceContext) -> None:
         super().__init__(logging.WARNING)
@@ -81,10 +85,11 @@ class _IntoTheRun(logging.Handler):
 
 RESOURCES = {
     "settings": settings,
-    "listener": listener,
+    "totals": totals,
     "series_origin": series_origin,
-    "head_start": head_start,
+    "run_lock": run_lock,
     "staging": staging,
     "database": database,
-    "io_manager": duckdb_io_manager,
+    "io_manager": warehouse_io_manager,
+    **FILE_IO_MANAGERS,
 }

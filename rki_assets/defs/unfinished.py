@@ -1,84 +1,84 @@
-"""The sensor that finishes what runs have left: backfills, refusals and dead processes alike."""
+"""The sensor that starts the runs that the planner finds due."""
+
+from typing import Any
 
 import dagster as dg
-import psutil
 
 from rki_assets import days
-from rki_assets.defs.infections.automation import KEEPING_WHAT_IS_LOADED
-from rki_assets.defs.jobs import catch_up, load_kept_series, refresh
-from rki_assets.defs.resources import SettingsParam
-from rki_assets.publishing.state import what_is_left
+from rki_assets.defs.dead_runs import fail_dead_runs
+from rki_assets.defs.infections.raw import NOT_PUBLISHED_TAG
+from rki_assets.defs.jobs import load_day, load_series, refresh
+from rki_assets.defs.resources import SeriesParam, SettingsParam
+from rki_assets.runs import planner
+from rki_assets.runs.planner import REFRESH, PlannedRun
 from rki_assets.warehouse.glance import is_busy
 from rki_assets.warehouse.opening import Warehouse
 
 UNDER_WAY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
-_OWN_RUN = "rki/finishes"
+_REASON_TAG = "rki/finishes"
 
 
 @dg.sensor(
-    jobs=[catch_up, load_kept_series, refresh],
+    jobs=[load_day, load_series, refresh],
     minimum_interval_seconds=15,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def unfinished_work(
-    context: dg.SensorEvaluationContext, settings: SettingsParam
+    context: dg.SensorEvaluationContext, settings: SettingsParam, known_series: SeriesParam
 ) -> dg.RunRequest | dg.SkipReason:
-    """Marks runs whose process is gone as failed. When no run is under way, does what is left."""
+    """Once no run is under way, loads what was fetched and publishes what was loaded."""
     instance, folder = context.instance, settings.folder
-    _fail_dead_runs(instance)
-    backfills = instance.get_backfills(limit=20)
+    fail_dead_runs(instance)
+    under_way = instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY))
     if (
-        instance.get_runs_count(dg.RunsFilter(statuses=UNDER_WAY))
-        or any(backfill.status.name == "REQUESTED" for backfill in backfills)
+        any(_is_from_here(context, run) for run in under_way)
+        or any(backfill.status.name == "REQUESTED" for backfill in instance.get_backfills(limit=20))
         or is_busy(folder)
     ):
         return dg.SkipReason("A run or a backfill is under way.")
     last = next(iter(instance.get_runs(limit=1)), None)
-    # After a run of its own has failed, it tries again tomorrow and not every 15 seconds.
-    state = f"{last and last.run_id} {days.today()}"
-    if state == context.cursor or not (last and folder.root.exists()):
+    if last is None or not folder.root.exists():
+        return dg.SkipReason("Nothing has run yet. Start with the job load_series or daily.")
+    # The cursor is today's date, the last run, and the reasons of the sensor's runs in a row.
+    today, *seen = (context.cursor or "").split("\n")
+    last_seen, *tried = seen if today == str(days.today()) else [""]
+    if last.run_id == last_seen:
         return dg.SkipReason("Nothing has run since the last look.")
-    is_retry = context.cursor and context.cursor.endswith(str(days.today()))
-    context.update_cursor(state)
-    if _OWN_RUN in last.tags and not last.is_success and is_retry:
-        return dg.SkipReason(f"Run {last.run_id[:8]} could not finish the work. It says why.")
+    tried = tried if _REASON_TAG in last.tags else []
     with Warehouse(folder) as warehouse:
-        left = what_is_left(settings, warehouse.connection)
-    tags = {_OWN_RUN: "true"}
-    if left.days:
-        return dg.RunRequest(
-            None, KEEPING_WHAT_IS_LOADED, tags, catch_up.name, partition_key=str(left.days[0])
-        )
-    if left.publishing:
-        return dg.RunRequest(tags=tags, job_name=refresh.name)
-    # Last, so that a series whose loading fails holds back no publishing.
-    if left.series:
-        return dg.RunRequest(tags=tags, job_name=load_kept_series.name)
-    return dg.SkipReason("All that is loaded is published.")
+        run = planner.next_run(folder, warehouse.connection, known_series, tried)
+        if (
+            not run
+            and _left_gold_unchecked(last)
+            and planner.has_content(folder, warehouse.connection)
+        ):
+            run = REFRESH
+    tried += [run.reason] if run else []
+    context.update_cursor("\n".join([str(days.today()), last.run_id, *tried]))
+    if run:
+        return request_for(run, tags={_REASON_TAG: run.reason})
+    return dg.SkipReason(
+        "Nothing is left to try today." if tried else "All that is loaded is published."
+    )
 
 
-def _fail_dead_runs(instance: dg.DagsterInstance) -> None:
-    """Dagster's own launcher cannot tell, and would keep their places in the queue."""
-    running = [dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
-    for run in instance.get_runs(dg.RunsFilter(statuses=running)):
-        for start in instance.all_logs(run.run_id, dg.DagsterEventType.RUN_START)[-1:]:
-            pid = start.get_dagster_event().pid
-            # It may have ended well since it was listed.
-            if pid and not _is_alive(pid, start.timestamp) and _is_unfinished(instance, run):
-                instance.report_run_failed(run, "The process of this run is gone.")
+def request_for(run: PlannedRun, **others: Any) -> dg.RunRequest:
+    return dg.RunRequest(
+        job_name=run.job,
+        partition_key=str(run.day) if run.day else None,
+        asset_selection=[dg.AssetKey(key) for key in run.assets] or None,
+        run_config={"ops": run.ops or {}},
+        **others,
+    )
 
 
-def _is_unfinished(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
-    now = instance.get_run_by_id(run.run_id)
-    return now is not None and not now.is_finished
+def _is_from_here(context: dg.SensorEvaluationContext, run: dg.DagsterRun) -> bool:
+    """A run from the command line belongs to no code location, and counts as ours."""
+    ours, theirs = context.code_location_origin, run.remote_job_origin
+    return not (ours and theirs) or theirs.location_name == ours.location_name
 
 
-def _is_alive(pid: int, started: float) -> bool:
-    try:
-        process = psutil.Process(pid)
-        # After a restart, the number can be another process's.
-        return bool(
-            process.create_time() <= started + 60 and process.status() != psutil.STATUS_ZOMBIE
-        )
-    except psutil.NoSuchProcess:
-        return False
+def _left_gold_unchecked(run: dg.DagsterRun) -> bool:
+    """Dagster shows the checks that a run planned and never reached as failed or skipped."""
+    stopped_early = not run.is_success or NOT_PUBLISHED_TAG in run.tags
+    return stopped_early and run.job_name not in (load_day.name, load_series.name, refresh.name)

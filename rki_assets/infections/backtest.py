@@ -7,9 +7,8 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 
+from rki_assets.models.case_nowcast import nowcast, score
 from rki_assets.reference.regions import GERMANY
-
-from .nowcast import nowcast, score
 
 
 def read_national_changes(path: Path) -> pd.DataFrame:

@@ -1,13 +1,13 @@
-"""The one record of what is loaded, kept in the warehouse beside the evidence for it."""
+"""The ledger: which version of each day is loaded, and why the latest one is not."""
 
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
 from duckdb import DuckDBPyConnection
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from rki_assets.infections.receipts import Receipt, Totals
+from rki_assets.infections.bronze.file_stats import STATS_KEYS, FileStats, Totals
 from rki_assets.storage.sql import literal
 
 TABLES = {
@@ -21,7 +21,7 @@ TABLES = {
 class Load(BaseModel):
     """The version of a day whose rows are in history."""
 
-    receipt: Receipt
+    stats: FileStats = Field(validation_alias=STATS_KEYS)
     overridden: list[str] = []
     """Why it would have been refused, had the user not accepted it."""
 
@@ -29,12 +29,19 @@ class Load(BaseModel):
 class Rejection(BaseModel):
     """The latest version of a day that was tried, if it is not the loaded one."""
 
-    status: Literal["refused", "failed"]
+    status: Literal["refused", "withdrawn", "failed"]
+    """A withdrawn version counts as refused once bronze's checks have reported on it."""
     sha256: str
     reason: str
-    receipt: Receipt | None = None
-    """Of a file that is merely implausible, and that other evidence may yet let in."""
+    stats: FileStats | None = Field(default=None, validation_alias=STATS_KEYS)
+    """Only for a file that is merely implausible, which other evidence may yet let in."""
+    accepted: bool = False
+    """Whether the user has overridden the refusal, so that silver is to load the file."""
     detail: str = ""
+
+    @property
+    def public_status(self) -> str:
+        return "failed" if self.status == "failed" else "refused"
 
 
 @dataclass(frozen=True)
@@ -44,17 +51,26 @@ class Ledger:
     rejections: dict[date, Rejection] = field(default_factory=dict)
     official: dict[date, Totals] = field(default_factory=dict)
 
-    def official_for(self, receipt: Receipt) -> Totals | None:
-        return None if receipt.simulated else self.official.get(receipt.day)
+    def official_for(self, stats: FileStats) -> Totals | None:
+        return None if stats.simulated else self.official.get(stats.day)
 
-    def agrees(self, receipt: Receipt) -> bool | None:
+    def agrees(self, stats: FileStats) -> bool | None:
         """Whether cases and deaths equal RKI's totals. None if there are none to compare with."""
-        official = self.official_for(receipt)
-        return None if official is None else official == receipt.figures.totals
+        official = self.official_for(stats)
+        return None if official is None else official == stats.figures.totals
+
+    def is_loaded(self, stats: FileStats) -> bool:
+        return stats.day in self.loads and self.loads[stats.day].stats.sha256 == stats.sha256
+
+    def was_loaded(self, stats: FileStats) -> bool:
+        """Whether the version is loaded, or has only just been withdrawn."""
+        found = self.rejections.get(stats.day)
+        is_withdrawn = found and (found.status, found.sha256) == ("withdrawn", stats.sha256)
+        return bool(is_withdrawn) or self.is_loaded(stats)
 
     def has_judged(self, day: date, sha256: str) -> bool:
         load, rejection = self.loads.get(day), self.rejections.get(day)
-        return sha256 in (load and load.receipt.sha256, rejection and rejection.sha256)
+        return sha256 in (load and load.stats.sha256, rejection and rejection.sha256)
 
 
 def read(db: DuckDBPyConnection) -> Ledger:
@@ -76,7 +92,7 @@ def read(db: DuckDBPyConnection) -> Ledger:
 def set_load(db: DuckDBPyConnection, day: date, load: Load | None) -> None:
     db.execute("DELETE FROM meta.loads WHERE publication_date = ?", [day])
     if load:
-        values = [day, load.receipt.sha256, load.model_dump_json()]
+        values = [day, load.stats.sha256, load.model_dump_json()]
         db.execute("INSERT INTO meta.loads VALUES (?, ?, ?)", values)
 
 

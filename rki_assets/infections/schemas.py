@@ -2,7 +2,7 @@
 
 from pandera.pandas import DataFrameModel, Field
 
-from rki_assets.storage.tables import Category, Count, Day, Flag, Text, Truth, one_of
+from rki_assets.storage.tables import Category, Count, Day, Flag, Truth, one_of
 
 AGE_GROUPS = ["A00-A04", "A05-A14", "A15-A34", "A35-A59", "A60-A79", "A80+"]
 GENDERS = ["M", "W"]
@@ -45,11 +45,11 @@ class Silver(DataFrameModel):
     gives the same for the last publication on or before that day.
     """
 
-    county_id: Text = Field(
+    county_id: Category = Field(
         description="Five characters, the first two being the state. Eisenach counts as 16063."
     )
-    age_group: Text = one_of([*AGE_GROUPS, UNKNOWN], "The age group.")
-    gender: Text = one_of([*GENDERS, UNKNOWN], "The gender: M male, W female.")
+    age_group: Category = one_of([*AGE_GROUPS, UNKNOWN], "The age group.")
+    gender: Category = one_of([*GENDERS, UNKNOWN], "The gender: M male, W female.")
     reporting_date: Day = Field(description=_REPORTED)
     ref_date: Day = Field(description=_REFERENCE)
     disease_onset: Truth = Field(description="Whether ref_date is the onset of illness.")
@@ -67,8 +67,8 @@ class SilverComplete(Silver):
     Its sums fall short of RKI's totals: take those from `silver.infections`.
     """
 
-    age_group: Text = one_of(AGE_GROUPS, "The age group.")
-    gender: Text = one_of(GENDERS, "The gender: M male, W female.")
+    age_group: Category = one_of(AGE_GROUPS, "The age group.")
+    gender: Category = one_of(GENDERS, "The gender: M male, W female.")
 
 
 class History(Silver):

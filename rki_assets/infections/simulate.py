@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rki_assets import days
-from rki_assets.infections.raw import SIMULATED
+from rki_assets.infections.raw.fetching import SIMULATED
 from rki_assets.infections.schemas import AGE_GROUPS, ALL, GENDERS, UNBEKANNT
 from rki_assets.reference import regions
 

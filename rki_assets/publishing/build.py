@@ -1,19 +1,18 @@
 """Builds the published folder in staging, and swaps it in."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from rki_assets.infections import ledger, silver
-from rki_assets.infections.receipts import Receipt
-from rki_assets.publishing import changelog, database, datapackage, files, state, users_files
+from rki_assets.infections.bronze.file_stats import FileStats
+from rki_assets.publishing import changelog, database, datapackage, editions, files, users_files
 from rki_assets.report.page import render
-from rki_assets.series import warehouse as series
+from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage.edition import Edition, read_edition, standing_edition
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.swap import finish_interrupted_swap, swap_in
@@ -33,27 +32,25 @@ class Staged:
 def lost_days(folder: DataFolder, db: DuckDBPyConnection) -> set[date]:
     """Published before, and now neither loaded nor withdrawn."""
     before, known = standing_edition(folder), ledger.read(db)
-    refused = {day for day, found in known.rejections.items() if found.status == "refused"}
+    refused = {day for day, found in known.rejections.items() if found.status != "failed"}
     return set(map(date.fromisoformat, before.rows if before else ())) - {*known.loads, *refused}
 
 
-def stage(
-    folder: DataFolder, db: DuckDBPyConnection, scratch: Path, head_start: dict[object, Any]
-) -> Staged:
+def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
     finish_interrupted_swap(folder.published)
     known, before = ledger.read(db), standing_edition(folder)
-    edition = state.next_edition(folder, db, known)
-    if state.is_published(folder, edition):
+    edition = editions.next_edition(folder, db)
+    if editions.is_published(folder, edition):
         return Staged(edition, None, False)
 
     staged = scratch / "published"
     staged.mkdir()
-    receipts = [load.receipt for load in known.loads.values()]
-    newest = receipts[-1] if receipts else None
+    all_stats = [load.stats for load in known.loads.values()]
+    newest = all_stats[-1] if all_stats else None
     (staged / _CHANGELOG).write_text(_changelog(folder, db, before, edition), encoding="utf-8")
-    _write_data(folder, db, staged, scratch, newest, head_start.pop(newest and newest.sha256, None))
+    _write_data(folder, db, staged, scratch, newest)
     models = {table.name: table.model for table in catalog.TABLES}
-    licences = {receipt.licence for receipt in receipts}
+    licences = {stats.licence for stats in all_stats}
     datapackage.write(staged, edition, newest, licences, series.credits(db), models)
     return Staged(edition, staged, before is None or before.version != edition.version)
 
@@ -87,18 +84,11 @@ def _write_data(
     db: DuckDBPyConnection,
     staged: Path,
     scratch: Path,
-    newest: Receipt | None,
-    silver_begun: Future[Path | None] | None,
+    newest: FileStats | None,
 ) -> None:
     def write_silver() -> None:
-        written = (
-            silver_begun.result()
-            if silver_begun
-            else newest and files.silver_from_bronze(folder, newest, scratch)
-        )
-        if written:
-            written.rename(files.path_of(staged, silver.INFECTIONS, "parquet"))
-        else:
+        target = files.path_of(staged, silver.INFECTIONS, "parquet")
+        if not (newest and files.silver_from_bronze(folder, newest, target)):
             with db.cursor() as own:
                 files.write_table(own, silver.INFECTIONS, staged)
 
@@ -113,7 +103,7 @@ def _write_data(
         for table in catalog.TABLES:
             if table is not silver.INFECTIONS:
                 files.write_table(db, table, staged)
-        for name in state.shared_tables(db):
+        for name in editions.shared_tables(db):
             files.write_shared(db, name, staged)
         for job in running:
             job.result()

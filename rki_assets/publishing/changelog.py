@@ -5,7 +5,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from rki_assets.storage.edition import Tally
+from rki_assets.storage.edition import VersionCounts
 
 _HEADING = "# Changelog\n\n"
 _INTRODUCTION = (
@@ -26,7 +26,7 @@ def with_version(
     version: int,
     loaded: Sequence[Mapping[str, Any]],
     changed: Collection[str],
-    series: Mapping[str, Tally],
+    series: Mapping[str, VersionCounts],
 ) -> str:
     """`loaded` are rows of `gold.publications`, `changed` the days that this version alters."""
     withdrawn = sorted(set(changed) - {str(row["publication_date"]) for row in loaded})
@@ -45,7 +45,7 @@ def with_version(
             *(["Accepted although implausible."] if row["accepted_implausible"] else []),
         ]
     ]
-    versions = [[name, tally["loaded"], tally["newest"]] for name, tally in series.items()]
+    versions = [[name, counts["loaded"], counts["newest"]] for name, counts in series.items()]
     entry = [
         f"## Version {version}",
         *(

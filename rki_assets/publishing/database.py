@@ -9,15 +9,18 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.infections import history, silver
+from rki_assets.infections import silver
 from rki_assets.infections.gold import revisions
-from rki_assets.publishing.state import shared_tables
+from rki_assets.infections.silver import history
+from rki_assets.publishing.editions import shared_tables
 from rki_assets.series.gold import nowcasts
-from rki_assets.storage.database import create, open_for_writing
+from rki_assets.storage import builds
+from rki_assets.storage.builds import Slice
+from rki_assets.storage.database import FORMAT_VERSION, create, format_of, open_for_writing
 from rki_assets.storage.edition import listed_files
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.patching import patch
-from rki_assets.storage.sql import first_row, identifier, literal, one_of
+from rki_assets.storage.sql import identifier, literal, one_of
 from rki_assets.warehouse import catalog
 
 _PRIVATE_COLUMNS = {"meta.rejections": "detail"}
@@ -54,13 +57,15 @@ def write(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Pat
 
 def _scopes(db: DuckDBPyConnection) -> dict[str, str]:
     """Where the largest tables can differ, which spares hashing all their rows twice."""
-    sequence = """SELECT publication_date, sha256,
-        lag(sha256) OVER by_day, lag(publication_date) OVER by_day
-        FROM {}meta.loads WINDOW by_day AS (ORDER BY publication_date)"""
-    ours, theirs = (
-        {*map(tuple, db.execute(sequence.format(side)).fetchall())} for side in ("", "public_copy.")
-    )
-    renewed = {day for day, *_ in ours ^ theirs}
+
+    def differing(table: str) -> set[Slice]:
+        theirs = builds.read(db, table, database="public_copy.")
+        return builds.stale(theirs, builds.read(db, table))
+
+    changed = differing(revisions.TABLE.name)
+    days = {at.day for at in changed}
+    loaded = [at.day for at in builds.read(db, silver.HISTORY.name)]
+    renewed = {*days, *revisions.affected(loaded, days)}
     bounded = f"{one_of('valid_from', renewed)} OR {one_of('valid_to', renewed)}"
     touched = db.execute(f"""
         SELECT reporting_date FROM silver.history WHERE {bounded}
@@ -69,7 +74,7 @@ def _scopes(db: DuckDBPyConnection) -> dict[str, str]:
     return {
         silver.HISTORY.name: one_of("reporting_date", (day for (day,) in touched.fetchall())),
         revisions.TABLE.name: by_day,
-        nowcasts.NAME: nowcasts.where_copy_differs(db, "public_copy"),
+        nowcasts.NAME: nowcasts.stale_rows(differing(nowcasts.NAME)),
         **dict.fromkeys(history.TABLES, by_day),
     }
 
@@ -83,7 +88,8 @@ def _copy_last(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch
         if listed["hash"] != f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}":
             return False
     with open_for_writing(target, scratch) as last:
-        shape = "FROM meta.macros"
-        return first_row(last, shape) == first_row(db, shape) and (
-            set(shared_tables(last)) <= set(shared_tables(db))
+        return (
+            format_of(last) == FORMAT_VERSION
+            and catalog.is_complete(last)
+            and set(shared_tables(last)) <= set(shared_tables(db))
         )

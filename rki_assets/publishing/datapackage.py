@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rki_assets.infections.receipts import Receipt
-from rki_assets.series.warehouse import Credit
+from rki_assets.infections.bronze.file_stats import FileStats
+from rki_assets.series.silver.shared_tables import Credit
 from rki_assets.storage import tables
 from rki_assets.storage.edition import DESCRIPTOR, Edition
 
@@ -31,7 +31,7 @@ _FIELD_TYPES = {"VARCHAR": "string", "DATE": "date", "DOUBLE": "number", "BOOLEA
 def write(
     folder: Path,
     edition: Edition,
-    newest: Receipt | None,
+    newest: FileStats | None,
     licences: Collection[str],
     credits: Sequence[Credit],
     models: Mapping[str, tables.Model],

@@ -6,8 +6,9 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from rki_assets import writing
-from rki_assets.infections import bronze, cleaning, gold
-from rki_assets.infections.receipts import Receipt
+from rki_assets.infections.bronze import parquet
+from rki_assets.infections.bronze.file_stats import FileStats
+from rki_assets.infections.silver import cleaning
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import identifier, literal
 from rki_assets.storage.tables import Table
@@ -22,9 +23,7 @@ def path_of(folder: Path, table: Table, suffix: str) -> Path:
 
 
 def write_table(db: DuckDBPyConnection, table: Table, folder: Path) -> None:
-    # A table that is rewritten whole is stored in order, and sorting it again takes long.
-    order = None if table.name in gold.NEWEST_ONLY else table.order
-    query = f"FROM {table.name}" + (f" ORDER BY {order}" if order else "")
+    query = f"FROM {table.name}" + (f" ORDER BY {table.order}" if table.order else "")
     for suffix in table.files:
         path = literal(path_of(folder, table, suffix))
         db.execute(f"COPY ({query}) TO {path} ({_COPY_OPTIONS[suffix]})")
@@ -38,17 +37,14 @@ def write_shared(db: DuckDBPyConnection, name: str, folder: Path) -> None:
         writing.write(db, query, folder / schema / f"{table}.{suffix}", name=table)
 
 
-def silver_from_bronze(folder: DataFolder, newest: Receipt, staging: Path) -> Path | None:
-    """Silver's rows in RKI's order, twice as fast as from history. None without whole bronze."""
-    source, target = folder.bronze_file(newest.day), staging / f"silver-{newest.sha256}.parquet"
-    found = bronze.receipt_of(source)
-    if found is None or found.sha256 != newest.sha256:
-        return None
-    with (
-        suppress(bronze.DamagedBronzeError),
-        bronze.parquet_writer(target, cleaning.SCHEMA) as writer,
-    ):
-        for rows in cleaning.cleaned(source):
-            writer.write_table(rows)
-        return target
-    return None
+def silver_from_bronze(folder: DataFolder, newest: FileStats, target: Path) -> bool:
+    """Writes silver's rows in RKI's order, twice as fast as from history, if bronze is whole."""
+    if source := parquet.read(folder.bronze_file(newest.day), newest.sha256):
+        with (
+            suppress(parquet.DamagedBronzeError),
+            parquet.parquet_writer(target, cleaning.SCHEMA) as writer,
+        ):
+            for rows in cleaning.cleaned(source.path):
+                writer.write_table(rows)
+            return True
+    return False

@@ -1,20 +1,24 @@
 """What there is to say about a series."""
 
+import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import pandas as pd
 
 from rki_assets.errors import PlainError
 from rki_assets.sources.download import redacted
+from rki_assets.storage import builds
 from rki_assets.storage.tables import Model
 
 RKI_ON_GITHUB = "https://github.com/robert-koch-institut"
 # A series' name is also that of its folders, and of its views in bronze and silver.
 _RESERVED = {"covid", "infections", "infections_complete", "changes", "history", "held"}
-_RESERVED |= {"indicators", "indicator_history"}
+_RESERVED |= {"indicators", "indicator_history", "all_series"}
+_OUR_CODE = ("series/*.py", "series/bronze", "series/silver", "tabular")
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,15 @@ class Series:
     ended_after_days: int = 42
     """How long a silence means the end. RKI's longest gap so far was 35 days."""
 
+    code_version: str = field(init=False, compare=False)
+    """Changes with the declaration, the files that define its functions, and our own readers."""
+
     def __post_init__(self) -> None:
+        # Taken now, so that it describes the code that runs and not a later edit of its file.
+        sources = [_source_of(part) for part in (self.model, self.to_rows, *self.checks)]
+        plain = [value for value in vars(self).values() if isinstance(value, str | float | int)]
+        code = builds.digest(sources, plain, builds.code_version(*_OUR_CODE))
+        object.__setattr__(self, "code_version", code)
         if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
             raise PlainError(
                 f"The series name {self.name!r} must be lower-case letters, digits and underscores."
@@ -73,3 +85,10 @@ class Series:
         """For the public, so without credentials, and never a path of this machine."""
         is_public = self.host.startswith(("https://", "http://"))
         return redacted(f"{self.host.rstrip('/')}/{self.repository}") if is_public else None
+
+
+def _source_of(part: Any) -> list[str]:
+    """The whole file, or notebook cell, that defines a function or class."""
+    with suppress(OSError, TypeError):
+        return inspect.findsource(getattr(part, "func", part))[0]
+    return []

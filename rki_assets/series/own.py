@@ -1,12 +1,12 @@
 """The series of a user's own, which are declared in the Python files that RKI_OWN_SERIES names."""
 
-import importlib.util
 import os
 import sys
 import traceback
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 from rki_assets.errors import PlainError
 from rki_assets.series.declaration import Series
@@ -29,15 +29,20 @@ def with_rkis(own: Sequence[Series]) -> list[Series]:
     return known
 
 
-@cache
 def _declared_in(path: Path) -> list[Series]:
-    spec = importlib.util.spec_from_file_location(f"rki_own_series_{path.stem}", path)
-    if not (path.is_file() and spec and spec.loader):
+    if not (path.is_file() and path.suffix == ".py"):
         raise PlainError(f"RKI_OWN_SERIES names {path}, which is not a Python file.")
+    return _executed(path, path.read_bytes())
+
+
+@cache
+def _executed(path: Path, source: bytes) -> list[Series]:
+    """The source is part of the cache's key, so a process that lives on sees each edit."""
+    module = ModuleType(f"rki_own_series_{path.stem}")
     # Pandera looks a model's annotations up in its module.
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module.__file__, sys.modules[module.__name__] = str(path), module
     try:
-        spec.loader.exec_module(module)
+        exec(compile(source, path, "exec"), vars(module))
     except Exception as error:
         frames = [
             at for at in traceback.extract_tb(error.__traceback__) if at.filename == str(path)

@@ -11,7 +11,7 @@ import pyarrow.csv as arrow_csv
 from rki_assets.days import DAY
 from rki_assets.reference import regions
 from rki_assets.series.grid import Reals
-from rki_assets.series.raw import SIMULATED
+from rki_assets.series.raw.shelf import SIMULATED
 from rki_assets.series.rki.grippeweb import REGIONS
 
 _WEEKS = 125

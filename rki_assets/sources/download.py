@@ -4,9 +4,11 @@ import logging
 import re
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
+from threading import Thread
 from typing import TypeVar
 
 import requests
@@ -15,7 +17,6 @@ from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
 from rki_assets.errors import PlainError
-from rki_assets.sources.background import started
 
 ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 1.0
@@ -105,7 +106,7 @@ def chunks(response: requests.Response) -> Iterator[bytes]:
     """The body. A timeout alone would let a server that drips bytes go on for ever."""
     body = response.iter_content(_CHUNK_BYTES)
     try:
-        while chunk := started(partial(next, body, b"")).result(TIMEOUT_SECONDS):
+        while chunk := _started(partial(next, body, b"")).result(TIMEOUT_SECONDS):
             yield chunk
         return
     except TimeoutError:
@@ -126,7 +127,7 @@ def _attempt(url: str, consume: Callable[[requests.Response], T], attempts: int)
             # Proxies are settled now. All that is left of the environment is .netrc.
             client.trust_env = not any(requests.utils.get_auth_from_url(url))
             ask = partial(client.get, url, headers=headers, timeout=TIMEOUT_SECONDS, **options)
-            response = started(ask).result(2 * attempts * (TIMEOUT_SECONDS + FIRST_PAUSE_SECONDS))
+            response = _started(ask).result(2 * attempts * (TIMEOUT_SECONDS + FIRST_PAUSE_SECONDS))
         except (requests.RequestException, TimeoutError, ValueError) as error:
             cause = _in_own_words(error)
         else:
@@ -168,3 +169,17 @@ def _in_own_words(error: Exception) -> str:
         if isinstance(error, kinds):
             return cause
     return type(error).__name__
+
+
+def _started(call: Callable[[], T]) -> Future[T]:
+    """Runs a read that may never return. A pool of threads would make Ctrl-C wait for it."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(call())
+        except BaseException as error:
+            result.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return result

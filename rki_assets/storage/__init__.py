@@ -1,1 +1,1 @@
-"""Where and how tables and files are kept: locks, staging, transactions, IO managers."""
+"""Where and how tables and files are kept: locks, staging, transactions, freshness."""

@@ -1,40 +1,105 @@
-"""Which publications each derived table was built from, so that any run can catch it up.
+"""The one record of freshness: what each slice of each table was built from, and by which code.
 
-A table's entry is written in the same transaction as its rows. After a kill, or after a day was
-inserted, replaced or withdrawn, comparing entries shows exactly what is out of date.
+Every writer notes its builds in the transaction that writes the rows. A slice is stale when a
+build made now would read other input, or run other code, than the noted one.
 """
 
+import hashlib
+from collections.abc import Iterable, Mapping
 from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.storage.sql import literal, one_of
+from rki_assets.storage.sql import literal
 
-TABLES = {"meta.builds": "table_name VARCHAR, publication_date DATE, sha256 VARCHAR"}
-
-Snapshot = dict[date, str]
-"""The sha256 of each publication, in order."""
-
-
-def loaded(db: DuckDBPyConnection) -> Snapshot:
-    return dict(db.execute("SELECT publication_date, sha256 FROM meta.loads ORDER BY 1").fetchall())
+TABLES = {
+    "meta.builds": """table_name VARCHAR, source VARCHAR, publication_date DATE,
+        input_digest VARCHAR, code_version VARCHAR, output_digest VARCHAR"""
+}
+CASE_FILE = "covid"
+_PACKAGE = Path(__file__).parent.parent
 
 
-def built_from(db: DuckDBPyConnection, table: str) -> Snapshot:
-    query = "SELECT publication_date, sha256 FROM meta.builds WHERE table_name = ? ORDER BY 1"
-    return dict(db.execute(query, [table]).fetchall())
+class Slice(NamedTuple):
+    """The part of a table that comes from one publication of a series or of the case file."""
+
+    source: str
+    day: date
 
 
-def changed_days(db: DuckDBPyConnection, table: str, upstream: Snapshot) -> set[date]:
-    return {day for day, _ in built_from(db, table).items() ^ upstream.items()}
+WHOLE = Slice("", date.min)
+"""Stands for what a table depends on as a whole."""
 
 
-def note_build(db: DuckDBPyConnection, table: str, upstream: Snapshot) -> None:
-    days = changed_days(db, table, upstream)
-    db.execute(
-        f"DELETE FROM meta.builds WHERE table_name = ? AND {one_of('publication_date', days)}",
-        [table],
+class Build(NamedTuple):
+    input_digest: str
+    code_version: str
+    output_digest: str
+    """What the tables that read this slice take as their input."""
+
+    @classmethod
+    def of(cls, inputs: object, code: str) -> "Build":
+        """For rows that follow from their inputs and their code alone."""
+        return cls(digest(inputs), code, digest(inputs, code))
+
+
+Builds = Mapping[Slice, Build]
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
+
+
+@cache
+def code_version(*places: str) -> str:
+    """A digest of these files and folders of the package."""
+    paths = (path for place in places for path in _PACKAGE.glob(place))
+    files = (file for path in sorted(paths) for file in [path, *sorted(path.rglob("*"))])
+    return digest(
+        *(
+            hashlib.sha256(file.read_bytes()).digest()
+            for file in files
+            if file.is_file() and file.suffix != ".pyc"
+        )
     )
-    rows = [f"({literal(table)}, '{day}', '{upstream[day]}')" for day in days & upstream.keys()]
-    if rows:
-        db.execute(f"INSERT INTO meta.builds VALUES {', '.join(rows)}")
+
+
+def read(
+    db: DuckDBPyConnection, table: str, source: str | None = None, database: str = ""
+) -> dict[Slice, Build]:
+    """In the order of their days. `database` is the prefix of an attached file."""
+    query = f"""SELECT * EXCLUDE (table_name) FROM {database}meta.builds
+        WHERE table_name = ? AND source = coalesce(?, source) ORDER BY publication_date, source"""
+    rows = db.execute(query, [table, source]).fetchall()
+    return {Slice(*row[:2]): Build(*row[2:]) for row in rows}
+
+
+def stale(built: Builds, wanted: Builds) -> set[Slice]:
+    """The slices that are new, changed or gone."""
+    before, now = ({(at, *build[:2]) for at, build in side.items()} for side in (built, wanted))
+    return {at for at, *_ in before ^ now}
+
+
+def note(db: DuckDBPyConnection, table: str, builds: Mapping[Slice, Build | None]) -> None:
+    """A build of None says that the slice is gone."""
+    if builds:
+        db.execute(f"DELETE FROM meta.builds WHERE table_name = ? AND {_among(builds)}", [table])
+    if rows := [(table, *at, *build) for at, build in builds.items() if build]:
+        db.execute(f"INSERT INTO meta.builds {_values(rows)}")
+
+
+def make_stale(db: DuckDBPyConnection, slices: Iterable[Slice], table: str | None = None) -> None:
+    """Has these slices built again, in one table or in all."""
+    update = "UPDATE meta.builds SET input_digest = '' WHERE table_name = coalesce(?, table_name)"
+    db.execute(f"{update} AND {_among(slices)}", [table])
+
+
+def _among(slices: Iterable[Slice]) -> str:
+    return f"(source, publication_date) IN ({_values(slices)})"
+
+
+def _values(rows: Iterable[tuple[str | date, ...]]) -> str:
+    return "VALUES " + ", ".join(f"({', '.join(map(literal, row))})" for row in rows)

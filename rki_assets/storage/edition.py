@@ -10,14 +10,14 @@ from rki_assets.storage.folder import DataFolder
 DESCRIPTOR = "datapackage.json"
 
 
-class Tally(TypedDict):
-    """A series' versions."""
+class VersionCounts(TypedDict):
+    """How many versions of a series a published folder holds."""
 
     tried: int
     loaded: int
     newest: str | None
     digest: str | None
-    """Of the loaded ones. A new version of the data means that this changed, or `rows`."""
+    """Of the loaded versions' values. When it changes, the data gets a new version."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,12 @@ class Edition:
     """The fingerprint of each publication's rows. A new version means that these changed."""
     contents: str
     """A digest of everything that shows in the folder, refusals and comparisons included."""
-    series: dict[str, Tally] = field(default_factory=dict)
+    series: dict[str, VersionCounts] = field(default_factory=dict)
 
-    def series_changed_since(self, before: "Edition | None") -> dict[str, Tally]:
-        digests = {name: tally["digest"] for name, tally in before.series.items()} if before else {}
+    def series_changed_since(self, before: "Edition | None") -> dict[str, VersionCounts]:
+        digests = (
+            {name: counts["digest"] for name, counts in before.series.items()} if before else {}
+        )
         return {
             name: now for name, now in self.series.items() if now["digest"] != digests.get(name)
         }

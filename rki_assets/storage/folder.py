@@ -44,7 +44,7 @@ class DataFolder:
         return self.bronze / f"publication_date={day}" / "infections.parquet"
 
     def held_file(self, sha256: str) -> Path:
-        """A parsed publication that is not loaded: ahead of its turn, or withdrawn."""
+        """The rows of a day that was withdrawn after its files were pruned."""
         return self.root / "bronze" / "held" / f"{sha256}.parquet"
 
     @property

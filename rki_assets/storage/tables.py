@@ -1,7 +1,6 @@
 """Everything derived from a table's Pandera model: types, DDL, validation and writing."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -30,7 +29,6 @@ Category = pd.CategoricalDtype
 
 CATEGORY = pa.dictionary(pa.int32(), pa.string())
 MAX_VIOLATIONS = 5
-_BATCH_ROWS = 1 << 20
 _SQL_TYPES = {
     CATEGORY: "VARCHAR",
     pa.string(): "VARCHAR",
@@ -150,24 +148,9 @@ def create_table(db: DuckDBPyConnection, table: str, table_columns: Sequence[Col
 
 
 def insert_frame(db: DuckDBPyConnection, table: str, frame: pd.DataFrame) -> None:
-    with registered(db, "incoming_rows", frame):
-        db.execute(f"INSERT INTO {table} BY NAME FROM incoming_rows")
-
-
-@contextmanager
-def registered(db: DuckDBPyConnection, name: str, frame: pd.DataFrame) -> Iterator[str]:
-    """Lets SQL read the frame under `name`."""
-    db.register(name, pa.Table.from_pandas(frame, preserve_index=False, nthreads=1))
-    yield name
-    db.unregister(name)
-
-
-def violations_in(db: DuckDBPyConnection, model: Model, query: str) -> list[Violation]:
-    """As `violations`, for a query of any size. Uniqueness is checked within each batch."""
-    for batch in db.sql(query).to_arrow_reader(_BATCH_ROWS):
-        if found := violations(model, to_frame(model, pa.table(batch))):
-            return found
-    return []
+    db.register("incoming_rows", pa.Table.from_pandas(frame, preserve_index=False, nthreads=1))
+    db.execute(f"INSERT INTO {table} BY NAME FROM incoming_rows")
+    db.unregister("incoming_rows")
 
 
 def described(description: str, **rules: Any) -> Any:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.storage import ownership
 from rki_assets.storage.sql import identifier, literal, without_wildcards
 from rki_assets.storage.tables import Column
 
@@ -35,6 +36,7 @@ def renew(db: DuckDBPyConnection, schema: str, name: str, query: str) -> None:
     comment = "SELECT comment FROM duckdb_views() WHERE schema_name = ? AND view_name = ?"
     if db.execute(comment, [schema, name]).fetchall() != [(digest,)]:
         view = f"{schema}.{identifier(name)}"
+        ownership.claim(db, [f"{schema}.{name}"])
         db.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
         db.execute(f"CREATE OR REPLACE VIEW {view} AS {query}")
         db.execute(f"COMMENT ON VIEW {view} IS '{digest}'")

@@ -11,7 +11,7 @@ import duckdb
 from rki_assets.errors import PlainError
 from rki_assets.infections import ledger
 from rki_assets.infections.ledger import Ledger
-from rki_assets.storage.database import FORMAT_VERSION, format_of, open_for_reading
+from rki_assets.storage.database import format_of, open_for_reading
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import has_table
 from rki_assets.storage.staging import BusyError, lock
@@ -51,9 +51,9 @@ def is_busy(folder: DataFolder) -> bool:
 
 
 def _read(path: Path) -> Glance | None:
-    """None for a file that has to be upgraded first."""
+    """None for a file of format 1, which has no ledger until it is upgraded."""
     with open_for_reading(path, wait=False) as db:
-        return _of(db) if format_of(db) == FORMAT_VERSION else None
+        return _of(db) if format_of(db) != 1 else None
 
 
 def _after_upgrading(folder: DataFolder) -> Glance:

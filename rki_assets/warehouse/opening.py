@@ -34,7 +34,7 @@ class Warehouse(Database):
             with transaction(db):
                 migration.migrate(self.folder, db)
                 catalog.complete(db)
-                catalog.renew_bronze_view(self.folder, db)
+                catalog.renew_views(self.folder, db)
         except BaseException:
             db.close()
             raise
@@ -43,5 +43,5 @@ class Warehouse(Database):
     def _close(self, connection: DuckDBPyConnection) -> None:
         # It may be an error of DuckDB's that ends this turn. The next opening catches up.
         with connection, suppress(duckdb.Error):
-            catalog.renew_bronze_view(self.folder, connection)
+            catalog.renew_views(self.folder, connection)
         recovery.trust(self.folder)

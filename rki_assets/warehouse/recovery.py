@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 
 from rki_assets.days import day_ranges
-from rki_assets.series import warehouse as series
+from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage.database import (
     DamagedError,
     is_damage,

@@ -6,14 +6,14 @@ from itertools import count
 
 import dagster as dg
 import pytest
+from rki_assets.infections.steps import Options
 
 from rki_assets import days
 from rki_assets.cli.run import run
 from rki_assets.definitions import defs
 from rki_assets.defs.infections import automation
-from rki_assets.infections import source
+from rki_assets.infections.raw import source
 from rki_assets.infections.simulate import simulate
-from rki_assets.infections.steps import Options
 from rki_assets.settings import Settings
 from rki_assets.sources import download
 from rki_assets_tests.server import Answer

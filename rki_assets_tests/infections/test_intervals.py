@@ -9,10 +9,12 @@ import pyarrow as pa
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rki_assets.infections import bronze, history, silver
-from rki_assets.infections.receipts import Figures, Receipt
+from rki_assets.infections import silver
+from rki_assets.infections.bronze import parquet
+from rki_assets.infections.bronze.file_stats import Figures, FileStats
+from rki_assets.infections.bronze.tally import tally
 from rki_assets.infections.schemas import Bronze, History
-from rki_assets.infections.tally import tally
+from rki_assets.infections.silver import history
 from rki_assets.storage import tables
 from rki_assets_tests.support import DAYS, GERMAN
 
@@ -25,11 +27,11 @@ def file_of(day, copies, path):
         for on, count in copies.elements()
     ]
     table = pa.Table.from_pylist(rows, tables.arrow_schema(Bronze))
-    receipt = Receipt(
+    stats = FileStats(
         day=day, sha256="", licence="", simulated=True, figures=Figures(), warnings=[]
     )
-    bronze.write([table], receipt, path)
-    return bronze.Parsed(path, receipt, tally(table, day))
+    parquet.write([table], stats, path)
+    return parquet.Parsed(path, stats, tally(table, day))
 
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rki_assets.infections.backtest import backtest, main, read_national_changes, summarise
-from rki_assets.infections.nowcast import HISTORY_DAYS, QUANTILES, nowcast, score
-from rki_assets.nowcasting.offices import office_calendar
+from rki_assets.models.case_nowcast import HISTORY_DAYS, QUANTILES, nowcast, score
+from rki_assets.models.offices import office_calendar
 
 NATIONAL = Path(__file__).resolve().parents[2] / "../shared/data/official/national_changes.parquet"
 needs_rki_data = pytest.mark.skipif(

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from rki_assets import limits
 from rki_assets.errors import BadFileError
-from rki_assets.infections.parse import Parser
-from rki_assets.infections.tally import Tally, tally
+from rki_assets.infections.bronze.parse import Parser
+from rki_assets.infections.bronze.tally import Tally, tally
 from rki_assets.tabular import unpack
 from rki_assets_tests.support import DAYS, GERMAN, read_rows, total, write_rows
 

@@ -7,9 +7,9 @@ import pytest
 
 from rki_assets import days
 from rki_assets.errors import BadFileError, PlainError
-from rki_assets.infections import raw, source
-from rki_assets.infections.newest import newest_day
-from rki_assets.infections.source import Source
+from rki_assets.infections.raw import fetching, source
+from rki_assets.infections.raw.newest import newest_day
+from rki_assets.infections.raw.source import Source
 from rki_assets.sources import download
 from rki_assets.sources.download import NotPublishedError, UnreachableError, redacted
 from rki_assets_tests.server import Answer
@@ -36,7 +36,7 @@ def pauses(monkeypatch):
 
 
 def fetch(source, day, folder):
-    return raw.download(source, day, folder / "bytes")
+    return fetching.download(source, day, folder / "bytes")
 
 
 def content(source, folder):

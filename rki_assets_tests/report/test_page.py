@@ -11,7 +11,7 @@ from rki_assets.report import cases, sources
 from rki_assets.report.page import render
 from rki_assets.series.gold.season import STEADY_WITHIN
 from rki_assets.series.rki import RKI_SERIES
-from rki_assets.series.standing import LATE_AFTER_DAYS
+from rki_assets.series.status import LATE_AFTER_DAYS
 from rki_assets_tests.support import ROOT, files_of, read_rows, total
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from rki_assets.errors import PlainError
-from rki_assets.series import origins
-from rki_assets.series.raw import Shelf
+from rki_assets.series.raw import origins
+from rki_assets.series.raw.shelf import Shelf
 from rki_assets.sources import git
 from rki_assets_tests.series import git_server
 from rki_assets_tests.series.versions import DAYS, SERIES, notified, text

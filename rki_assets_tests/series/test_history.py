@@ -11,9 +11,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rki_assets.errors import PlainError
-from rki_assets.series import updating, warehouse
-from rki_assets.series.raw import Look, Shelf
-from rki_assets.series.standing import standing
+from rki_assets.series import updating
+from rki_assets.series.raw.shelf import Look, Shelf
+from rki_assets.series.silver import shared_tables
+from rki_assets.series.status import status_of
 from rki_assets_tests.series.versions import DAYS, SERIES, notified
 
 KINDS = {
@@ -87,13 +88,13 @@ def test_raw_keeps_every_file_with_its_hash_and_licence(three):
 def test_a_good_replacement_is_taken_and_a_bad_one_is_not(three, stores):
     assert three.load("rsv", notified(0), DAYS[1]).reason is None
     assert three.values(DAYS[1]) == three.values(DAYS[0]) != three.values(DAYS[2])
-    before = three.tables()[warehouse.HISTORY.name]
+    before = three.tables()[shared_tables.HISTORY.name]
     verdict = three.load("rsv", "", DAYS[1])
     assert (verdict.status, verdict.reason) == (
         "loaded",
         "A replacement was refused. The file is empty.",
     )
-    assert three.tables()[warehouse.HISTORY.name] == before
+    assert three.tables()[shared_tables.HISTORY.name] == before
 
 
 def test_a_lost_warehouse_comes_back_from_raw_with_its_overrides(three):
@@ -145,7 +146,7 @@ def test_a_damaged_raw_file_is_not_tried_for_ever(three):
 def test_a_load_that_breaks_off_leaves_the_last_state(three, monkeypatch):
     before, bronze = three.tables(), three.rows("FROM bronze.rsv")
     with monkeypatch.context() as patch:
-        patch.setattr(warehouse, "describe_indicators", lambda *_: 1 / 0)
+        patch.setattr(shared_tables, "describe_indicators", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             three.load("rsv", notified(0), DAYS[1])
     assert (three.tables(), three.rows("FROM bronze.rsv")) == (before, bronze)
@@ -181,5 +182,5 @@ def test_two_files_for_a_day_and_simulated_among_real_ones_are_errors(three):
 def test_a_series_has_ended_only_if_its_source_was_seen_to_be_silent(three, today, looked, state):
     start = datetime(2025, 1, 23, 12, tzinfo=UTC)
     look = Look(at=start + timedelta(looked), newest_offered=DAYS[2])
-    verdicts = warehouse.verdicts(three.database.connection, "rsv")
-    assert standing(SERIES["rsv"], verdicts, look, DAYS[2] + timedelta(today)).state == state
+    verdicts = shared_tables.verdicts(three.database.connection, "rsv")
+    assert status_of(SERIES["rsv"], verdicts, look, DAYS[2] + timedelta(today)).state == state

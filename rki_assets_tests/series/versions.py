@@ -3,10 +3,11 @@
 from datetime import date, timedelta
 
 from rki_assets.errors import PlainError
-from rki_assets.series import updating, warehouse
-from rki_assets.series.origins import ChosenOrigin
-from rki_assets.series.raw import Shelf
+from rki_assets.series import updating
+from rki_assets.series.raw.origins import ChosenOrigin
+from rki_assets.series.raw.shelf import Shelf
 from rki_assets.series.rki import RKI_SERIES
+from rki_assets.series.silver import shared_tables
 from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
 from rki_assets.warehouse.opening import Warehouse
@@ -83,4 +84,6 @@ class Store:
         return values
 
     def tables(self):
-        return {one.name: self.rows(f"FROM {one.name} ORDER BY ALL") for one in warehouse.TABLES}
+        return {
+            one.name: self.rows(f"FROM {one.name} ORDER BY ALL") for one in shared_tables.TABLES
+        }

@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rki_assets import checks
+from rki_assets.defs.io_managers.tables import Write, duckdb_io_manager
 from rki_assets.storage import patching, tables
 from rki_assets.storage.database import Database
-from rki_assets.storage.io_managers import Write, duckdb_io_manager
 
 
 class Pairs(pandera.DataFrameModel):

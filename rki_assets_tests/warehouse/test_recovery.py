@@ -5,7 +5,7 @@ import shutil
 import duckdb
 import pytest
 
-from rki_assets.infections import history
+from rki_assets.infections.silver import history
 from rki_assets.storage import staging
 from rki_assets.warehouse.opening import Warehouse
 from rki_assets_tests.support import DAYS, Project, cleaned, files_of, tables_of
@@ -118,7 +118,7 @@ def test_a_day_that_fails_is_recorded_and_blocks_no_other(project, clean_load, m
 
     def out_of_memory(db, file, loaded):
         store(db, file, loaded)
-        if file.receipt.day == DAYS[1]:
+        if file.stats.day == DAYS[1]:
             raise duckdb.OutOfMemoryException(f"No room in {project.folder.root}")
 
     with monkeypatch.context() as patch:

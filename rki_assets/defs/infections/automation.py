@@ -8,19 +8,19 @@ import dagster as dg
 from pydantic import BaseModel
 
 from rki_assets import days
-from rki_assets.defs.infections.loading import STEP
-from rki_assets.defs.jobs import catch_up, daily, refresh
+from rki_assets.defs.jobs import daily, load_day, refresh
 from rki_assets.defs.resources import SettingsParam
+from rki_assets.defs.unfinished import request_for
 from rki_assets.errors import PlainError
-from rki_assets.infections import records, watch
 from rki_assets.infections.ledger import Ledger
-from rki_assets.infections.official import official_totals
-from rki_assets.infections.source import Source
+from rki_assets.infections.raw import fetch_log, watch
+from rki_assets.infections.raw.official import official_totals
+from rki_assets.infections.raw.source import Source
+from rki_assets.runs import planner
 from rki_assets.settings import Settings
 from rki_assets.sources.download import ThrottledError
 from rki_assets.warehouse.glance import glance
 
-KEEPING_WHAT_IS_LOADED = {"ops": {STEP: {"config": {"force": False}}}}
 # Each takes two requests at most, and there are two ticks an hour.
 _LOOKS_PER_TICK = 2
 _TOTALS_AWAITED_DAYS = 3
@@ -40,7 +40,7 @@ def every_morning(
     source = Source(settings.source, patient=False)
     if source.is_single_file:
         return dg.SkipReason("The source is a single file, which serves a single day.")
-    logs = {record.day: record for record in records.each(settings.folder)}
+    logs = {record.day: record for record in fetch_log.each(settings.folder)}
     try:
         if source.look(day, watch.newest_file(logs)) is None:
             return dg.SkipReason(f"{source} has no file for {day} yet.")
@@ -57,14 +57,14 @@ class _Cursor(BaseModel):
 
 
 @dg.sensor(
-    jobs=[daily, catch_up, refresh],
+    jobs=[daily, load_day, refresh],
     minimum_interval_seconds=1800,
     default_status=dg.DefaultSensorStatus.RUNNING,
 )
 def late_or_replaced(
     context: dg.SensorEvaluationContext, settings: SettingsParam
 ) -> dg.SensorResult:
-    """Starts a run for a file that is there and differs from ours, or for totals that came late."""
+    """Every half hour, loads a case file that came late or was replaced, and RKI's late totals."""
     cursor = _Cursor.model_validate_json(context.cursor or "{}")
     source = Source(settings.source, patient=False)
     if source.is_single_file:
@@ -87,20 +87,16 @@ def late_or_replaced(
 def _news(settings: Settings, source: Source, cursor: _Cursor) -> Iterator[dg.RunRequest]:
     # Any earlier, and it would fetch the fallback's 410 MB each night, before the archive is out.
     today, known = days.latest_due(), glance(settings.folder).ledger
-    logs = {record.day: record for record in records.each(settings.folder)}
+    logs = {record.day: record for record in fetch_log.each(settings.folder)}
     newest, looks = watch.newest_file(logs), _LOOKS_PER_TICK
     if known.loads and days.has_ended(max(known.loads)):
-        # No day will load and renew gold/publications, which is up to date all the same.
+        # No new day will come to renew gold/publications, which would then be shown as stale.
         yield dg.RunRequest(f"ended, as of {today}", job_name=refresh.name)
     if awaited := _awaiting_totals(settings, known, today):
         looks -= 1
         if awaited in official_totals(settings.totals_location, patient=False):
-            yield dg.RunRequest(
-                f"totals of {awaited}",
-                KEEPING_WHAT_IS_LOADED,
-                partition_key=str(awaited),
-                job_name=catch_up.name,
-            )
+            run = planner.from_kept_files(awaited, "has RKI's totals now")
+            yield request_for(run, run_key=run.reason)
 
     rotation = watch.in_rotation(logs, set(known.loads), today)
     urgent = [today] if today not in known.loads else []
@@ -120,8 +116,8 @@ def _news(settings: Settings, source: Source, cursor: _Cursor) -> Iterator[dg.Ru
 
 
 def _awaiting_totals(settings: Settings, known: Ledger, today: date) -> date | None:
-    judged = [load.receipt for load in known.loads.values()]
-    judged += [found.receipt for found in known.rejections.values() if found.receipt]
+    judged = [load.stats for load in known.loads.values()]
+    judged += [found.stats for found in known.rejections.values() if found.stats]
     recent = (
         r.day for r in judged if not r.simulated and (today - r.day).days <= _TOTALS_AWAITED_DAYS
     )

@@ -14,7 +14,7 @@ from rki_assets.defs.resources import SettingsParam
     default_status=dg.DefaultScheduleStatus.RUNNING,
 )
 def series_three_times_a_day(settings: SettingsParam) -> dg.RunRequest | dg.SkipReason:
-    """After the morning's files, after wastewater's, and for late ones. RKI's weekdays slip."""
+    """Looks for new versions of every series at 09:30, 13:30 and 18:30 in Berlin."""
     if not settings.has_series_source:
         return dg.SkipReason("RKI_SOURCE is set and RKI_SERIES_SOURCE is not.")
     return dg.RunRequest()

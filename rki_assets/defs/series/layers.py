@@ -1,173 +1,220 @@
-"""One step takes a series' new versions through raw, bronze and silver."""
+"""A series' raw, bronze and silver assets. Each takes all versions that are new to it."""
 
 import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
 import dagster as dg
 import pandas as pd
-from duckdb import DuckDBPyConnection
 from pydantic import Field
 
 from rki_assets import checks, days
-from rki_assets.checks import MATCHES_SCHEMA, Claim
-from rki_assets.defs.resources import ListenerParam, OriginParam, WarehouseParam
-from rki_assets.defs.series.deferred import defer
+from rki_assets.checks import MATCHES_SCHEMA, Claim, Finding
+from rki_assets.defs.io_managers.files import files_of
+from rki_assets.defs.resources import OriginParam, StagingParam, WarehouseParam, step_config
 from rki_assets.errors import PlainError
-from rki_assets.series import bronze, updating, warehouse
+from rki_assets.series.bronze import parquet
+from rki_assets.series.bronze.parquet import Manifest
 from rki_assets.series.declaration import Series
-from rki_assets.series.models import Values
-from rki_assets.series.raw import Shelf
-from rki_assets.series.standing import LATE_AFTER_DAYS, standing
-from rki_assets.series.updating import Outcome
+from rki_assets.series.raw import fetching
+from rki_assets.series.raw.shelf import Shelf
+from rki_assets.series.schemas import Values
+from rki_assets.series.silver import merging, shared_tables, sweep
+from rki_assets.series.silver.shared_tables import TriedVersion
+from rki_assets.series.status import LATE_AFTER_DAYS, status_of
 from rki_assets.storage import tables
-from rki_assets.storage.sql import first_row, identifier
+from rki_assets.storage.derived import Renewal
 
-LAYERS = RAW, BRONZE, SILVER = "raw", "bronze", "silver"
 SERIES_TAG = "rki/series"
 
 SOURCE_ANSWERS = Claim("source_answers", "The source gave its versions.")
+IS_READABLE = Claim("matches_schema", "Each version meets the Pandera model of the series' file.")
 IS_PLAUSIBLE = Claim(
     "is_plausible", "The parts add up, and the history and units of the last good version are kept."
 )
 IS_CURRENT = Claim("is_current", "The newest version is not late, or the series has ended.", False)
-_CLAIMS = {RAW: [SOURCE_ANSWERS], BRONZE: [MATCHES_SCHEMA, IS_PLAUSIBLE], SILVER: [IS_CURRENT]}
 
 
 class SeriesConfig(dg.Config):
+    """It is given to raw's step, `series__NAME`, and holds for all three layers."""
+
     since: str | None = Field(default=None, description="Leave out versions before this ISO day.")
-    force: bool = Field(default=False, description="Fetch and load again what is loaded already.")
+    force: bool = Field(
+        default=False, description="Fetch and load all versions again, and rebuild gold from them."
+    )
     accept_implausible: bool = Field(
         default=False, description="Load implausible versions anyway, and record that."
     )
 
+    @property
+    def first_day(self) -> date | None:
+        return date.fromisoformat(self.since) if self.since else None
 
-def step_name(series: Series) -> str:
-    return f"series__{series.name}"
+
+def series_assets(series: Series) -> list[dg.AssetsDefinition]:
+    return [_raw(series), _bronze(series), _silver(series)]
 
 
-def series_assets(series: Series) -> dg.AssetsDefinition:
-    keys = {layer: dg.AssetKey([layer, series.name]) for layer in LAYERS}
-
-    @dg.multi_asset(
-        name=step_name(series),
-        specs=list(_specs(series, keys)),
-        # Not Dagster's `blocking`: a refused version is never written, and must stop nothing.
-        check_specs=[
-            dg.AssetCheckSpec(claim.name, asset=keys[layer], description=claim.description)
-            for layer, claims in _CLAIMS.items()
-            for claim in claims
-        ],
-        can_subset=True,
+def _raw(series: Series) -> Any:
+    columns = [column._replace(sql_type="text") for column in parquet.columns(series)[1:]]
+    about = f"{series.title} ({series.credit}): each version, byte for byte, with its licence."
+    out = dg.AssetOut(
+        **_shown("raw", series, about, "csv", columns), io_manager_key="raw_series_io_manager"
     )
-    def update(
-        context: dg.AssetExecutionContext,
+
+    # Unlike `asset`, `multi_asset` can give its step the name that run config uses.
+    @dg.multi_asset(
+        name=f"series__{series.name}",
+        outs={"result": out},
+        check_specs=_check_specs("raw", series, SOURCE_ANSWERS),
+        # Downloads come first in a run, before any step takes the writer's lock.
+        op_tags={"dagster/priority": "2"},
+    )
+    def fetch(
         config: SeriesConfig,
         series_origin: OriginParam,
+        staging: StagingParam,
         database: WarehouseParam,
-        listener: ListenerParam,
-    ) -> Iterator[Any]:
-        chosen = [layer for layer in LAYERS if keys[layer] in context.selected_asset_keys]
-        since = date.fromisoformat(config.since) if config.since else None
-        options = updating.Options(since, config.force, config.accept_implausible)
+    ) -> checks.Events:
         shelf = Shelf(database.folder, series.name)
         with checks.plain_failures():
-            origin = series_origin.get() if RAW in chosen else None
-            outcome = updating.update(
-                series, shelf, origin, database, options, load=bool({BRONZE, SILVER} & {*chosen})
+            try:
+                origin = series_origin.get()
+                new = fetching.fetch(series, shelf, origin, staging, config.first_day, config.force)
+            except PlainError as error:
+                yield SOURCE_ANSWERS.with_problems(str(error)).result()
+                raise
+            kept = {day: entries[-1] for day, entries in shelf.entries().items()}
+            kept |= {entry.publication_date: entry for entry in new.entries}
+            shown = {"publication_date", "file", "licence", "source"}
+            newest = [kept[day].model_dump(include=shown) for day in sorted(kept, reverse=True)]
+            metadata = checks.preview(pd.DataFrame(newest)) | {"fetched": len(new.entries)}
+            metadata["path"] = dg.MetadataValue.path(shelf.path)
+            is_asked = origin and origin.has(series)
+            unasked = () if is_asked else ("No source with this series is set, so none was asked.",)
+            yield from checks.audited(
+                new, [Finding(SOURCE_ANSWERS, unasked, waived=True)], metadata
             )
-            listener(outcome)
-            for layer, finding in _findings(outcome, series, shelf, database.connection):
-                check = dg.AssetCheckKey(keys[layer], finding.claim.name)
-                if check in context.selected_asset_check_keys:
-                    yield finding.result(keys[layer])
-            failure = outcome.failure and f"{series.name}: {outcome.failure}"
-            if failure and defer(context, keys[chosen[0]], failure):
-                failure = None
-            # What a failed look materializes would pass for fresh.
-            for layer in () if failure and not outcome.verdicts else chosen:
-                metadata = _metadata(layer, shelf, database.connection)
-                yield dg.MaterializeResult(asset_key=keys[layer], metadata=metadata)
-            if failure:
-                raise PlainError(failure)
 
-    return update
+    return fetch
 
 
-def _specs(series: Series, keys: dict[str, dg.AssetKey]) -> Iterator[dg.AssetSpec]:
-    typed = bronze.columns(series)
-    about = {
-        RAW: f"{series.title} ({series.credit}): each version, byte for byte, with its sha256 "
-        "and licence.",
-        BRONZE: inspect.getdoc(series.model) or f"One row is a source row of {series.title}.",
-        SILVER: f"This series' part of silver.indicators. {inspect.getdoc(Values)}",
-    }
-    columns = {
-        RAW: [column._replace(sql_type="text") for column in typed[1:]],
-        BRONZE: typed,
-        SILVER: tables.columns(Values),
-    }
-    # It is fresh while its source is looked at. Whether that has news is up to `is_current`.
-    fresh = dg.FreshnessPolicy.time_window(timedelta(LATE_AFTER_DAYS[series.period]))
-    for place, (layer, kind) in enumerate(zip(LAYERS, ("csv", "parquet", "duckdb"), strict=True)):
-        yield dg.AssetSpec(
-            keys[layer],
-            deps=[keys[earlier] for earlier in LAYERS[:place][-1:]],
-            description=about[layer],
-            group_name=layer,
-            kinds={kind},
-            tags={SERIES_TAG: "true"},
-            skippable=True,
-            freshness_policy=fresh if layer == SILVER else None,
-            metadata={checks.COLUMN_SCHEMA: checks.column_schema(columns[layer])},
-        )
+def _bronze(series: Series) -> Any:
+    about = inspect.getdoc(series.model) or f"One row is a source row of {series.title}."
 
-
-def _findings(
-    outcome: Outcome, series: Series, shelf: Shelf, db: DuckDBPyConnection
-) -> Iterator[tuple[str, checks.Finding]]:
-    verdicts, look = warehouse.verdicts(db, series.name), shelf.last_look()
-    if look:
-        yield RAW, SOURCE_ANSWERS.with_problems(look.problem)
-    if not verdicts:
-        return
-    newest = verdicts[max(verdicts)]
-    for claim in _CLAIMS[BRONZE]:
-        failed = {
-            v.publication_date: v
-            for v in (*outcome.verdicts, newest)
-            if v.failed_check == claim.name
-        }
-        problems = tuple(f"{day}: {verdict.reason}" for day, verdict in failed.items())
-        is_past = newest.publication_date not in failed
-        yield BRONZE, checks.Finding(claim, problems[-tables.MAX_VIOLATIONS :], waived=is_past)
-    stands = standing(series, verdicts, look, days.today())
-    late = f"The newest version is that of {stands.last_publication}."
-    yield SILVER, IS_CURRENT.with_problems(late if stands.state == "late" else stands.problem)
-
-
-def _metadata(layer: str, shelf: Shelf, db: DuckDBPyConnection) -> dict[str, Any]:
-    loaded = [v for v in warehouse.verdicts(db, shelf.series).values() if v.is_loaded]
-    if layer == RAW:
-        kept = [entries[-1] for _, entries in sorted(shelf.entries().items(), reverse=True)]
-        shown = {"publication_date", "file", "licence"}
-        frame = pd.DataFrame(
-            entry.model_dump(include=shown) for entry in kept[: checks.PREVIEW_ROWS]
-        )
-        newest = (
-            kept[0].model_dump(mode="json", include={"sha256", "licence", "source"}) if kept else {}
-        )
-        path = dg.MetadataValue.path(shelf.path)
-        return checks.preview(frame, len(kept)) | newest | {"path": path}
-    if not loaded:
-        return checks.preview(pd.DataFrame())
-    view, day = f"{layer}.{identifier(shelf.series)}", loaded[-1].publication_date
-    rows, count = (
-        f"FROM {view} WHERE publication_date = '{day}'",
-        sum(v.row_count or 0 for v in loaded),
+    @dg.asset(
+        **_shown("bronze", series, about, "parquet", parquet.columns(series)),
+        ins={"raw": files_of("raw", series.name)},
+        io_manager_key="bronze_series_io_manager",
+        check_specs=_check_specs("bronze", series, IS_READABLE),
+        op_tags={"dagster/priority": "1"},
     )
-    if layer == SILVER:
-        rows, count = f"FROM {view}", first_row(db, f"SELECT count(*) FROM {view}")[0]
-    head = db.sql(f"{rows} LIMIT {checks.PREVIEW_ROWS}").to_arrow_table().to_pandas()
-    return checks.preview(head, count) | {"versions": len(loaded), "publication_date": str(day)}
+    def parse(
+        context: dg.AssetExecutionContext, raw: Shelf, staging: StagingParam
+    ) -> checks.Events:
+        config = _config(context, series)
+        with checks.plain_failures():
+            again_since = (config.first_day or date.min) if config.force else None
+            parsed = parquet.parse(series, raw, staging, again_since)
+        files = [newest for newest, *_ in parsed.manifest.values()]
+        listing = pd.DataFrame(
+            one.model_dump(include={"day", "columns"}) for one in reversed(files)
+        )
+        rows = sum(one.row_count for one in files)
+        yield dg.Output(parsed, metadata=checks.preview(listing, rows) | {"versions": len(files)})
+        yield _on_newest(IS_READABLE, {one.day: one.problem for one in files}).result()
+
+    return parse
+
+
+def _silver(series: Series) -> Any:
+    about = f"This series' part of silver.indicators. {inspect.getdoc(Values)}"
+
+    @dg.asset(
+        **_shown("silver", series, about, "duckdb", tables.columns(Values)),
+        ins={"bronze": files_of("bronze", series.name)},
+        check_specs=_check_specs("silver", series, MATCHES_SCHEMA, IS_PLAUSIBLE, IS_CURRENT),
+        # It is fresh while its source is looked at. Whether that has news is up to `is_current`.
+        freshness_policy=dg.FreshnessPolicy.time_window(timedelta(LATE_AFTER_DAYS[series.period])),
+        op_tags={"dagster/priority": "1"},
+    )
+    def load(
+        context: dg.AssetExecutionContext,
+        bronze: Manifest,
+        series_origin: OriginParam,
+        staging: StagingParam,
+        database: WarehouseParam,
+    ) -> checks.Events:
+        config, shelf = _config(context, series), Shelf(database.folder, series.name)
+        with checks.plain_failures():
+            if context.run.parent_run_id:
+                # Re-executing leaves out the layers that did not fail, and they hold the bad copy.
+                fetching.keep(
+                    shelf.folder, fetching.fetch(series, shelf, series_origin.get(), staging)
+                )
+                parquet.keep(shelf.folder, parsed := parquet.parse(series, shelf, staging, None))
+                bronze = parsed.manifest
+            db, chosen = database.connection, [d for d in bronze if d >= (config.first_day or d)]
+            forced, accepted = chosen * config.force, chosen * config.accept_implausible
+            change = sweep.sweep(db, shelf.folder, series, bronze, forced, accepted)
+            problems = merging.problems(db, change) if change else ()
+            if (audit := MATCHES_SCHEMA.with_problems(*problems)).blocks:
+                yield from checks.audited(None, [audit], {})
+            versions = change.versions if change else []
+            tried = shared_tables.verdicts(db, series.name) | {
+                v.publication_date: v for v in versions
+            }
+            refusal = tried[max(tried)].as_newest if tried else None
+            if not refusal or any(one.took_newest_file for one in versions):
+                loaded = sum(one.is_loaded for one in tried.values())
+                yield dg.Output(change or Renewal(), metadata={"versions": loaded})
+            elif change:
+                # An output would show the series as green, so the refusal alone is noted here.
+                with database.transaction():
+                    merging.merge(db, change)
+            yield from (one.result() for one in (audit, *_findings(series, shelf, tried)))
+            if refusal:
+                raise PlainError(refusal)
+
+    return load
+
+
+def _findings(series: Series, shelf: Shelf, tried: dict[date, TriedVersion]) -> Iterator[Finding]:
+    # The files that bronze could not read are reported there too.
+    reasons = {day: None if one.took_newest_file else one.reason for day, one in tried.items()}
+    yield _on_newest(IS_PLAUSIBLE, reasons)
+    status = status_of(series, tried, shelf.last_look(), days.today())
+    late = f"The newest version is that of {status.last_publication}."
+    yield IS_CURRENT.with_problems(late if status.state == "late" else status.problem)
+
+
+def _on_newest(claim: Claim, problems: dict[date, str | None]) -> Finding:
+    """A problem of the newest version is an error. Those of earlier ones are warnings."""
+    said = [f"{day}: {problem}" for day, problem in sorted(problems.items()) if problem]
+    is_past = not (said and problems[max(problems)])
+    return Finding(claim, tuple(said[-tables.MAX_VIOLATIONS :]), waived=is_past)
+
+
+def _config(context: dg.AssetExecutionContext, series: Series) -> SeriesConfig:
+    return SeriesConfig(**step_config(context, f"series__{series.name}"))
+
+
+def _shown(
+    layer: str, series: Series, about: str, kind: str, columns: list[tables.Column]
+) -> dict[str, Any]:
+    return {
+        "key": [layer, series.name],
+        "description": about,
+        "group_name": layer,
+        "kinds": {kind},
+        "tags": {SERIES_TAG: "true"},
+        "dagster_type": dg.Any,
+        "metadata": {checks.COLUMN_SCHEMA: checks.column_schema(columns)},
+    }
+
+
+def _check_specs(layer: str, series: Series, *claims: Claim) -> list[dg.AssetCheckSpec]:
+    """None is blocking for Dagster, as a refused version must not stop the good ones."""
+    return checks.check_specs([layer, series.name], *(replace(c, blocking=False) for c in claims))

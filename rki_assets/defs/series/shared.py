@@ -1,63 +1,56 @@
-"""The tables that all series share, and COVID-19 from the case history as one more among them."""
+"""The tables that all series share, and COVID-19 from the case history as one more series."""
 
-import inspect
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import dagster as dg
 
 from rki_assets import checks
 from rki_assets.checks import MATCHES_SCHEMA
+from rki_assets.defs.gold import view_asset
 from rki_assets.defs.resources import WarehouseParam
-from rki_assets.defs.series.layers import SILVER
 from rki_assets.infections import ledger
 from rki_assets.infections.gold import reference, revisions
-from rki_assets.series import covid, warehouse
-from rki_assets.series.declaration import Series
-from rki_assets.storage import builds, tables
-from rki_assets.storage.sql import first_row
+from rki_assets.series import Series
+from rki_assets.series.schemas import Values
+from rki_assets.series.silver import covid, merging
+from rki_assets.series.silver.shared_tables import HISTORY, TABLES
+from rki_assets.storage.builds import CASE_FILE
+from rki_assets.storage.derived import Renewal
 
-KEYS = [table.key for table in warehouse.TABLES]
-# Each row was audited when it was stored. A sample tests what is read back.
-_SAMPLE_ROWS = 20_000
+_ALL_SERIES, _COVID = ["silver", "all_series"], ["silver", CASE_FILE]
 
 
-def shared_tables(known: Sequence[Series]) -> dg.AssetsDefinition:
-    sources = [[SILVER, series.name] for series in known]
-    sources += [revisions.TABLE.key, reference.POPULATION.key]
+def all_series(known: Sequence[Series]) -> dg.AssetSpec:
+    """Dagster skips every step after a failed one. With no step here, that ends at this asset.
 
-    @dg.multi_asset(
-        name="silver__indicators",
-        specs=[
-            dg.AssetSpec(
-                table.key,
-                deps=sources if table is warehouse.HISTORY else [warehouse.HISTORY.key],
-                description=inspect.getdoc(table.model),
-                group_name=table.key[0],
-                kinds={"duckdb"},
-                metadata={checks.COLUMN_SCHEMA: checks.column_schema(tables.columns(table.model))},
-                skippable=True,
-            )
-            for table in warehouse.TABLES
-        ],
-        check_specs=[spec for key in KEYS for spec in checks.check_specs(key, MATCHES_SCHEMA)],
-        can_subset=True,
+    The series' steps have a higher priority, so a run still takes them before gold.
+    """
+    return dg.AssetSpec(
+        _ALL_SERIES,
+        deps=[["silver", series.name] for series in known],
+        group_name="silver",
+        description="Every series, as far as it has loaded. Gold builds on this, so a series that "
+        "fails holds no other back. There is nothing to materialize here.",
     )
-    def shared(context: dg.AssetExecutionContext, database: WarehouseParam) -> Iterator[Any]:
-        with checks.plain_failures():
-            with database.transaction() as db:
-                basis = builds.built_from(db, revisions.TABLE.name)
-                if covid.changed_days(db, basis):
-                    loads = ledger.read(db).loads.values()
-                    covid.derive(db, basis, any(load.receipt.simulated for load in loads))
-            for table in warehouse.TABLES:
-                key = dg.AssetKey(table.key)
-                sample = db.sql(f"FROM {table.name} LIMIT {_SAMPLE_ROWS}").to_arrow_table()
-                frame = tables.to_frame(table.model, sample)
-                if key in context.selected_asset_keys:
-                    count = first_row(db, f"SELECT count(*) FROM {table.name}")[0]
-                    yield dg.MaterializeResult(asset_key=key, metadata=checks.preview(frame, count))
-                if dg.AssetCheckKey(key, MATCHES_SCHEMA.name) in context.selected_asset_check_keys:
-                    yield checks.matches_schema(table.model, frame).result(key)
 
-    return shared
+
+_ARGUMENTS = checks.table_asset(_COVID, Values)
+_ARGUMENTS["description"] = "The case file by week, state and age: its part of silver.indicators."
+
+
+@dg.asset(**_ARGUMENTS, deps=[revisions.TABLE.key, reference.POPULATION.key])
+def covid_by_week(database: WarehouseParam) -> checks.Events:
+    with checks.plain_failures():
+        db = database.connection
+        loaded = [load.stats for load in ledger.read(db).loads.values()]
+        files = {stats.day: stats.sha256 for stats in loaded}
+        change = covid.derive(db, files, any(stats.simulated for stats in loaded))
+        audit = MATCHES_SCHEMA.with_problems(*(merging.problems(db, change) if change else ()))
+        yield from checks.audited(change or Renewal(), [audit], {})
+
+
+ASSETS = [
+    covid_by_week,
+    view_asset(HISTORY, _ALL_SERIES, _COVID),
+    *(view_asset(table, HISTORY.key) for table in TABLES if table is not HISTORY),
+]

@@ -15,9 +15,9 @@ from rki_assets.infections.gold import (
     revisions,
     weekly,
 )
-from rki_assets.infections.gold.kinds import ByPublication, NewestOnly
 
-DERIVED: list[ByPublication | NewestOnly] = [
+DERIVED = [
+    *reference.DERIVED,
     revisions.REVISIONS,
     as_published.AS_PUBLISHED,
     nowcasts.NOWCAST,
@@ -31,10 +31,4 @@ DERIVED: list[ByPublication | NewestOnly] = [
     onsets.CASES_BY_ONSET,
     delay_distribution.DELAY_DISTRIBUTION,
 ]
-NEWEST_ONLY = {each.table.name: each for each in DERIVED if isinstance(each, NewestOnly)}
-TABLES = [
-    reference.REGIONS,
-    reference.POPULATION,
-    publications.TABLE,
-    *(derived.table for derived in DERIVED),
-]
+TABLES = [*(derived.table for derived in DERIVED), publications.TABLE]

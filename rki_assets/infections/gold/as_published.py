@@ -1,10 +1,8 @@
 """gold.incidence_as_published: each day's headlines, from the figures counted in its file."""
 
-from collections.abc import Collection, Iterator, Sequence
-from datetime import date
+from collections.abc import Iterator
 from typing import ClassVar
 
-import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel
 
@@ -15,8 +13,9 @@ from rki_assets.infections.gold.columns import (
     PUBLISHED,
     REGION,
 )
-from rki_assets.infections.gold.kinds import ByPublication
+from rki_assets.infections.gold.kinds import replacing_days
 from rki_assets.reference.regions import GERMANY, MERGED_COUNTIES, MERGED_POPULATION
+from rki_assets.storage.derived import Changes, Derived, Update
 from rki_assets.storage.sql import one_of as among
 from rki_assets.storage.tables import (
     BigCount,
@@ -55,11 +54,11 @@ _MERGERS = ", ".join(
 )
 
 
-def _rows(db: DuckDBPyConnection, _: Sequence[date], days: Sequence[date]) -> Iterator[pa.Table]:
-    yield db.sql(f"""
+def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
+    rows = db.sql(f"""
         WITH figures AS (
             FROM meta.counties SEMI JOIN meta.loads USING (publication_date, sha256)
-            WHERE {among("publication_date", days)}
+            WHERE {among("publication_date", changes.stale_days)}
         ), people AS (
             SELECT publication_date, region_id, population_date, population
             FROM (SELECT DISTINCT publication_date FROM figures)
@@ -92,26 +91,18 @@ def _rows(db: DuckDBPyConnection, _: Sequence[date], days: Sequence[date]) -> It
         FROM regions LEFT JOIN by_region USING (publication_date, region_id)
         GROUP BY publication_date, region_id, population ORDER BY publication_date, region_id
     """).to_arrow_table()
+    return replacing_days(changes, [], [rows])
 
 
-def _affected(loaded: Sequence[date], changed: Collection[date]) -> list[date]:
-    return [day for day in loaded if day in changed]
-
-
-def _wrong_totals(db: DuckDBPyConnection, days: Sequence[date], rows: str) -> Iterator[str]:
+def _wrong_totals(db: DuckDBPyConnection, rows: str) -> Iterator[str]:
     query = f"""SELECT publication_date, cases_total, deaths_total FROM {rows}
         WHERE region_id = '{GERMANY}'"""
     found = {day: (cases, deaths) for day, cases, deaths in db.execute(query).fetchall()}
-    loads = ledger.read(db).loads
-    for day in days:
-        if found.get(day) != (expected := tuple(loads[day].receipt.figures.totals)):
+    for day, load in ledger.read(db).loads.items():
+        if found.get(day) != (expected := tuple(load.stats.figures.totals)):
             yield f"Cases and deaths of {day} are {found.get(day)}, and in bronze {expected}."
 
 
-AS_PUBLISHED = ByPublication(
-    TABLE,
-    [silver.INFECTIONS, reference.REGIONS, reference.POPULATION],
-    _rows,
-    _affected,
-    _wrong_totals,
+AS_PUBLISHED = Derived(
+    TABLE, [silver.HISTORY, reference.REGIONS, reference.POPULATION], _update, _wrong_totals
 )

@@ -4,7 +4,7 @@ from pandera.pandas import DataFrameModel
 
 from rki_assets.infections.gold import as_published, reference
 from rki_assets.infections.gold.columns import INCIDENCE
-from rki_assets.infections.gold.kinds import BOTH_FORMATS, NewestOnly, stored_macro
+from rki_assets.infections.gold.kinds import BOTH_FORMATS, newest_only
 from rki_assets.storage.tables import BigCount, Count, Real, Table, Text, described, optional
 
 
@@ -58,7 +58,4 @@ _TABLES = [
         "region_id = '11' OR length(region_id) = 5 AND region_id[:2] <> '11'",
     ),
 ]
-RANKINGS = [
-    NewestOnly(table, [as_published.TABLE, reference.REGIONS], stored_macro(table))
-    for table in _TABLES
-]
+RANKINGS = [newest_only(table, [as_published.TABLE, reference.REGIONS]) for table in _TABLES]

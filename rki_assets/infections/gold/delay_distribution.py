@@ -6,7 +6,7 @@ from pandera.pandas import DataFrameModel
 
 from rki_assets.infections.gold import reporting_delay
 from rki_assets.infections.gold.columns import STATE_OR_COUNTRY
-from rki_assets.infections.gold.kinds import BOTH_FORMATS, NewestOnly, stored_macro
+from rki_assets.infections.gold.kinds import BOTH_FORMATS, newest_only
 from rki_assets.storage.tables import BigCount, Count, Real, Table, Text, described, one_of
 
 
@@ -51,4 +51,4 @@ CREATE OR REPLACE MACRO gold.delay_distribution_as_of(day) AS TABLE
     files=BOTH_FORMATS,
     order="region_id, stage, days",
 )
-DELAY_DISTRIBUTION = NewestOnly(TABLE, reporting_delay.REPORTING_DELAY.inputs, stored_macro(TABLE))
+DELAY_DISTRIBUTION = newest_only(TABLE, reporting_delay.REPORTING_DELAY.inputs)

@@ -7,7 +7,7 @@ from pandera.pandas import DataFrameModel
 from rki_assets.infections import silver
 from rki_assets.infections.gold import reference
 from rki_assets.infections.gold.columns import STATE_OR_COUNTRY, age_group
-from rki_assets.infections.gold.kinds import BOTH_FORMATS, NewestOnly, stored_macro
+from rki_assets.infections.gold.kinds import BOTH_FORMATS, newest_only
 from rki_assets.infections.schemas import ALL, GENDERS, UNKNOWN
 from rki_assets.storage.tables import BigCount, Real, Table, Text, described, one_of, optional
 
@@ -49,4 +49,4 @@ CREATE OR REPLACE MACRO gold.demographics_as_of(day) AS TABLE
     files=BOTH_FORMATS,
     order="region_id, age_group, gender",
 )
-DEMOGRAPHICS = NewestOnly(TABLE, [silver.INFECTIONS, reference.REGIONS], stored_macro(TABLE))
+DEMOGRAPHICS = newest_only(TABLE, [silver.HISTORY, reference.REGIONS])

@@ -1,14 +1,7 @@
 """gold.incidence: cases by reporting day."""
 
-from collections.abc import Iterator
-from datetime import date
-
-import pandas as pd
-from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel
 
-from rki_assets.days import FIRST_REPORTING_DAY
-from rki_assets.infections.gold import reference, revisions
 from rki_assets.infections.gold.columns import (
     IN_FORCE,
     INCIDENCE,
@@ -17,10 +10,7 @@ from rki_assets.infections.gold.columns import (
     age_group,
     level,
 )
-from rki_assets.infections.gold.kinds import NewestOnly, stored_macro
-from rki_assets.infections.schemas import ALL
-from rki_assets.reference.regions import GERMANY
-from rki_assets.storage.sql import first_row, literal
+from rki_assets.infections.gold.curves import curve
 from rki_assets.storage.tables import BigCount, Count, Day, Real, Table, Text, described, optional
 
 
@@ -42,26 +32,31 @@ class Incidence(DataFrameModel):
     incidence_7d: Real = optional(INCIDENCE)
 
 
-TABLE = Table(
-    "gold.incidence",
-    Incidence,
-    """
--- Each level has a scan of its own, which a filter on region_id reaches: one county is quick.
-CREATE OR REPLACE MACRO meta.daily_counts(day) AS TABLE
+def _daily_counts(revisions: str) -> str:
+    """Each level has its own scan, which a filter on region_id reaches, so one county is quick."""
+    return f"""
     SELECT county_id AS region_id, 'all' AS age_group, reporting_date,
         sum(cases)::BIGINT AS cases, sum(deaths)::BIGINT AS deaths
-    FROM meta.revisions_until(day) GROUP BY county_id, reporting_date
+    FROM {revisions} GROUP BY county_id, reporting_date
     UNION ALL
     SELECT region_id, coalesce(age_group, 'all'), reporting_date,
         sum(cases)::BIGINT, sum(deaths)::BIGINT
     FROM (
         SELECT meta.state_of(county_id) AS region_id, age_group, reporting_date,
             sum(cases)::BIGINT AS cases, sum(deaths)::BIGINT AS deaths
-        FROM meta.revisions_until(day) GROUP BY ALL
+        FROM {revisions} GROUP BY ALL
         UNION ALL
         SELECT '00', age_group, reporting_date, sum(cases)::BIGINT, sum(deaths)::BIGINT
-        FROM meta.revisions_until(day) GROUP BY age_group, reporting_date
-    ) GROUP BY region_id, reporting_date, ROLLUP (age_group);
+        FROM {revisions} GROUP BY age_group, reporting_date
+    ) GROUP BY region_id, reporting_date, ROLLUP (age_group)"""
+
+
+TABLE = Table(
+    "gold.incidence",
+    Incidence,
+    f"""
+CREATE OR REPLACE MACRO meta.daily_counts(day) AS TABLE
+    {_daily_counts("meta.revisions_until(day)")};
 
 CREATE OR REPLACE MACRO gold.incidence_as_of(day) AS TABLE
     SELECT *, meta.per_100k(cases_7d, population) AS incidence_7d FROM (
@@ -81,16 +76,29 @@ CREATE OR REPLACE MACRO gold.incidence_as_of(day) AS TABLE
 )
 
 
-def wrong_series_totals(db: DuckDBPyConnection, newest: date, frame: pd.DataFrame) -> Iterator[str]:
-    expected = first_row(
-        db,
-        f"""SELECT coalesce(sum(cases), 0), coalesce(sum(deaths), 0) FROM gold.revisions
-        WHERE reporting_date BETWEEN {literal(FIRST_REPORTING_DAY)} AND {literal(newest)} - 1""",
-    )
-    germany = frame[["cases", "deaths"]][(frame.region_id == GERMANY) & (frame.age_group == ALL)]
-    if (found := tuple(germany.sum())) != expected:
-        yield f"Germany's cases and deaths come to {found}, and in silver to {expected}."
+def _changed_rows(revisions: str, shown: str, newest: str) -> str:
+    """A count enters seven windows. So do the stored days, for the windows of the new days."""
+    return f"""
+        WITH shifts AS (SELECT range::INTEGER AS shift FROM range(7)), gains AS (
+            SELECT region_id, age_group, reporting_date + shift AS reporting_date,
+                if(shift = 0, cases, 0) AS cases, if(shift = 0, deaths, 0) AS deaths,
+                counts.cases AS cases_7d
+            FROM ({_daily_counts(revisions)}) AS counts, shifts
+            UNION ALL
+            SELECT region_id, age_group, reporting_date + shift, 0, 0, cases
+            FROM gold.incidence, shifts
+            WHERE reporting_date >= {shown} - 6 AND reporting_date + shift >= {shown}
+            UNION ALL
+            SELECT region_id, age_group, {shown} + range::INTEGER, 0, 0, 0
+            FROM gold.incidence, range({newest} - {shown}) WHERE reporting_date = {shown} - 1
+        )
+        SELECT *, meta.per_100k(cases_7d, population) AS incidence_7d FROM (
+            SELECT region_id, age_group, reporting_date, sum(COLUMNS('cases|deaths'))::BIGINT FROM (
+                FROM gains UNION ALL
+                SELECT region_id, age_group, reporting_date, cases, deaths, cases_7d
+                FROM gold.incidence SEMI JOIN gains USING (region_id, age_group, reporting_date)
+            ) WHERE reporting_date < {newest} GROUP BY ALL
+        ) JOIN meta.groups_on({newest}) USING (region_id, age_group)"""
 
 
-INPUTS = [revisions.TABLE, reference.REGIONS, reference.POPULATION]
-DAILY = NewestOnly(TABLE, INPUTS, stored_macro(TABLE), wrong_series_totals)
+DAILY = curve(TABLE, _changed_rows)

@@ -1,52 +1,39 @@
-"""The two kinds of gold table that derive from the loaded publications."""
+"""What the gold tables of the case file have in common."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
-from typing import TypeAlias
 
-import pandas as pd
-import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from rki_assets.storage.sql import literal
+from rki_assets.storage.derived import Changes, Derived, Rows, Update
+from rki_assets.storage.sql import literal, one_of
 from rki_assets.storage.tables import Table
 
 BOTH_FORMATS = ("parquet", "csv")
 """For tables that stay small enough for a spreadsheet, however many publications are loaded."""
 
-Rows: TypeAlias = pa.Table | pd.DataFrame
+
+def macro_rows(db: DuckDBPyConnection, table: Table, day: date) -> Rows:
+    return db.sql(
+        f"FROM {table.name}_as_of({literal(day)}) ORDER BY {table.order}"
+    ).to_arrow_table()
 
 
-@dataclass(frozen=True)
-class NewestOnly:
-    """It shows the newest publication, whatever the order in which days were loaded."""
+def newest_only(
+    table: Table,
+    inputs: Sequence[Table],
+    as_of: Callable[[DuckDBPyConnection, date], Rows] | None = None,
+) -> Derived:
+    """A table that shows the newest publication. Its rows come from `as_of`, or its own macro."""
 
-    table: Table
-    inputs: Sequence[Table]
-    """It is as up to date as the first of them."""
-    as_of: Callable[[DuckDBPyConnection, date], Rows]
-    """The rows that it had, or would have had, on a publication day."""
-    wrong_totals: Callable[[DuckDBPyConnection, date, pd.DataFrame], Iterable[str]] | None = None
+    def compute(db: DuckDBPyConnection, changes: Changes) -> Rows | Update:
+        if not changes.days:
+            return Update([])
+        return as_of(db, changes.days[-1]) if as_of else macro_rows(db, table, changes.days[-1])
 
-
-@dataclass(frozen=True)
-class ByPublication:
-    """It has rows for every publication, and renews those of the days that are out of date."""
-
-    table: Table
-    inputs: Sequence[Table]
-    rows: Callable[[DuckDBPyConnection, Sequence[date], Sequence[date]], Iterator[Rows]]
-    """Given all loaded days and those to renew, the rows in pieces of whole days."""
-    affected: Callable[[Sequence[date], Collection[date]], list[date]]
-    """Given all loaded days and those added, replaced or withdrawn, the days to renew."""
-    wrong_totals: Callable[[DuckDBPyConnection, Sequence[date], str], Iterable[str]] | None = None
-    """Given the renewed days and the name of a table with their rows."""
+    return Derived(table, inputs, compute)
 
 
-def stored_macro(table: Table) -> Callable[[DuckDBPyConnection, date], Rows]:
-    def as_of(db: DuckDBPyConnection, day: date) -> Rows:
-        query = f"FROM {table.name}_as_of({literal(day)}) ORDER BY {table.order}"
-        return db.sql(query).to_arrow_table()
-
-    return as_of
+def replacing_days(changes: Changes, days: Iterable[date], pieces: Iterable[Rows]) -> Update:
+    """For a table with rows for every publication. Those of withdrawn days go too."""
+    return Update(pieces, one_of("publication_date", {*changes.stale_days, *days}))

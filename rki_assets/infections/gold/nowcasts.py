@@ -1,7 +1,6 @@
 """gold.nowcast, and its track record."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from typing import Any, ClassVar
 
@@ -10,13 +9,14 @@ from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel, dataframe_check
 
 from rki_assets.days import DAY, FIRST_REPORTING_DAY
-from rki_assets.infections import nowcast as nowcasting
 from rki_assets.infections.gold import revisions
 from rki_assets.infections.gold.columns import (
     STATE_OR_COUNTRY,
 )
-from rki_assets.infections.gold.kinds import BOTH_FORMATS, ByPublication, NewestOnly
-from rki_assets.infections.nowcast_model import FINAL_AGE
+from rki_assets.infections.gold.kinds import BOTH_FORMATS, newest_only, replacing_days
+from rki_assets.models import case_nowcast
+from rki_assets.models.case_model import FINAL_AGE
+from rki_assets.storage.derived import Changes, Derived, Update
 from rki_assets.storage.sql import literal
 from rki_assets.storage.tables import (
     BigCount,
@@ -70,26 +70,24 @@ class NowcastScores(_Estimate):
 
 TABLE = Table("gold.nowcast", Nowcast, files=BOTH_FORMATS, order="ALL")
 SCORES_TABLE = Table("gold.nowcast_scores", NowcastScores, files=BOTH_FORMATS, order="ALL")
-_REACH = nowcasting.HISTORY_DAYS * DAY
+_REACH = case_nowcast.HISTORY_DAYS * DAY
 
 
-def _affected(loaded: Sequence[date], changed: Collection[date]) -> list[date]:
-    starts = sorted(changed)
-    return [day for day in loaded if bisect_right(starts, day) > bisect_left(starts, day - _REACH)]
+def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
+    stale, loaded = sorted(changes.stale_days), changes.days
+    days = [day for day in loaded if bisect_right(stale, day) > bisect_left(stale, day - _REACH)]
+    if not days:
+        return replacing_days(changes, days, [])
+    known = _early_changes(db, days[0] - _REACH, days[-1])
+    return replacing_days(changes, days, [case_nowcast.nowcast(known, loaded, days)])
 
 
-def _rows(
-    db: DuckDBPyConnection, loaded: Sequence[date], days: Sequence[date]
-) -> Iterator[pd.DataFrame]:
-    yield nowcasting.nowcast(_early_changes(db, min(days) - _REACH, max(days)), loaded, days)
-
-
-def _nowcast_scores(db: DuckDBPyConnection, day: date) -> pd.DataFrame:
+def scores_as_of(db: DuckDBPyConnection, day: date) -> pd.DataFrame:
     known = f"FROM gold.nowcast WHERE publication_date <= {literal(day)}"
     nowcasts = db.sql(f"{known} ORDER BY publication_date, region_id").df()
     loaded = sorted(set(nowcasts.publication_date.dt.date))
     since = min(loaded, default=FIRST_REPORTING_DAY) - _REACH
-    return nowcasting.score(nowcasts, _early_changes(db, since, day), loaded)
+    return case_nowcast.score(nowcasts, _early_changes(db, since, day), loaded)
 
 
 def _early_changes(db: DuckDBPyConnection, since: date, until: date) -> pd.DataFrame:
@@ -109,5 +107,5 @@ def _early_changes(db: DuckDBPyConnection, since: date, until: date) -> pd.DataF
     """).df()
 
 
-NOWCAST = ByPublication(TABLE, [revisions.TABLE], _rows, _affected)
-SCORES = NewestOnly(SCORES_TABLE, [TABLE], _nowcast_scores)
+NOWCAST = Derived(TABLE, [revisions.TABLE], _update)
+SCORES = newest_only(SCORES_TABLE, [TABLE], scores_as_of)

@@ -5,7 +5,7 @@ from pandera.pandas import DataFrameModel
 from rki_assets.infections import silver
 from rki_assets.infections.gold import reference
 from rki_assets.infections.gold.columns import STATE_OR_COUNTRY, age_group
-from rki_assets.infections.gold.kinds import NewestOnly, stored_macro
+from rki_assets.infections.gold.kinds import newest_only
 from rki_assets.infections.gold.reporting_delay import HAS_ONSET
 from rki_assets.storage.tables import BigCount, Day, Table, Text, described
 
@@ -50,6 +50,4 @@ CREATE OR REPLACE MACRO gold.cases_by_onset_as_of(day) AS TABLE
 """,
     order="region_id, age_group, onset_date",
 )
-CASES_BY_ONSET = NewestOnly(
-    TABLE, [silver.INFECTIONS, reference.REGIONS, reference.POPULATION], stored_macro(TABLE)
-)
+CASES_BY_ONSET = newest_only(TABLE, [silver.HISTORY, reference.REGIONS, reference.POPULATION])

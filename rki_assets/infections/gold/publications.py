@@ -9,12 +9,15 @@ from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel
 
 from rki_assets.days import DAY
-from rki_assets.infections import ledger, plausibility, records
+from rki_assets.infections import ledger
+from rki_assets.infections.bronze import plausibility
+from rki_assets.infections.bronze.file_stats import Totals
 from rki_assets.infections.gold.columns import PUBLISHED
 from rki_assets.infections.gold.kinds import BOTH_FORMATS
 from rki_assets.infections.ledger import Ledger, Load
-from rki_assets.infections.receipts import Totals
-from rki_assets.storage import tables
+from rki_assets.infections.raw import fetch_log
+from rki_assets.storage import builds, tables
+from rki_assets.storage.builds import WHOLE, Build, Builds
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.tables import (
     BigCount,
@@ -82,51 +85,57 @@ def frame(db: DuckDBPyConnection, folder: DataFolder) -> pd.DataFrame:
     )
 
 
+def wanted(db: DuckDBPyConnection, folder: DataFolder) -> Builds:
+    inputs = list(rows(ledger.read(db), folder))
+    return {WHOLE: Build.of(inputs, builds.code_version("infections/gold"))}
+
+
 def rows(known: Ledger, folder: DataFolder) -> Iterator[dict[str, Any]]:
     """All but the counts of rows added and removed, which need history."""
-    absences = {record.day: record.absence for record in records.each(folder) if record.absence}
+    absences = {record.day: record.absence for record in fetch_log.each(folder) if record.absence}
     for day in sorted({*known.loads, *known.rejections, *absences}):
         row: dict[str, Any] = {"publication_date": day}
         if day in known.loads:
             yield row | _loaded(known, known.loads[day])
         elif rejection := known.rejections.get(day):
-            yield row | rejection.model_dump(include={"status", "reason", "sha256"})
+            told = rejection.model_dump(include={"reason", "sha256"})
+            yield row | told | {"status": rejection.public_status}
         else:
             status, reason = _ABSENCES[absences[day].kind]
             yield row | {"status": status, "reason": reason}
 
 
 def _loaded(known: Ledger, load: Load) -> dict[str, Any]:
-    receipt, figures = load.receipt, load.receipt.figures
+    stats, figures = load.stats, load.stats.figures
     # Worked out here and not when the day was loaded, so that the order of loading plays no part.
-    news, warnings = figures.news, list(receipt.warnings)
+    news, warnings = figures.news, list(stats.warnings)
     if before := _totals_of_the_day_before(known, load):
         news = Totals(figures.cases_total - before.cases, figures.deaths_total - before.deaths)
         warnings += plausibility.oddities_since(before, figures)
-    if official := known.official_for(receipt):
+    if official := known.official_for(stats):
         warnings += plausibility.different_from(official, figures)
     reasons = ["Accepted although implausible.", *load.overridden] if load.overridden else []
-    if rejection := known.rejections.get(receipt.day):
-        verb = "was refused" if rejection.status == "refused" else "failed"
+    if rejection := known.rejections.get(stats.day):
+        verb = "failed" if rejection.status == "failed" else "was refused"
         reasons += [f"A replacement {verb}.", rejection.reason]
     return figures.model_dump() | {
         "status": "loaded",
         "reason": " ".join(reasons) or None,
-        "sha256": receipt.sha256,
+        "sha256": stats.sha256,
         "new_cases": news.cases,
         "new_deaths": news.deaths,
-        "agrees_with_rki": known.agrees(receipt),
+        "agrees_with_rki": known.agrees(stats),
         "accepted_implausible": bool(load.overridden),
         "warnings": "\n".join(warnings) or None,
-        "simulated": receipt.simulated,
+        "simulated": stats.simulated,
     }
 
 
 def _totals_of_the_day_before(known: Ledger, load: Load) -> Totals | None:
-    receipt = load.receipt
-    official, before = known.official.get(receipt.day - DAY), known.loads.get(receipt.day - DAY)
-    if official and known.agrees(receipt):
+    stats = load.stats
+    official, before = known.official.get(stats.day - DAY), known.loads.get(stats.day - DAY)
+    if official and known.agrees(stats):
         return official
     if before and not (before.overridden or load.overridden):
-        return before.receipt.figures.totals
+        return before.stats.figures.totals
     return None

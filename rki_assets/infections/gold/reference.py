@@ -10,7 +10,7 @@ from rki_assets.infections.gold.columns import REGION, level
 from rki_assets.infections.gold.kinds import BOTH_FORMATS
 from rki_assets.infections.schemas import AGE_GROUPS, ALL
 from rki_assets.reference import regions
-from rki_assets.storage import tables
+from rki_assets.storage.derived import Derived
 from rki_assets.storage.tables import Count, Day, Real, Table, Text, described, one_of, optional
 
 
@@ -69,7 +69,11 @@ CREATE OR REPLACE MACRO meta.groups_on(day) AS TABLE
     files=BOTH_FORMATS,
     order="ALL",
 )
-FRAMES: dict[Table, Callable[[], pd.DataFrame]] = {
-    REGIONS: lambda: tables.to_frame(Regions, regions.regions()),
-    POPULATION: lambda: tables.to_frame(Population, regions.population()),
+ROWS: dict[Table, Callable[[], pd.DataFrame]] = {
+    REGIONS: regions.regions,
+    POPULATION: regions.population,
 }
+DERIVED = [
+    Derived(REGIONS, [], lambda *_: regions.regions()),
+    Derived(POPULATION, [], lambda *_: regions.population()),
+]

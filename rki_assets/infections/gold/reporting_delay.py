@@ -4,7 +4,7 @@ from pandera.pandas import DataFrameModel
 
 from rki_assets.infections import silver
 from rki_assets.infections.gold import reference, revisions
-from rki_assets.infections.gold.kinds import BOTH_FORMATS, NewestOnly, stored_macro
+from rki_assets.infections.gold.kinds import BOTH_FORMATS, newest_only
 from rki_assets.storage.tables import (
     BigCount,
     Count,
@@ -115,6 +115,4 @@ CREATE OR REPLACE MACRO gold.reporting_delay_as_of(day) AS TABLE
     files=BOTH_FORMATS,
     order="county_id",
 )
-REPORTING_DELAY = NewestOnly(
-    TABLE, [revisions.TABLE, silver.INFECTIONS, reference.REGIONS], stored_macro(TABLE)
-)
+REPORTING_DELAY = newest_only(TABLE, [revisions.TABLE, silver.HISTORY, reference.REGIONS])

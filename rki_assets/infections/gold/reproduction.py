@@ -8,9 +8,8 @@ from pandera.pandas import DataFrameModel
 
 from rki_assets.infections.gold import incidence
 from rki_assets.infections.gold.columns import STATE_OR_COUNTRY
-from rki_assets.infections.gold.kinds import BOTH_FORMATS, NewestOnly
-from rki_assets.storage import builds
-from rki_assets.storage.sql import literal
+from rki_assets.infections.gold.kinds import BOTH_FORMATS, newest_only
+from rki_assets.storage.sql import first_row, literal
 from rki_assets.storage.tables import Day, Real, Table, Text, described, optional
 
 _GENERATION_DAYS = 4
@@ -42,8 +41,8 @@ def seven_day_r(cases: pd.Series) -> pd.Series:
     return week / earlier_week.where(earlier_week > 0)
 
 
-def _as_of(db: DuckDBPyConnection, day: date) -> pd.DataFrame:
-    is_stored = max(builds.built_from(db, incidence.TABLE.name), default=None) == day
+def as_of(db: DuckDBPyConnection, day: date) -> pd.DataFrame:
+    is_stored = first_row(db, "SELECT max(reporting_date) + 1 FROM gold.incidence") == (day,)
     source = "gold.incidence" if is_stored else f"gold.incidence_as_of({literal(day)})"
     daily = db.sql(f"""
         SELECT region_id, reporting_date, cases FROM {source}
@@ -53,4 +52,4 @@ def _as_of(db: DuckDBPyConnection, day: date) -> pd.DataFrame:
     return daily.assign(r_7d_by_reporting_date=r.round(3))
 
 
-REPRODUCTION = NewestOnly(TABLE, [incidence.TABLE], _as_of)
+REPRODUCTION = newest_only(TABLE, [incidence.TABLE], as_of)

@@ -13,8 +13,9 @@ from rki_assets.infections.gold.columns import (
     PUBLISHED,
     REPORTED,
 )
-from rki_assets.infections.gold.kinds import ByPublication
+from rki_assets.infections.gold.kinds import replacing_days
 from rki_assets.infections.schemas import AGE_GROUPS, UNKNOWN
+from rki_assets.storage.derived import Changes, Derived, Update
 from rki_assets.storage.sql import one_of as among
 from rki_assets.storage.tables import (
     BigCount,
@@ -46,11 +47,12 @@ TABLE = Table(
     "gold.revisions",
     Revisions,
     """
+CREATE OR REPLACE MACRO meta.last_revised(day) AS TABLE
+    SELECT max(publication_date) AS newest FROM meta.builds
+    WHERE table_name = 'gold.revisions' AND source = 'covid' AND publication_date <= day::DATE;
+
 CREATE OR REPLACE MACRO meta.revised_on(day) AS (
-    SELECT meta.in_force(newest, day) FROM (
-        SELECT max(publication_date) AS newest FROM meta.builds
-        WHERE table_name = 'gold.revisions' AND publication_date <= day::DATE
-    )
+    SELECT meta.in_force(newest, day) FROM meta.last_revised(day)
 );
 
 -- The reporting days that a publication covers.
@@ -65,14 +67,18 @@ CREATE OR REPLACE MACRO meta.revisions_until(day) AS TABLE
 _CHANGES_AT_ONCE = 3_000_000
 
 
-def _affected(loaded: Sequence[date], changed: Collection[date]) -> list[date]:
+def affected(loaded: Sequence[date], changed: Collection[date]) -> list[date]:
+    """A day's changes depend on its own rows, and on those of the loaded day before."""
     following = {day for other in changed for day in loaded[bisect_right(loaded, other) :][:1]}
     return [day for day in loaded if day in changed or day in following]
 
 
-def _rows(
-    db: DuckDBPyConnection, loaded: Sequence[date], days: Sequence[date]
-) -> Iterator[pa.Table]:
+def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
+    days = affected(changes.days, changes.stale_days)
+    return replacing_days(changes, days, _pieces(db, days))
+
+
+def _pieces(db: DuckDBPyConnection, days: Sequence[date]) -> Iterator[pa.Table]:
     counts = f"""SELECT publication_date, count(*) FROM silver.changes
         WHERE {among("publication_date", days)} GROUP BY ALL ORDER BY 1"""
     piece: list[date] = []
@@ -103,15 +109,15 @@ def _net_changes(db: DuckDBPyConnection, days: Sequence[date]) -> pa.Table:
     """).to_arrow_table()
 
 
-def _wrong_totals(db: DuckDBPyConnection, days: Sequence[date], rows: str) -> Iterator[str]:
+def _wrong_totals(db: DuckDBPyConnection, rows: str) -> Iterator[str]:
     sums = f"SELECT publication_date, sum(cases), sum(deaths) FROM {rows} GROUP BY ALL"
     found = {day: (cases, deaths) for day, cases, deaths in db.execute(sums).fetchall()}
-    before, renewed = (0, 0), set(days)
+    before = (0, 0)
     for day, load in ledger.read(db).loads.items():
-        now = load.receipt.figures.totals
+        now = load.stats.figures.totals
         expected, before = (now.cases - before[0], now.deaths - before[1]), now
-        if day in renewed and found.get(day, (0, 0)) != expected:
+        if found.get(day, (0, 0)) != expected:
             yield f"On {day} cases and deaths change by {found.get(day)}, in bronze by {expected}."
 
 
-REVISIONS = ByPublication(TABLE, [silver.INFECTIONS], _rows, _affected, _wrong_totals)
+REVISIONS = Derived(TABLE, [silver.HISTORY], _update, _wrong_totals)

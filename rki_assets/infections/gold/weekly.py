@@ -3,8 +3,7 @@
 from pandera.pandas import DataFrameModel
 
 from rki_assets.infections.gold.columns import IN_FORCE, REGION, age_group, level
-from rki_assets.infections.gold.incidence import INPUTS, wrong_series_totals
-from rki_assets.infections.gold.kinds import NewestOnly, stored_macro
+from rki_assets.infections.gold.curves import curve
 from rki_assets.storage.tables import (
     BigCount,
     Count,
@@ -34,22 +33,16 @@ class Weekly(DataFrameModel):
     incidence: Real = optional("Cases per 100,000 people, to one decimal.")
 
 
-TABLE = Table(
-    "gold.weekly",
-    Weekly,
-    """
-CREATE OR REPLACE MACRO meta.revisions_by_week(day) AS TABLE
-    SELECT county_id, age_group, cases, deaths,
-        -- A subtraction is several times faster than date_trunc. 2019-12-30 was a Monday.
-        reporting_date - ((reporting_date - DATE '2019-12-30') % 7)::INTEGER AS week_start
-    FROM meta.revisions_until(day)
-    WHERE reporting_date >= DATE '2020-01-01' AND reporting_date < meta.revised_on(day);
-
-CREATE OR REPLACE MACRO meta.weekly_counts(day) AS TABLE
+def _weekly_counts(revisions: str) -> str:
+    # A subtraction is several times faster than date_trunc. 2019-12-30 was a Monday.
+    by_week = f"""(
+        SELECT county_id, age_group, cases, deaths,
+            reporting_date - ((reporting_date - DATE '2019-12-30') % 7)::INTEGER AS week_start
+        FROM {revisions})"""
+    return f"""
     SELECT county_id AS region_id, coalesce(age_group, 'all') AS age_group, week_start,
         sum(cases)::BIGINT AS cases, sum(deaths)::BIGINT AS deaths
-    FROM meta.revisions_by_week(day) AS known
-    GROUP BY county_id, week_start, ROLLUP (known.age_group)
+    FROM {by_week} AS known GROUP BY county_id, week_start, ROLLUP (known.age_group)
     UNION ALL
     SELECT region_id, coalesce(age_group, 'all'), week_start,
         sum(cases)::BIGINT, sum(deaths)::BIGINT
@@ -57,9 +50,18 @@ CREATE OR REPLACE MACRO meta.weekly_counts(day) AS TABLE
         SELECT unnest(['00', state_id]) AS region_id, * FROM (
             SELECT meta.state_of(county_id) AS state_id, age_group, week_start,
                 sum(cases) AS cases, sum(deaths) AS deaths
-            FROM meta.revisions_by_week(day) GROUP BY ALL
+            FROM {by_week} GROUP BY ALL
         )
-    ) GROUP BY region_id, week_start, ROLLUP (age_group);
+    ) GROUP BY region_id, week_start, ROLLUP (age_group)"""
+
+
+_COVERED = """meta.revisions_until(day)
+    WHERE reporting_date >= DATE '2020-01-01' AND reporting_date < meta.revised_on(day)"""
+TABLE = Table(
+    "gold.weekly",
+    Weekly,
+    f"""
+CREATE OR REPLACE MACRO meta.weekly_counts(day) AS TABLE {_weekly_counts(_COVERED)};
 
 CREATE OR REPLACE MACRO meta.weeks_before(day) AS TABLE
     SELECT week_start, isoyear(week_start)::INTEGER AS iso_year,
@@ -79,4 +81,25 @@ CREATE OR REPLACE MACRO gold.weekly_as_of(day) AS TABLE
 """,
     order="region_id, age_group, week_start",
 )
-WEEKLY = NewestOnly(TABLE, INPUTS, stored_macro(TABLE), wrong_series_totals)
+
+
+def _changed_rows(revisions: str, shown: str, newest: str) -> str:
+    """The weeks that were revised, and all from the one that was not complete."""
+    return f"""
+        WITH gains AS (
+            FROM ({_weekly_counts(revisions)}) UNION ALL
+            SELECT region_id, age_group, week_start, 0, 0
+            FROM meta.groups_on({newest}), meta.weeks_before({newest})
+            WHERE week_start + 7 > {shown}
+        )
+        SELECT *, meta.per_100k(cases, population) AS incidence FROM (
+            SELECT region_id, age_group, week_start, sum(COLUMNS('cases|deaths'))::BIGINT FROM (
+                FROM gains UNION ALL
+                SELECT region_id, age_group, week_start, cases, deaths
+                FROM gold.weekly SEMI JOIN gains USING (region_id, age_group, week_start)
+            ) GROUP BY ALL
+        ) JOIN meta.groups_on({newest}) USING (region_id, age_group)
+        JOIN meta.weeks_before({newest}) USING (week_start)"""
+
+
+WEEKLY = curve(TABLE, _changed_rows)

@@ -11,6 +11,7 @@ from duckdb import DuckDBPyConnection
 from pydantic import Field, PrivateAttr
 
 from rki_assets.checks import plain_failures
+from rki_assets.defs.io_managers.tables import FrameHandler, table_io_manager
 from rki_assets.errors import PlainError
 from rki_assets.recipes.parts.audit import NOTES
 from rki_assets.recipes.parts.inputs import InputFile, check_choices, input_files, read_files
@@ -19,7 +20,6 @@ from rki_assets.recipes.parts.rows import InputRows
 from rki_assets.recipes.wording import setting
 from rki_assets.storage import tables
 from rki_assets.storage.database import Database
-from rki_assets.storage.io_managers import duckdb_io_manager
 from rki_assets.tabular import Columns
 from rki_assets.writing.delimited import write_csv
 
@@ -46,11 +46,8 @@ class RecipeFolder(dg.ConfigurableIOManager):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        with (
-            Database(self.root / DATABASE_FILE) as self._database,
-            dg.build_init_resource_context(resources={"database": self._database}) as inner,
-        ):
-            self._tables = duckdb_io_manager(inner)
+        with Database(self.root / DATABASE_FILE) as self._database:
+            self._tables = table_io_manager(self._database, FrameHandler())
             yield self
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:

@@ -2,7 +2,7 @@
 
 from pandera.pandas import Field
 
-from rki_assets.nowcasting.versions import QUANTILES
+from rki_assets.models.versions import QUANTILES
 from rki_assets.series.gold.nowcasts import FINAL_AFTER, Estimate
 from rki_assets.storage.tables import Day, Real, Table, Truth
 

@@ -1,22 +1,20 @@
 """gold.indicator_nowcasts: where the newest values of the series will end up."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
-from importlib.metadata import version
-from itertools import pairwise, takewhile
-from typing import NamedTuple
+from itertools import pairwise
 
 import pandas as pd
 from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel, Field, dataframe_check
 
-from rki_assets.days import DAY
-from rki_assets.nowcasting.estimates import OtherStrataError, continued
-from rki_assets.nowcasting.versions import QUANTILES, WEEK
-from rki_assets.series.rki import RKI_SERIES
-from rki_assets.storage import tables
+from rki_assets.models.estimates import OtherStrataError, continued
+from rki_assets.models.versions import QUANTILES, WEEK
+from rki_assets.series.silver.shared_tables import HISTORY
+from rki_assets.storage.builds import Slice
+from rki_assets.storage.derived import Changes, Derived, Update, model_state
 from rki_assets.storage.intervals import every_version
-from rki_assets.storage.sql import has_table, literal
+from rki_assets.storage.sql import literal
 from rki_assets.storage.tables import Category, Day, Real, Table, optional
 
 NAME = "gold.indicator_nowcasts"
@@ -25,12 +23,9 @@ FINAL_AFTER = {"week": 34, "day": 40}
 WITHOUT_DELAYS = ("grippeweb", "wastewater")
 # gold.nowcast estimates the case file, from its daily counts.
 _NOT_ESTIMATED = (*WITHOUT_DELAYS, "covid")
-_OURS = ("covid", *(series.name for series in RKI_SERIES))
-# With what the model has learned by the last of its versions, a new one costs next to nothing.
-# A table that is lost only makes the next run start from the first version.
-_PROGRESS = "meta.nowcast_progress"
 # Bounds the memory of a first load.
 _VERSIONS_AT_ONCE = 100
+CODE = ("series/gold", "models", "reference")
 
 
 class Estimate(DataFrameModel):
@@ -68,88 +63,61 @@ class IndicatorNowcasts(Estimate):
 TABLE = Table(NAME, IndicatorNowcasts)
 
 
-class Renewal(NamedTuple):
-    """An indicator's rows from a publication day on. Without `versions` it is gone."""
-
-    indicator: str
-    since: date
-    rows: pd.DataFrame | None
-    versions: list[str]
-    learned: bytes | None
-
-
-def lagging(db: DuckDBPyConnection) -> list[str]:
-    """The indicators whose nowcasts are not those of the loaded versions."""
-    loaded, done = _loaded_versions(db), _done_versions(db)
-    return sorted(name for name in loaded | done if loaded.get(name) != done.get(name))
-
-
-def renewals(db: DuckDBPyConnection) -> Iterator[Renewal]:
-    """Those of each lagging indicator, in the model's types and in the order to write them."""
-    loaded, done = _loaded_versions(db), _done_versions(db)
-    for indicator in lagging(db):
-        if indicator in loaded:
-            yield from _renewals_of(db, indicator, loaded[indicator], done.get(indicator, []))
-        else:
-            yield Renewal(indicator, date.min, None, [], None)
-
-
-def where_copy_differs(db: DuckDBPyConnection, copy: str) -> str:
-    """A condition for the rows that an attached copy may lack, which spares comparing millions."""
-    ours, theirs = _loaded_versions(db), _loaded_versions(db, f"{copy}.")
-    conditions = [
-        f"indicator = {literal(name)} AND publication_date >= "
-        + literal(_first_difference(ours.get(name, []), theirs.get(name, []))[1])
-        for name in ours | theirs
-        if ours.get(name) != theirs.get(name)
-    ]
-    return f"({' OR '.join(conditions) or 'false'})"
-
-
-def write(db: DuckDBPyConnection, renewal: Renewal) -> None:
-    """Belongs in a transaction."""
-    indicator, since, rows, versions, learned = renewal
-    db.execute(
-        f"""CREATE TABLE IF NOT EXISTS {_PROGRESS}
-        (indicator VARCHAR, versions VARCHAR[], learned BLOB)"""
+def stale_rows(stale: Collection[Slice]) -> str:
+    """An estimate rests on all earlier versions, so a series' rows go from its first stale day."""
+    conditions = (
+        f"publication_date >= {literal(day)} AND indicator IN "
+        f"(SELECT indicator FROM gold.indicators WHERE series = {literal(series)})"
+        for series, day in _first_days(stale).items()
     )
-    db.execute(
-        f"DELETE FROM {NAME} WHERE indicator = ? AND publication_date >= ?", [indicator, since]
-    )
-    db.execute(f"DELETE FROM {_PROGRESS} WHERE indicator = ?", [indicator])
-    if rows is not None:
-        tables.insert_frame(db, NAME, rows)
-        db.execute(f"INSERT INTO {_PROGRESS} VALUES (?, ?, ?)", [indicator, versions, learned])
+    is_gone = "indicator NOT IN (SELECT indicator FROM gold.indicators)"
+    return f"({' OR '.join([*conditions, is_gone])})"
 
 
-def _renewals_of(
-    db: DuckDBPyConnection, indicator: str, loaded: list[str], done: list[str]
-) -> Iterator[Renewal]:
-    same, since = _first_difference(loaded, done)
-    period = db.execute("SELECT period FROM gold.indicators WHERE indicator = ?", [indicator])
-    final_after, learned = FINAL_AFTER[period.fetchall()[0][0]], None
-    if done and same == len(done):
-        saved = db.execute(f"SELECT learned FROM {_PROGRESS} WHERE indicator = ?", [indicator])
-        learned = saved.fetchall()[0][0]
+def _first_days(stale: Collection[Slice]) -> dict[str, date]:
+    return {at.source: at.day for at in sorted(stale, reverse=True)}
 
-    def estimate(
-        first: date, last: date, learned: bytes | None
-    ) -> tuple[pd.DataFrame, bytes | None]:
-        versions = _versions(db, indicator, first, last, final_after + WEEK)
-        return continued(versions, final_after, learned)
 
-    # Once even if versions were only taken away, to drop their rows.
-    for start in range(same, max(len(loaded), same + 1), _VERSIONS_AT_ONCE):
-        taken = loaded[: start + _VERSIONS_AT_ONCE]
-        last = date.fromisoformat(taken[-1][:10])
+def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
+    first_days, states = _first_days(changes.stale), dict[str, bytes | None]()
+    listed = f"""SELECT indicator, series, period FROM gold.indicators
+        WHERE series NOT IN {_NOT_ESTIMATED} ORDER BY 1"""
+
+    def pieces() -> Iterator[pd.DataFrame]:
+        for indicator, series, period in db.execute(listed).fetchall():
+            if series in first_days:
+                goes_on = changes.appended_to(series)
+                states[indicator] = model_state(db, NAME, indicator) if goes_on else None
+                days = [at.day for at in changes.wanted if at.source == series]
+                due = [day for day in days if day >= first_days[series]]
+                yield from _estimates(db, indicator, FINAL_AFTER[period], due, states)
+
+    return Update(pieces(), stale_rows(changes.stale), states)
+
+
+def _estimates(
+    db: DuckDBPyConnection,
+    indicator: str,
+    final_after: int,
+    days: list[date],
+    states: dict[str, bytes | None],
+) -> Iterator[pd.DataFrame]:
+    """Goes on from what the model has learned before these days, or else from the first version."""
+
+    def estimate(first: date, last: date, learned: bytes | None) -> pd.DataFrame:
+        versions = _versions(
+            db, indicator, first if learned else date.min, last, final_after + WEEK
+        )
+        rows, states[indicator] = continued(versions, final_after, learned)
+        return rows[rows["publication_date"].to_numpy().astype("datetime64[D]") >= first]
+
+    for start in range(0, len(days), _VERSIONS_AT_ONCE):
+        some = days[start : start + _VERSIONS_AT_ONCE]
         try:
-            rows, learned = estimate(since if learned else date.min, last, learned)
+            rows = estimate(some[0], some[-1], states[indicator])
         except OtherStrataError:
-            rows, learned = estimate(date.min, last, None)
-        rows = rows[rows["publication_date"].to_numpy().astype("datetime64[D]") >= since]
-        rows = rows.assign(indicator=indicator, **_rounded(rows))
-        yield Renewal(indicator, since, tables.to_frame(IndicatorNowcasts, rows), taken, learned)
-        since = last + DAY
+            rows = estimate(some[0], some[-1], None)
+        yield rows.assign(indicator=indicator, **_rounded(rows))
 
 
 def _versions(
@@ -173,33 +141,4 @@ def _rounded(rows: pd.DataFrame) -> dict[str, pd.Series]:
     return {name: rows[name].round(2).mask(is_small, rows[name].round(4)) for name in QUANTILES}
 
 
-def _first_difference(ours: list[str], theirs: list[str]) -> tuple[int, date]:
-    """How many versions are the same, and the day after those."""
-    same = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(ours, theirs, strict=False))))
-    return same, date.fromisoformat(ours[same - 1][:10]) + DAY if same else date.min
-
-
-def _loaded_versions(db: DuckDBPyConnection, database: str = "") -> dict[str, list[str]]:
-    """Each is named by its day, its bytes, and the release whose model estimates it.
-
-    A user's series also by the sum of its new values, as its code may change between runs.
-    """
-    query = f"""
-        SELECT indicator,
-            list(concat_ws(' ', publication_date, sha256, total, ?) ORDER BY publication_date)
-        FROM {database}gold.indicators JOIN {database}gold.series_publications USING (series)
-        LEFT JOIN (
-            SELECT indicator, valid_from AS publication_date,
-                sum(try_cast(value AS DECIMAL(30, 8))) AS total
-            FROM {database}silver.indicator_history SEMI JOIN (
-                FROM {database}gold.indicators WHERE series NOT IN {_OURS}
-            ) USING (indicator) GROUP BY ALL
-        ) USING (indicator, publication_date)
-        WHERE status = 'loaded' AND series NOT IN {_NOT_ESTIMATED} GROUP BY indicator"""
-    return dict(db.execute(query, [version("rki-assets")]).fetchall())
-
-
-def _done_versions(db: DuckDBPyConnection) -> dict[str, list[str]]:
-    if not has_table(db, _PROGRESS):
-        return {}
-    return dict(db.execute(f"SELECT indicator, versions FROM {_PROGRESS}").fetchall())
+NOWCASTS = Derived(TABLE, [HISTORY], _update, code=CODE)

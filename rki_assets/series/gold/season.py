@@ -1,14 +1,15 @@
 """gold.season: each indicator's newest whole period, and which way it is going."""
 
-import hashlib
 from typing import ClassVar
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel, Field
 
-from rki_assets.series.gold.nowcasts import FINAL_AFTER, WITHOUT_DELAYS, lagging
-from rki_assets.storage import builds
+from rki_assets.series.gold import nowcasts
+from rki_assets.series.gold.nowcasts import CODE, FINAL_AFTER, WITHOUT_DELAYS
+from rki_assets.series.silver.shared_tables import HISTORY
+from rki_assets.storage.derived import Changes, Derived
 from rki_assets.storage.tables import Day, Real, Table, Text
 
 NAME = "gold.season"
@@ -115,17 +116,8 @@ CREATE OR REPLACE MACRO {NAME}_as_of(day) AS TABLE
 TABLE = Table(NAME, Season, _STORED_SQL, files=("parquet", "csv"), order="indicator, region_id")
 
 
-def rows(db: DuckDBPyConnection) -> pa.Table:
+def _rows(db: DuckDBPyConnection, _: Changes) -> pa.Table:
     return db.sql(f"FROM {NAME}_as_of('9999-12-31') ORDER BY {TABLE.order}").to_arrow_table()
 
 
-def basis(db: DuckDBPyConnection) -> builds.Snapshot:
-    """One digest of all loaded versions, under the day of the newest."""
-    loaded = db.execute("""SELECT publication_date, series, sha256 FROM gold.series_publications
-        WHERE status = 'loaded' ORDER BY ALL""").fetchall()
-    digest = hashlib.sha256(repr([loaded, lagging(db), _STORED_SQL]).encode()).hexdigest()
-    return {loaded[-1][0]: digest} if loaded else {}
-
-
-def lags(db: DuckDBPyConnection) -> bool:
-    return bool(builds.changed_days(db, NAME, basis(db)))
+SEASON = Derived(TABLE, [HISTORY, nowcasts.TABLE], _rows, code=CODE)

@@ -1,0 +1,124 @@
+"""The assets after silver. None has partitions: each renews the slices that are stale."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any, cast
+
+import dagster as dg
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from rki_assets import checks
+from rki_assets.checks import MATCHES_SCHEMA, Claim, Finding
+from rki_assets.days import BERLIN
+from rki_assets.defs.resources import WarehouseParam
+from rki_assets.infections import gold, silver
+from rki_assets.infections.gold import publications
+from rki_assets.series import gold as series_gold
+from rki_assets.storage import builds, tables
+from rki_assets.storage.builds import WHOLE
+from rki_assets.storage.derived import Derived, Renewal, Update, stage
+from rki_assets.storage.sql import first_row
+from rki_assets.storage.tables import Table
+
+CARRIES_TOTALS = Claim("carries_totals", "Germany's cases and deaths add up to those of silver.")
+_SAMPLE_ROWS = 20_000
+
+
+def derived_asset(derived: Derived) -> dg.AssetsDefinition:
+    table, claims = derived.table, [CARRIES_TOTALS] if derived.wrong_totals else []
+    # The reference tables wait for silver too, or a run would take the writer's lock early.
+    inputs = derived.inputs or [silver.HISTORY]
+
+    @dg.asset(
+        **checks.table_asset(table.key, table.model, *claims),
+        deps=[silver.INFECTIONS.key if one is silver.HISTORY else one.key for one in inputs],
+        code_version=derived.code_version,
+    )
+    def renewed(database: WarehouseParam) -> checks.Events:
+        with checks.plain_failures():
+            db = database.connection
+            changes = derived.changes(db)
+            result = derived.compute(db, changes) if changes else Update([], "false")
+            if isinstance(result, Update):
+                from_scratch = changes and not changes.built
+                update = replace(result, outdated="true") if from_scratch else result
+                renewal, findings, metadata = _staged(db, derived, update)
+            else:
+                frame = tables.to_frame(table.model, result)
+                renewal, findings = (
+                    Renewal(frame=frame),
+                    [checks.matches_schema(table.model, frame)],
+                )
+                metadata = checks.preview(frame)
+            if any(finding.blocks for finding in findings):
+                # The fault may lie in stored rows, so the next run starts from scratch.
+                builds.make_stale(db, [WHOLE], table.name)
+            if changes:
+                noted = {at: changes.wanted.get(at) for at in changes.stale}
+                whole = derived.whole(metadata[checks.ROW_COUNT])
+                renewal = replace(renewal, builds=noted | {WHOLE: whole})
+            metadata["publications_renewed"] = len(changes.stale) if changes else 0
+            yield from checks.audited(renewal, findings, metadata)
+
+    return cast(dg.AssetsDefinition, renewed)
+
+
+def _staged(
+    db: DuckDBPyConnection, derived: Derived, update: Update
+) -> tuple[Renewal, list[Finding], dict[str, Any]]:
+    """Pandera sees every new row. The totals are those of the table as it is about to be."""
+    table = derived.table
+    staged, violations = stage(db, table, update.pieces)
+    outdated = update.outdated.format(new=staged)
+    rows = f"(FROM {staged} UNION ALL FROM {table.name} WHERE NOT ({outdated}))"
+    findings = [MATCHES_SCHEMA.with_problems(*violations)]
+    if derived.wrong_totals:
+        findings.append(CARRIES_TOTALS.with_problems(*derived.wrong_totals(db, rows)))
+    metadata = checks.preview(*_first_rows(db, table, rows, checks.PREVIEW_ROWS))
+    metadata["rows_written"] = first_row(db, f"SELECT count(*) FROM {staged}")[0]
+    return Renewal(staged=staged, outdated=outdated, states=update.states), findings, metadata
+
+
+def view_asset(table: Table, *deps: list[str]) -> dg.AssetsDefinition:
+    """For rows that an earlier asset has audited and stored. It tests what is read back."""
+
+    @dg.asset(**checks.table_asset(table.key, table.model), deps=deps)
+    def read_back(database: WarehouseParam) -> checks.Events:
+        with checks.plain_failures():
+            sample, count = _first_rows(database.connection, table, table.name, _SAMPLE_ROWS)
+            findings = [checks.matches_schema(table.model, sample)]
+            yield from checks.audited(Renewal(), findings, checks.preview(sample, count))
+
+    return cast(dg.AssetsDefinition, read_back)
+
+
+def _first_rows(
+    db: DuckDBPyConnection, table: Table, rows: str, limit: int
+) -> tuple[pd.DataFrame, int]:
+    """And the number of all rows."""
+    first = db.sql(f"FROM {rows} LIMIT {limit}").to_arrow_table()
+    return tables.to_frame(table.model, first), first_row(db, f"SELECT count(*) FROM {rows}")[0]
+
+
+@dg.asset(
+    **checks.table_asset(publications.TABLE.key, publications.Publications),
+    deps=[silver.INFECTIONS.key],
+    # RKI's file is out by 07:40 on 95% of days, and the sensor collects stragglers.
+    freshness_policy=dg.FreshnessPolicy.cron(
+        deadline_cron="0 12 * * *", lower_bound_delta=timedelta(hours=12), timezone=BERLIN.key
+    ),
+)
+def tried_days(database: WarehouseParam) -> checks.Events:
+    with checks.plain_failures():
+        db, folder = database.connection, database.folder
+        renewal = Renewal(publications.wanted(db, folder), frame := publications.frame(db, folder))
+        findings = [checks.matches_schema(publications.Publications, frame)]
+        yield from checks.audited(renewal, findings, checks.preview(frame))
+
+
+ASSETS = [
+    view_asset(silver.COMPLETE, silver.INFECTIONS.key),
+    tried_days,
+    *map(derived_asset, [*gold.DERIVED, *series_gold.DERIVED]),
+]

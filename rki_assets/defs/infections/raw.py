@@ -1,0 +1,88 @@
+"""raw/infections: a day's file, as the source serves it."""
+
+from contextlib import suppress
+from datetime import date
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+
+from rki_assets import checks
+from rki_assets.checks import STATUS, Claim
+from rki_assets.defs.infections.common import ON_PARSE_QUEUE, layer_asset, loading_config
+from rki_assets.defs.resources import SettingsParam, StagingParam, WarehouseParam
+from rki_assets.errors import PlainError
+from rki_assets.infections import ledger
+from rki_assets.infections.bronze.parse import SPELLINGS
+from rki_assets.infections.raw import fetching
+from rki_assets.infections.raw.source import Source
+from rki_assets.infections.schemas import Bronze
+from rki_assets.runs.planner import BACKFILL_TAG
+from rki_assets.sources.download import NotPublishedError
+from rki_assets.storage import tables
+from rki_assets.tabular import DelimitedFile
+
+IS_PUBLISHED = Claim("is_published", "The source has a file for this day.", blocking=False)
+NOT_PUBLISHED_TAG = "rki/not_published"
+_BACKFILL_TAGS = {"dagster/backfill", BACKFILL_TAG}
+_COLUMNS = [column._replace(sql_type="text") for column in tables.columns(Bronze)]
+
+
+@dg.asset(
+    **layer_asset("raw", "csv", _COLUMNS, IS_PUBLISHED),
+    io_manager_key="raw_io_manager",
+    output_required=False,
+    op_tags=ON_PARSE_QUEUE,
+)
+def raw_infections(
+    context: dg.AssetExecutionContext,
+    settings: SettingsParam,
+    staging: StagingParam,
+    database: WarehouseParam,
+) -> checks.Events:
+    """One day's COVID-19 case file, byte for byte, with its sha256, size, origin and licence.
+
+    Each file restates the whole pandemic. A day for which the source has no file stays missing.
+    """
+    day, source = date.fromisoformat(context.partition_key), Source(settings.source)
+    is_backfill = bool(context.run.tags.keys() & _BACKFILL_TAGS)
+    with checks.plain_failures():
+        if is_backfill:
+            source.check_serves_many_days()
+        if not loading_config(context).force:
+            with database:
+                is_loaded = day in ledger.read(database.connection).loads
+            if is_loaded:
+                yield from checks.audited(None, [IS_PUBLISHED.with_problems()], {})
+                return
+    try:
+        download = fetching.fetch(settings.folder, source, day, staging)
+    except NotPublishedError as error:
+        reason = f"{error} Looked in {source}."
+        yield IS_PUBLISHED.with_problems(reason).result()
+        context.instance.add_run_tags(context.run.run_id, {NOT_PUBLISHED_TAG: str(day)})
+        # The UI shows the warning. A program that asks for a single day needs a failure.
+        if not (is_backfill or "dagster/from_ui" in context.run.tags):
+            raise dg.Failure(reason, {STATUS: "missing"}, allow_retries=False) from None
+    except (PlainError, OSError) as error:
+        raise dg.Failure(str(error), {STATUS: fetching.absence_kind(error)}) from None
+    else:
+        file = download.file
+        metadata = file.model_dump(include={"sha256", "size", "origin", "licence", "simulated"})
+        metadata |= {"path": dg.MetadataValue.path(file.path(settings.folder))}
+        found = [IS_PUBLISHED.with_problems()]
+        yield from checks.audited(download, found, metadata | _preview(download.path))
+
+
+def _preview(path: Path) -> dict[str, Any]:
+    # A bad file gets no preview. Bronze says what is wrong with it.
+    with suppress(PlainError, OSError):
+        file = DelimitedFile(path, [column.name for column in _COLUMNS], spellings=SPELLINGS)
+        positions, width = file.header.positions, len(file.header.names)
+        first = [row.cells for row in islice(file.rows(), checks.PREVIEW_ROWS)]
+        whole = [cells for cells in first if len(cells) == width]
+        frame = pd.DataFrame({name: [row[at] for row in whole] for name, at in positions.items()})
+        return {"preview": checks.preview(frame)["preview"]}
+    return {}

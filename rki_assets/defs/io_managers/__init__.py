@@ -1,0 +1,1 @@
+"""The IO managers: files for raw, bronze and published/, and DuckDB for the tables."""

@@ -1,0 +1,108 @@
+"""Nowcasts for a table of versions."""
+
+import io
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from rki_assets.errors import PlainError
+from rki_assets.models import offices
+from rki_assets.models.model import MIN_ERRORS, Nowcaster
+from rki_assets.models.versions import (
+    DAYS,
+    QUANTILES,
+    WEEK,
+    Floats,
+    Strata,
+    by_publication,
+    checked_versions,
+    day_numbers,
+    number_strata,
+    strata_of,
+)
+
+TOO_LITTLE_HISTORY = (
+    f"Too little history: fewer than {MIN_ERRORS} earlier estimates for dates of this age have "
+    "been checked against the version a week later."
+)
+# Holidays from six days before a date to three after it hold up its reports.
+_HOLIDAYS_BEFORE, _HOLIDAYS_AFTER = 6, 3
+
+
+class OtherStrataError(Exception):
+    """What was learned is about other strata, so the versions must be taken from the start."""
+
+
+def nowcast(versions: pd.DataFrame, final_after: int) -> pd.DataFrame:
+    """Estimates where each value will stand `final_after` days after its date.
+
+    `versions` has `publication_date`, `date` and `value`, and lists for each publication all its
+    values, changed or not. `region_id` and `age_group`, if present, are strata.
+
+    Returns a row for each value that is not final yet: the strata, `publication_date`, `date`,
+    `reported` and seven quantiles. Where history is too short these are NaN, and `reason` says so.
+    A row depends on no later publication.
+    """
+    return continued(versions, final_after, None)[0]
+
+
+def continued(
+    versions: pd.DataFrame, final_after: int, learned: bytes | None
+) -> tuple[pd.DataFrame, bytes | None]:
+    """As `nowcast`, going on from what an earlier call has `learned`, which it returns anew."""
+    frame = checked_versions(versions, final_after)
+    if (frame["value"] < 0).any():
+        raise PlainError("The versions hold a negative value. Give totals, not their changes.")
+    ages = day_numbers(frame["publication_date"]) - day_numbers(frame["date"])
+    is_recent = (ages >= -WEEK) & (ages <= final_after + WEEK)
+    frame, ages = frame[is_recent], ages[is_recent]
+
+    quantiles = np.empty((len(frame), len(QUANTILES)))
+    if len(frame):
+        strata = number_strata(frame)
+        first = frame["date"].min()
+        holidays = _holidays_around(
+            first.date(), frame["date"].max().date(), [region for region, _ in strata.keys]
+        )
+        first_number = (first.date() - date(1970, 1, 1)).days
+        nowcaster = Nowcaster(strata.parents, final_after)
+        if learned:
+            _restore(nowcaster, strata, learned)
+        for version, rows, columns in by_publication(frame, strata):
+            estimated = nowcaster.take(version, holidays[:, version.dates - first_number])
+            quantiles[rows] = estimated[strata.of_row[rows], columns]
+        learned = _saved(nowcaster, strata)
+
+    nowcasts = frame.rename(columns={"value": "reported"}).assign(
+        **dict(zip(QUANTILES, quantiles.T, strict=True)),
+        reason=np.array([None, TOO_LITTLE_HISTORY])[np.isnan(quantiles[:, 0]).astype(int)],
+    )
+    order = [*strata_of(frame), *DAYS]
+    return nowcasts[ages < final_after].sort_values(order, ignore_index=True), learned
+
+
+def _saved(nowcaster: Nowcaster, strata: Strata) -> bytes:
+    file = io.BytesIO()
+    np.savez_compressed(
+        file, strata=np.array(strata.keys), allow_pickle=False, **nowcaster.memory()
+    )
+    return file.getvalue()
+
+
+def _restore(nowcaster: Nowcaster, strata: Strata, learned: bytes) -> None:
+    memory = dict(np.load(io.BytesIO(learned)))
+    if not np.array_equal(memory["strata"], strata.keys):
+        raise OtherStrataError
+    nowcaster.remember(memory)
+
+
+def _holidays_around(first: date, last: date, regions: list[str]) -> Floats:
+    """By (stratum, date). A region that names no state gets the mix of all their calendars."""
+    before, after = timedelta(_HOLIDAYS_BEFORE + 1), timedelta(_HOLIDAYS_AFTER)
+    so_far = offices.office_calendar(first - before, last + after)[1].cumsum(axis=0)
+    span = (before + after).days
+    around = so_far[span:] - so_far[:-span]
+    states = {f"{at + 1:02d}": around[:, at] for at in range(len(offices.STATE_CODES))}
+    mixed = (around * offices.STATE_SHARES).sum(axis=1)
+    return np.array([states.get(region[:2], mixed) for region in regions], dtype=float)

@@ -1,0 +1,64 @@
+"""The edition that publishing would make now, and whether published/ holds it already."""
+
+from dataclasses import replace
+
+from duckdb import DuckDBPyConnection
+
+from rki_assets import days
+from rki_assets.infections import ledger
+from rki_assets.series.silver import shared_tables as series
+from rki_assets.storage import builds
+from rki_assets.storage.edition import (
+    Edition,
+    fingerprint_of,
+    is_whole,
+    read_edition,
+    standing_edition,
+)
+from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.sql import first_row
+
+
+def next_edition(folder: DataFolder, db: DuckDBPyConnection) -> Edition:
+    known = ledger.read(db)
+    rows = {
+        str(day): fingerprint_of(load.stats.figures.fingerprint)
+        for day, load in known.loads.items()
+    }
+    contents = builds.digest(
+        builds.code_version("publishing", "report"),
+        first_row(db, "SELECT md5(string_agg(b::VARCHAR ORDER BY b)) FROM meta.builds b"),
+        # A user's accepting a version, or a new title, changes no value and no build.
+        db.execute(f"FROM {series.VERDICTS.name} ORDER BY ALL").fetchall(),
+        db.execute(f"FROM {series.INDICATORS.name} ORDER BY ALL").fetchall(),
+        bool(known.loads) and days.has_ended(max(known.loads)),
+        [
+            (name, first_row(db, f"SELECT count(*), sum(hash(t)) FROM {name} t"))
+            for name in shared_tables(db)
+        ],
+    )
+    before, edition = (
+        standing_edition(folder),
+        Edition(1, rows, contents, series.version_counts(db)),
+    )
+    if before is None:
+        return edition
+    is_new = before.rows != rows or bool(edition.series_changed_since(before))
+    return replace(edition, version=before.version + is_new)
+
+
+def shared_tables(db: DuckDBPyConnection) -> list[str]:
+    """The user's own tables that are to be published."""
+    query = """SELECT name FROM meta.shared_tables SEMI JOIN duckdb_tables()
+        ON lower(name) = lower(schema_name || '.' || table_name)
+            AND database_name = current_database()
+        ORDER BY 1"""
+    return [name for (name,) in db.execute(query).fetchall()]
+
+
+def is_current(folder: DataFolder, db: DuckDBPyConnection) -> bool:
+    return is_published(folder, next_edition(folder, db))
+
+
+def is_published(folder: DataFolder, edition: Edition) -> bool:
+    return edition == read_edition(folder.published) and is_whole(folder.published)

@@ -1,0 +1,136 @@
+"""Reads a version's file into the table that its series' model describes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rki_assets.errors import BadFileError
+from rki_assets.storage import tables
+from rki_assets.tabular import AmbiguousValueError, DateReader, DelimitedFile, read_numbers
+
+# RKI's largest series has 5 MB.
+MAX_BYTES = 64 << 20
+TOO_LARGE = f"The file is larger than a series' limit of {MAX_BYTES >> 20} MiB."
+_MISSING = pa.array(["", "na", "n/a", "nan", "inf", "-inf", "#n/a", "#nv"])
+_MAY_BE_GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
+
+
+def read(path: Path, model: tables.Model) -> pa.Table:
+    """The model's columns that the file has. Raises `BadFileError`."""
+    columns, types = model.to_schema().columns, tables.arrow_schema(model)
+    required = [name for name, column in columns.items() if column.required]
+    file = DelimitedFile(path, required, [name for name in columns if name not in required])
+    pieces = list(_texts(file))
+    if not sum(map(len, pieces)):
+        raise BadFileError("The file has a header and no rows.")
+    texts = pa.concat_tables(pieces).unify_dictionaries().combine_chunks()
+    table = pa.table(
+        {
+            name: _typed(name, texts[name].chunk(0), types.field(name).type)
+            for name in texts.column_names
+        }
+    )
+    if found := tables.violations(model, as_frame(table)):
+        raise BadFileError(" ".join(f"{violation}." for violation in found))
+    return table
+
+
+def as_frame(table: pa.Table) -> pd.DataFrame:
+    frame: pd.DataFrame = table.to_pandas(
+        types_mapper=lambda type_: None if type_ == tables.CATEGORY else pd.ArrowDtype(type_),
+        use_threads=False,
+    )
+    return frame
+
+
+def _texts(file: DelimitedFile) -> Iterator[pa.Table]:
+    header, size = file.header, 0
+    types = dict.fromkeys(header.positions, tables.CATEGORY)
+    for block in file.blocks():
+        size += len(block.data)
+        if size > MAX_BYTES:
+            raise BadFileError(TOO_LARGE)
+        table = file.columns_in(block, types)
+        # A row of bare separators is blank, which only the exact reader knows.
+        if table is None or all(map(_has_blank, table.columns)):
+            rows = list(file.rows_in(block))
+            for line, cells in rows:
+                if len(cells) != len(header.names):
+                    raise BadFileError(
+                        f"Line {line} has {len(cells)} cells instead of {len(header.names)}: "
+                        "the file is cut or damaged."
+                    )
+            columns = {
+                name: [row.cells[at] for row in rows] for name, at in header.positions.items()
+            }
+            table = pa.table(columns, pa.schema(types))
+        yield table
+
+
+def _has_blank(column: pa.ChunkedArray) -> bool:
+    return any(
+        pc.any(pc.equal(pc.utf8_trim_whitespace(chunk.dictionary), "")).as_py()
+        for chunk in column.chunks
+    )
+
+
+def _typed(name: str, column: pa.DictionaryArray, type_: pa.DataType) -> pa.Array:
+    """Converts each distinct text once."""
+    texts = pc.utf8_trim_whitespace(column.dictionary)
+    texts = pc.if_else(
+        pc.is_in(pc.utf8_lower(texts), _MISSING), pa.scalar(None, pa.string()), texts
+    )
+    try:
+        if type_ == tables.CATEGORY:
+            values = texts.dictionary_encode()
+        elif pa.types.is_date(type_):
+            values = _days(texts)
+        elif pa.types.is_string(type_):
+            values = texts
+        else:
+            values = _numbers(texts, whole=pa.types.is_integer(type_)).cast(type_)
+    except (BadFileError, pa.ArrowInvalid) as error:
+        raise BadFileError(f"In the column {name}, {str(error).rstrip('.')}.") from None
+    return values.take(column.indices)
+
+
+def _days(texts: pa.Array) -> pa.Array:
+    try:
+        return texts.cast(pa.date32())
+    except pa.ArrowInvalid:
+        days = DateReader().read(texts.drop_null().to_pylist())
+    for text, day in days.items():
+        if day is None:
+            raise BadFileError(f"{text!r} is not a date")
+    return pa.array([days.get(text) for text in texts.to_pylist()], pa.date32())
+
+
+def _numbers(texts: pa.Array, whole: bool) -> pa.Array:
+    pointed = texts.filter(pc.match_substring(texts, "."))
+    # 3.858 beside 969 may be a German spreadsheet's 3858. Beside 0.5 it cannot be.
+    if not len(pointed) or not pc.all(pc.match_substring_regex(pointed, _MAY_BE_GROUPED)).as_py():
+        try:
+            numbers = texts.cast(pa.float64())
+            return pc.if_else(pc.is_finite(numbers), numbers, None)
+        except pa.ArrowInvalid:
+            pass
+    distinct = texts.drop_null().to_pylist()
+    readings = [read_numbers(distinct, mark) for mark in ".,"]
+    unread = [
+        [text for text, value in reading.items() if value is None or (whole and value % 1)]
+        for reading in readings
+    ]
+    if all(unread):
+        kind = "whole number" if whole else "number"
+        raise BadFileError(f"{min(unread, key=len)[0]!r} is not a {kind} like the others")
+    one, *other = (reading for reading, left in zip(readings, unread, strict=True) if not left)
+    for text in distinct if other else ():
+        if one[text] != other[0][text]:
+            raise AmbiguousValueError(
+                text, f"is ambiguous: it could be {one[text]} or {other[0][text]}"
+            )
+    floats = {text: float(value) for text, value in one.items() if value is not None}
+    return pa.array([floats.get(text) for text in texts.to_pylist()], pa.float64())

@@ -1,0 +1,1 @@
+"""Raw: each version as its source served it, and a log of what was fetched."""

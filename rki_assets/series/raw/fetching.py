@@ -1,0 +1,96 @@
+"""Finds the versions that a shelf lacks, downloads them, and keeps them."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from rki_assets.errors import PlainError
+from rki_assets.series.declaration import Series
+from rki_assets.series.raw.origins import Origin, Served
+from rki_assets.series.raw.shelf import SIMULATED, Entry, Look, Shelf
+from rki_assets.sources.progress import progress_bar
+from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.staging import lock, move_into_place
+
+
+@dataclass(frozen=True)
+class Downloads:
+    """Raw's output: log entries, whose files lie in a staging folder."""
+
+    series: str
+    entries: list[Entry]
+    staging: Path
+
+
+def look(
+    series: Series, shelf: Shelf, origin: Origin, since: date | None = None, force: bool = False
+) -> dict[date, str]:
+    """The versions to fetch, with their stamps."""
+    stamps = origin.stamps(series)
+    shelf.note(Look(newest_offered=max(stamps)))
+    held = {day: entries[-1] for day, entries in shelf.entries().items()}
+    if since is None and origin.is_remote and series.first_load_days:
+        start = date.fromordinal(max(stamps).toordinal() - series.first_load_days + 1)
+        since = min([start, *held])
+    at_hand = {day: one.stamp for day, one in held.items() if one.problem or shelf.file_of(one)}
+    return {
+        day: stamp
+        for day, stamp in sorted(stamps.items())
+        if day >= (since or date.min) and (force or at_hand.get(day) != stamp)
+    }
+
+
+def fetch(
+    series: Series,
+    shelf: Shelf,
+    origin: Origin | None,
+    staging: Path,
+    since: date | None = None,
+    force: bool = False,
+) -> Downloads:
+    """Notes a source that fails, and raises its error."""
+    downloads = Downloads(series.name, [], staging / series.name)
+    downloads.staging.mkdir(exist_ok=True)
+    try:
+        if origin and origin.has(series) and (wanted := look(series, shelf, origin, since, force)):
+            served = origin.files(series, wanted, downloads.staging)
+            title = f"Fetching {series.name}"
+            for one in progress_bar(iterable=served, desc=title, total=len(wanted), unit=" files"):
+                downloads.entries.append(entry := _entry(series, origin, one, wanted[one.day]))
+                if entry.file:
+                    (downloads.staging / entry.file).write_bytes(one.content)
+        held = [entries[0] for entries in shelf.entries().values()]
+        if len({entry.simulated for entry in (*held, *downloads.entries)}) > 1:
+            raise PlainError(
+                f"Simulated and real versions of {series.name} cannot share a data folder. "
+                "Set RKI_DATA_DIR to another one."
+            )
+    except PlainError as error:
+        shelf.note(Look(problem=str(error)))
+        raise
+    return downloads
+
+
+def keep(folder: DataFolder, downloads: Downloads) -> None:
+    shelf = Shelf(folder, downloads.series)
+    with lock(folder.root, f"raw-{shelf.series}"):
+        for entry in downloads.entries:
+            if entry.file:
+                move_into_place(downloads.staging / entry.file, shelf.path / entry.file)
+            shelf.log(entry)
+
+
+def _entry(series: Series, origin: Origin, served: Served, stamp: str) -> Entry:
+    simulated = SIMULATED in served.name.lower()
+    sha256 = None if served.problem else hashlib.sha256(served.content).hexdigest()
+    return Entry(
+        publication_date=served.day,
+        stamp=stamp,
+        source=origin.describe(series),
+        licence="CC0-1.0" if simulated else series.licence,
+        simulated=simulated,
+        file=sha256 and f"{served.day}_{sha256[:12]}{''.join(Path(served.name).suffixes)}",
+        sha256=sha256,
+        problem=served.problem,
+    )

@@ -1,0 +1,78 @@
+"""The Pandera models of the tables that all series share."""
+
+from typing import ClassVar
+
+import pandas as pd
+from pandera.pandas import DataFrameModel, Field, dataframe_check
+
+from rki_assets.storage.tables import BigCount, Category, Day, Real, Text, Truth, optional
+
+_SHA256 = r"^[0-9a-f]{64}$"
+
+
+class Values(DataFrameModel):
+    """One row is a value in the newest version of its series. A missing value has no row.
+
+    `silver.indicators_as_of(day)` gives the same for each series' last version on or before
+    that day. Age bands differ between series, and some overlap: never add them up.
+    """
+
+    indicator: Category = Field(description="The measure; see gold.indicators.")
+    region_id: Category = Field(
+        description="00 for Germany, two digits for a state, `unknown`, or GrippeWeb's `north`, "
+        "`middle`, `south` and `east`."
+    )
+    age_group: Category = Field(description="`all`, `unknown`, or a band such as A00-A04 or A60+.")
+    date: Day = Field(description="The Sunday that ends the ISO week, or the file's own date.")
+    value: Real = Field(description="In the indicator's unit.")
+    is_partial: Truth = Field(description="Whether the period was not over when it was published.")
+
+
+class IndicatorHistory(Values):
+    """One row is a value, for as long as the versions of its series left it unchanged."""
+
+    valid_from: Day = Field(description="The version in which the row appeared.")
+    valid_to: Day = optional("The first loaded version in which it is gone; empty if none.")
+
+    @dataframe_check
+    @classmethod
+    def ends_after_it_begins(cls, frame: pd.DataFrame) -> bool:
+        return not (frame.valid_to <= frame.valid_from).any()
+
+
+class Indicators(DataFrameModel):
+    """One row is an indicator that some loaded version has."""
+
+    indicator: Text = Field(description="Its name in silver.indicators.", unique=True)
+    series: Text = Field(description="The series it is of; `covid` is the case history.")
+    title: Text = Field(description="What it measures.")
+    unit: Text = Field(description="The unit of its values.")
+    period: Text = Field(description="How often it has a value.", isin=["week", "day"])
+    licence: Text = Field(description="The licence of its source, as an SPDX identifier.")
+    doi: Text = optional("The DOI by which to cite its source.")
+    credit: Text = Field(description="Who publishes its source, and under which title.")
+    url: Text = optional("Where its source is published; empty if simulated.")
+    simulated: Truth = Field(description="Whether its values are simulated and not RKI's.")
+
+
+class SeriesPublications(DataFrameModel):
+    """One row is a version of a series that was tried."""
+
+    series: Text = Field(description="The series; `covid` is the case history.")
+    publication_date: Day = Field(description="The day after which the version is named.")
+    status: Text = Field(description="The outcome.", isin=["loaded", "refused", "missing"])
+    reason: Text = optional("Why it is not loaded, was doubted, or had a replacement refused.")
+    sha256: Text = optional("Of the loaded file, or else the refused one.", str_matches=_SHA256)
+    row_count: BigCount = optional("Rows in the loaded file.", gt=0)
+    newest_date: Day = optional("The last date for which the loaded file has a value.")
+    accepted_implausible: Truth = Field(description="Whether a user overrode a refusal.")
+    simulated: Truth = Field(description="Whether the file is simulated and not RKI's.")
+    tried_sha256: Text = optional("Of the file last served for that day.", str_matches=_SHA256)
+    override_asked: Truth = Field(description="Whether a user asked to accept that file.")
+    failed_check: Text = optional(
+        "Why that file is not loaded; only the second can be overridden.",
+        isin=["matches_schema", "is_plausible"],
+    )
+
+    class Config:
+        unique: ClassVar = ["series", "publication_date"]

@@ -1,0 +1,1 @@
+"""Silver: the plausible versions of all series, as intervals in one table."""

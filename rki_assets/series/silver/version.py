@@ -1,0 +1,90 @@
+"""A version's values as two sorted arrays, which are quick to compare with another's."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rki_assets.errors import BadFileError
+from rki_assets.series.declaration import Rows
+from rki_assets.series.grid import Grid, Integers, Reals, numbered_day
+
+# A key is a stratum's number, followed by this many bits of days since 1970.
+DAY_BITS = 16
+
+
+def days_of(keys: Integers) -> Integers:
+    return keys & ((1 << DAY_BITS) - 1)
+
+
+class Stratum(NamedTuple):
+    indicator: str
+    region_id: str
+    age_group: str
+
+
+class KeyedValues(NamedTuple):
+    keys: Integers
+    values: Reals
+
+    def places_in(self, other: "KeyedValues") -> tuple[Integers, NDArray[np.bool_]]:
+        """For each of our keys, its place in the other version, and whether it is there."""
+        if not len(other.keys):
+            return np.zeros_like(self.keys), np.zeros(len(self.keys), bool)
+        places = np.searchsorted(other.keys, self.keys).clip(max=len(other.keys) - 1)
+        return places, other.keys[places] == self.keys
+
+
+class StratumNumbers:
+    """Numbers strata as they turn up. The numbers last for one load and are never stored."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[str, str, str], int] = {}
+        self.listed: list[Stratum] = []
+
+    def number(self, *stratum: str) -> int:
+        indicator, region_id, age_group = stratum
+        number = self._numbers.setdefault((indicator, region_id, age_group), len(self.listed))
+        if number == len(self.listed):
+            self.listed.append(Stratum(*stratum))
+        return number
+
+    def describe(self, key: np.int64) -> str:
+        indicator, region_id, age_group = self.listed[key >> DAY_BITS]
+        day = numbered_day(key % (1 << DAY_BITS))
+        return f"{indicator} for region {region_id}, age group {age_group}, on {day}"
+
+    def digest(self, version: KeyedValues) -> str:
+        """Equal for equal values, in whatever order their strata were numbered."""
+        names = pd.util.hash_array(np.array([" ".join(one) for one in self.listed], object))
+        places = names[version.keys >> DAY_BITS] + days_of(version.keys).astype(np.uint64)
+        rows = pd.util.hash_array(places ^ pd.util.hash_array(version.values))
+        return f"{rows.sum():016x}"
+
+    def encode(self, rows: Rows) -> KeyedValues:
+        """Raises `BadFileError` for what no override may let in."""
+        keyed = [self._keyed(indicator.name, Grid.of(frame)) for indicator, frame in rows.items()]
+        if all(np.isnan(part.values).all() for part in keyed):
+            raise BadFileError("The file has no values.")
+        keys, values = map(np.concatenate, zip(*keyed, strict=True))
+        order = np.argsort(keys)
+        keys, values = keys[order], values[order]
+        if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
+            raise BadFileError(f"A key is repeated: {self.describe(repeated[0])}.")
+        present = np.isfinite(values)
+        return KeyedValues(keys[present], values[present])
+
+    def _keyed(self, indicator: str, grid: Grid) -> KeyedValues:
+        for name in (indicator, *grid.regions, *grid.ages):
+            if not re.fullmatch(r"\w[\w+-]*", str(name), re.ASCII):
+                raise BadFileError(f"{name!r} cannot name an indicator, region or age group.")
+        if len(outside := grid.day[grid.day != days_of(grid.day)]):
+            raise BadFileError(f"The date {numbered_day(outside[0])} is out of range.")
+        numbers = np.array(
+            [self.number(indicator, region, age) for region in grid.regions for age in grid.ages],
+            np.int64,
+        )
+        strata = numbers[grid.region * len(grid.ages) + grid.age]
+        return KeyedValues(strata << DAY_BITS | grid.day, grid.value)

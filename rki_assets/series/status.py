@@ -1,0 +1,89 @@
+"""How each series stands: what is loaded, and whether it is current, late, ended or failing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Literal
+
+from tabulate import tabulate
+
+from rki_assets import days
+from rki_assets.series.declaration import Series
+from rki_assets.series.own import known_series
+from rki_assets.series.raw.shelf import Look, Shelf
+from rki_assets.series.silver.shared_tables import TriedVersion
+from rki_assets.settings import Settings
+
+State = Literal["current", "late", "ended", "failing", "empty", "simulated"]
+# A period, and the days by which RKI's weekday commonly slips.
+LATE_AFTER_DAYS = {"week": 9, "day": 2}
+
+
+@dataclass(frozen=True)
+class SeriesStatus:
+    series: str
+    state: State
+    loaded: int
+    refused: int
+    first_publication: date | None
+    last_publication: date | None
+    newest_date: date | None
+    problem: str | None
+    """Why the source could not be read, or why its newest version is not loaded."""
+
+
+def statuses(settings: Settings, tried: Sequence[Mapping[str, Any]]) -> list[SeriesStatus]:
+    """Of each series that was ever looked for. `tried` are rows of gold.series_publications."""
+    found = []
+    for series in known_series(settings.own_series):
+        verdicts = {
+            r["publication_date"]: TriedVersion(**r) for r in tried if r["series"] == series.name
+        }
+        look = Shelf(settings.folder, series.name).last_look()
+        if verdicts or look:
+            found.append(status_of(series, verdicts, look, days.today()))
+    return found
+
+
+def status_of(
+    series: Series, verdicts: dict[date, TriedVersion], look: Look | None, today: date
+) -> SeriesStatus:
+    loaded = [verdict for _, verdict in sorted(verdicts.items()) if verdict.is_loaded]
+    problem = (look and look.problem) or (verdicts[max(verdicts)].as_newest if verdicts else None)
+    return SeriesStatus(
+        series.name,
+        "failing" if problem else _state(series, loaded, look, today),
+        len(loaded),
+        sum(verdict.status == "refused" for verdict in verdicts.values()),
+        loaded[0].publication_date if loaded else None,
+        loaded[-1].publication_date if loaded else None,
+        loaded[-1].newest_date if loaded else None,
+        problem,
+    )
+
+
+def _state(series: Series, loaded: list[TriedVersion], look: Look | None, today: date) -> State:
+    if not loaded:
+        return "empty"
+    if loaded[-1].simulated:
+        return "simulated"
+    last = loaded[-1].publication_date
+    # Only a source that answered can show that nothing has come. Our own silence cannot.
+    seen_until = (
+        look.at.astimezone(days.BERLIN).date() if look and look.newest_offered == last else last
+    )
+    if (seen_until - last).days > series.ended_after_days:
+        return "ended"
+    return "late" if (today - last).days > LATE_AFTER_DAYS[series.period] else "current"
+
+
+def status_table(statuses: Sequence[SeriesStatus], new: Mapping[str, int] | None = None) -> str:
+    """With a column for the versions that are `new`, if given."""
+    rows = [
+        {"Series": one.series}
+        | ({} if new is None else {"New": new.get(one.series, 0)})
+        | {"Versions": one.loaded, "Refused": one.refused, "Newest": one.last_publication}
+        | {"Values up to": one.newest_date, "State": one.state}
+        for one in statuses
+    ]
+    return str(tabulate(rows, "keys", intfmt=","))
