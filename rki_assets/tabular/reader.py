@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -41,23 +40,13 @@ class DelimitedFile:
         self.path = path
         head = next(unpack.read_blocks(path, _HEAD_BYTES), Block(b"", 1, 0))
         lines = head.data.splitlines()[: MAX_TITLE_LINES + 1]
-        encoding = text.UTF_8 if all(map(bytes.isascii, lines)) else self._encoding
-        # Lenient at first, so that a file that is no table at all is refused as that.
+        _, encoding = text.decode(head.data)
         self.header = find_header(
             [line.decode(encoding, "replace") for line in lines],
             Columns(required, optional, spellings or {}, chosen or {}),
         )
-        self._text(Block(lines[self.header.line - 1], self.header.line, 1))
-
-    @cached_property
-    def _encoding(self) -> str:
-        """The first text beyond ASCII decides for the whole file, however late it comes."""
-        blocks = unpack.read_blocks(self.path, _HEAD_BYTES)
-        return text.encoding_of(next(block.data for block in blocks if not block.data.isascii()))
-
-    def _text(self, block: Block) -> str:
-        encoding = text.UTF_8 if block.data.isascii() else self._encoding
-        return text.decoded(block.data, encoding, block.first_line)
+        # Checked last, so that a binary file is refused as binary and not for its encoding.
+        text.refuse_garbled(lines[self.header.line - 1], encoding, self.header.line)
 
     def blocks(self) -> Iterator[Block]:
         """Everything below the header, in pieces that can be parsed side by side."""
@@ -75,8 +64,10 @@ class DelimitedFile:
         """Every row of the block that is not blank."""
         names = self.header.names
         width, named = len(names), max(at for at, name in enumerate(names) if name) + 1
+        content, encoding = text.decode(block.data)
+        text.refuse_garbled(block.data, encoding, block.first_line)
         reader = csv.reader(
-            io.StringIO(self._text(block), newline=""),
+            io.StringIO(content, newline=""),
             delimiter=self.header.delimiter,
             skipinitialspace=True,
             strict=True,

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO, cast
 
@@ -47,18 +48,18 @@ class Block:
 
 def read_blocks(path: Path, block_bytes: int) -> Iterator[Block]:
     line, rest = 1, b""
-    for chunk in without_byte_order_mark(_unpacked(path, block_bytes)):
+    chunks = without_byte_order_mark(_unpacked(path, block_bytes))
+    for chunk, following in pairwise(chain(chunks, [b""])):
         data = rest + chunk
         line_end = b"\n" if b"\n" in data else b"\r"
         _check_line_lengths(data, line_end, line)
-        cut = _last_record_end(data, line_end)
+        # A last line without a line end stays in its block: alone, it may not show its encoding.
+        cut = _last_record_end(data, line_end) if following else len(data)
         rest = data[cut:]
         if cut:
-            block = Block(data[:cut], line, _count(memoryview(data)[:cut], line_end))
-            line += block.line_count
-            yield block
-    if rest:
-        yield Block(rest, line, len(rest.splitlines()))
+            count = _count(memoryview(data)[: cut - 1], line_end) + 1
+            yield Block(data[:cut], line, count)
+            line += count
 
 
 def _unpacked(path: Path, block_bytes: int) -> Iterator[bytes]:

@@ -109,10 +109,25 @@ def filler(request, monkeypatch):
 
 @pytest.mark.parametrize("name", ["Jörg", "Erdoğan", "Иван", "北京", "5 €"])
 @pytest.mark.parametrize("order", [1, -1])
-def test_two_encodings_in_one_file_are_refused_with_a_line(opened, filler, name, order):
-    rows = [f"{name},A".encode(), *filler, "Müller,B".encode("cp1252")][::order]
-    with pytest.raises(BadFileError, match=rf"Line (2|{len(rows) + 1}) .* as UTF-8"):
-        list(opened(b"\n".join([b"full_name,city", *rows, b""])).rows())
+def test_two_encodings_are_refused_in_one_block_and_read_right_in_two(opened, filler, name, order):
+    lines = [f"{name},A".encode(), *filler, "Müller,B".encode("cp1252")][::order]
+    file = opened(b"\n".join([b"full_name,city", *lines, b""]))
+    if filler:
+        first, *_, last = file.rows()
+        assert [first.cells, last.cells] == [[name, "A"], ["Müller", "B"]][::order]
+    else:
+        with pytest.raises(BadFileError, match=f"Line {2 if order == 1 else 3} is in UTF-8"):
+            list(file.rows())
+
+
+def test_two_encodings_in_one_cell_are_refused(opened):
+    with pytest.raises(BadFileError, match="Line 4 is in UTF-8"):
+        list(opened(TEXT.encode("cp1252") + "Jörg ".encode() + b"M\xfcller,B\n").rows())
+
+
+def test_a_last_line_without_a_line_end_has_the_encoding_of_those_before(opened):
+    file = opened(f"{TEXT}NESCAFÉ®,A".encode("cp1252"))
+    assert list(file.rows())[-1] == (4, ["NESCAFÉ®", "A"])
 
 
 def test_a_header_in_another_encoding_is_refused_too(opened):
