@@ -1,6 +1,5 @@
 """Writes the rows of a DuckDB query to a file: CSV, Excel, SQLite or Parquet."""
 
-from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,19 +16,12 @@ _SQLITE_SUFFIXES = (".sqlite", ".sqlite3", ".db")
 
 
 def write(
-    db: DuckDBPyConnection,
-    query: str,
-    file: Path,
-    *,
-    name: str,
-    german_excel: bool = False,
-    trim_zeros: bool = False,
-    money: Collection[str] = (),
+    db: DuckDBPyConnection, query: str, file: Path, *, name: str, german_excel: bool = False
 ) -> int:
     """Writes the format that the suffix names, whole or not at all. Returns the number of rows.
 
     `name` is that of the sheet, or of the one table that is replaced in a SQLite file.
-    `write_csv` explains the other options.
+    `write_csv` explains `german_excel`.
     """
     suffix = file.suffix.lower()
     if suffix not in (".csv", ".xlsx", ".parquet", *_SQLITE_SUFFIXES):
@@ -43,9 +35,9 @@ def write(
     with TemporaryDirectory(dir=file.parent, prefix=".export") as staging:
         staged = Path(staging) / "rows"
         if suffix == ".csv":
-            count = write_csv(db, query, staged, german_excel, trim_zeros, money)
+            count = write_csv(db, query, staged, german_excel)
         elif suffix == ".xlsx":
-            count = write_workbook(db.sql(query), staged, name, money)
+            count = write_workbook(db.sql(query), staged, name)
         else:
             copy = f"COPY ({query}) TO {literal(staged)} (FORMAT parquet, COMPRESSION zstd)"
             (count,) = first_row(db, copy)

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Collection
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -22,9 +21,7 @@ _NUMBER_FORMATS = {"date": "yyyy-mm-dd", "timestamp": "yyyy-mm-dd hh:mm:ss", "va
 _WIDTHS = {"timestamp": 20, "varchar": 18}
 
 
-def write_workbook(
-    rows: DuckDBPyRelation, path: Path, name: str, money: Collection[str] = ()
-) -> int:
+def write_workbook(rows: DuckDBPyRelation, path: Path, name: str) -> int:
     # Imported here, as most runs write no workbook.
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
@@ -41,7 +38,7 @@ def write_workbook(
             # A fixed day, so that the same rows give the same bytes.
             book.set_properties({"created": datetime(2000, 1, 1)})
             sheet = book.add_worksheet(re.sub(r"[][:*?/\\']", "_", name)[:31])
-            _lay_out(book, sheet, rows, money)
+            _lay_out(book, sheet, rows)
             sheet.autofilter(0, 0, count, len(rows.columns) - 1)
             _fill(sheet, rows)
     except FileCreateError as error:
@@ -49,10 +46,10 @@ def write_workbook(
     return count
 
 
-def _lay_out(book: Any, sheet: Any, rows: DuckDBPyRelation, money: Collection[str]) -> None:
+def _lay_out(book: Any, sheet: Any, rows: DuckDBPyRelation) -> None:
     bold = book.add_format({"bold": True})
     for at, (column, sql_type) in enumerate(zip(rows.columns, rows.types, strict=True)):
-        shown = "#,##0.00####" if column in money else _NUMBER_FORMATS.get(sql_type.id, "General")
+        shown = _NUMBER_FORMATS.get(sql_type.id, "General")
         width = max(len(column) + 4, _WIDTHS.get(sql_type.id, 12))
         sheet.set_column(at, at, width, book.add_format({"num_format": shown}))
         sheet.write_string(0, at, column, bold)

@@ -13,6 +13,7 @@ from rki_assets.errors import PlainError
 from rki_assets.recipes import columns, sales
 from rki_assets.recipes.parts import collector
 from rki_assets.storage import tables
+from rki_assets.tabular import Columns
 from rki_assets.tabular import workbook as workbook_module
 
 HEADER = ["Transaction ID", "Datum", "SKU", "Menge", "Einzelpreis"]
@@ -32,7 +33,9 @@ def sold(read):
 
 
 def test_other_columns_get_names_of_their_own(write, read):
-    rows = read([write("in.csv", "text,Note,reason,,x\0,X,", 'a,b,c,d,e,="007",')], ["text"], Notes)
+    rows = read(
+        [write("in.csv", "text,Note,reason,,x\0,X,", 'a,b,c,d,e,="007",')], Columns(["text"]), Notes
+    )
     assert rows.kept(Notes, note=rows["text"]).to_dict("records") == [
         {"note": "a", "Note_2": "b", "reason": "c", "column_4": "d", "x": "e", "X_2": "007"}
     ]
@@ -132,17 +135,17 @@ def test_a_workbook_that_cannot_be_read_is_named(workbook, sold, tmp_path, monke
 def test_each_limit_counts_all_files_together(write, read, monkeypatch, limit, size):
     paths = [write("a.csv", "note,a", "one,1"), write("b.csv", "note,b", "two,222")]
     monkeypatch.setattr(limits, f"MAX_RECIPE_{limit}", size)
-    assert list(read(paths, ["note"], Notes)["note"]) == ["one", "two"]
+    assert list(read(paths, Columns(["note"]), Notes)["note"]) == ["one", "two"]
     monkeypatch.setattr(limits, f"MAX_RECIPE_{limit}", size - 1)
     with pytest.raises(PlainError, match=f"limit of {size - 1} "):
-        read(paths, ["note"], Notes)
+        read(paths, Columns(["note"]), Notes)
 
 
 def test_reading_stops_at_the_limit_and_batches_change_nothing(write, read, monkeypatch):
     monkeypatch.setattr(collector, "_BATCH_BYTES", 300)
     lines = [f"n{number},{number}" for number in range(20)]
-    rows = read([write("in.csv", "note,a", *lines)], ["note"], Notes)
+    rows = read([write("in.csv", "note,a", *lines)], Columns(["note"]), Notes)
     assert list(rows["note"] + "," + rows["a"]) == lines
     monkeypatch.setattr(limits, "MAX_RECIPE_CELLS", 10)
     with pytest.raises(PlainError, match="limit of 10 cells"):
-        read([write("in.csv", "note,a", *lines, '"never reached')], ["note"], Notes)
+        read([write("in.csv", "note,a", *lines, '"never reached')], Columns(["note"]), Notes)

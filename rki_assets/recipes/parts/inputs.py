@@ -79,11 +79,8 @@ def input_files(
     return files
 
 
-def read_files(
-    files: Sequence[InputFile], columns: Columns | Sequence[str], model: tables.Model
-) -> InputRows:
+def read_files(files: Sequence[InputFile], columns: Columns, model: tables.Model) -> InputRows:
     """The rows of all files, which must have `columns`, to be cleaned into `model`."""
-    columns = columns if isinstance(columns, Columns) else Columns(columns)
     collector = RowCollector(columns, tables.arrow_schema(model).names)
     names_differ = len({file.label(short=True) for file in files}) == len(files)
     for file in files:
