@@ -9,9 +9,9 @@ from duckdb import DuckDBPyConnection
 from rki_assets.api import export, tables
 from rki_assets.api.choice import ALL, Ages, Choice, Day, Regions
 from rki_assets.api.measures import measure
-from rki_assets.api.places import GERMANY
 from rki_assets.api.reading import Answer, is_simulated, reading, table_names
 from rki_assets.errors import PlainError
+from rki_assets.report.places import GERMANY
 
 if TYPE_CHECKING:
     from pandas import DataFrame

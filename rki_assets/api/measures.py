@@ -8,10 +8,10 @@ from numbers import Integral
 from duckdb import DuckDBPyConnection
 
 from rki_assets.api.choice import ALL, Choice, among, refuse_absent
-from rki_assets.api.reading import Answer, table_names
+from rki_assets.api.reading import Answer
 from rki_assets.errors import PlainError
 from rki_assets.storage.intervals import every_version
-from rki_assets.storage.sql import first_row, literal
+from rki_assets.storage.sql import first_row, has_table, literal
 
 CASE_MEASURES = ("cases", "deaths")
 PERIODS = {"day": 1, "week": 7}
@@ -103,7 +103,7 @@ def measure(db: DuckDBPyConnection, name: str, choice: Choice, by: str | None = 
     if asked in CASE_MEASURES:
         return _of_case_file(db, asked, choice, by or "day")
     listed = "SELECT indicator, (series, period) FROM gold.indicators ORDER BY 1"
-    known = dict(db.execute(listed).fetchall()) if "gold.indicators" in table_names(db) else {}
+    known = dict(db.execute(listed).fetchall()) if has_table(db, "gold.indicators") else {}
     if asked not in known:
         near = [other for other in known if asked in other] or get_close_matches(asked, known)
         choices = ", ".join(near or [*CASE_MEASURES, *known])

@@ -1,17 +1,15 @@
 """Regions by id, or by name as people type it."""
 
-import csv
 import re
 import unicodedata
 from collections import defaultdict
 from difflib import get_close_matches
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 from rki_assets.errors import PlainError
+from rki_assets.report.places import GERMANY, reference_rows
 
-GERMANY = "00"
 # ISO 3166-2, in the order of the states' ids.
 _STATE_CODES = "SH HH NI HB NW HE RP BW BY SL BE BB MV SN ST TH"
 ISO_CODES = {GERMANY: "DE"} | {
@@ -77,7 +75,7 @@ def _listed(ids: set[str]) -> str:
 
 @cache
 def _index() -> _Index:
-    regions, others = _rows("regions.csv"), _rows("place_names.csv")
+    regions, others = reference_rows("regions.csv"), reference_rows("place_names.csv")
     names = {row["region_id"]: row["name"] for row in regions}
     spellings = defaultdict(set, {spelling: {id_} for spelling, id_ in _ALSO_CALLED.items()})
     for row in [*regions, *(row for row in others if row["kind"] != "part")]:
@@ -102,8 +100,3 @@ def _index() -> _Index:
 def _plain(text: str) -> str:
     spelled = unicodedata.normalize("NFC", text).casefold()
     return " ".join(re.findall(r"\w+", spelled.translate(_UMLAUTS)))
-
-
-def _rows(name: str) -> list[dict[str, str]]:
-    text = (files("rki_assets.reference") / name).read_text(encoding="utf-8")
-    return list(csv.DictReader(text.splitlines()))

@@ -10,18 +10,10 @@ from rki_assets.api.choice import ALL, Choice, among
 from rki_assets.api.measures import CASE_MEASURES, PERIODS, Measure, measure
 from rki_assets.api.reading import Answer
 from rki_assets.errors import PlainError
+from rki_assets.report.places import GERMANY
 from rki_assets.storage.sql import first_row, identifier, literal
 
 _HUB_WEEKS = 10
-_LEVELS = {
-    "q025": 0.025,
-    "q10": 0.1,
-    "q25": 0.25,
-    "q50": 0.5,
-    "q75": 0.75,
-    "q90": 0.9,
-    "q975": 0.975,
-}
 
 
 @dataclass(frozen=True)
@@ -48,7 +40,7 @@ def shape(
         raise PlainError("Nowcasts have the period of their indicator, and no other.")
     if name in ("epiprocess", "hubverse") and max_delay is not None:
         raise PlainError(f"{name} is no triangle, and has no maximum delay.")
-    region = "states" if (name, indicator) == ("epiprocess", "cases") else places.GERMANY
+    region = "states" if (name, indicator) == ("epiprocess", "cases") else GERMANY
     whole = replace(
         choice, regions=choice.regions or places.region_ids(region), ages=choice.ages or [ALL]
     )
@@ -127,6 +119,9 @@ def _respinow(asked: _Asked) -> str:
 
 def _hubverse(asked: _Asked) -> str:
     """One publication's nowcasts, with a row for each quantile."""
+    # Imported here, as no other shape needs the models.
+    from rki_assets.nowcasting.versions import QUANTILES
+
     chosen, choice = asked.measure, asked.choice
     rows, target = (
         f"FROM gold.indicator_nowcasts WHERE indicator = {literal(chosen.name)}",
@@ -140,7 +135,7 @@ def _hubverse(asked: _Asked) -> str:
         AND {choice.dates("date")}"""
     if chosen.name == "deaths" or not first_row(asked.db, f"SELECT count(*) {rows}")[0]:
         raise PlainError(f"The publication of {chosen.day} has no such nowcast of {chosen.name}.")
-    levels = {name: _LEVELS[name] for name in asked.db.sql(rows).columns if name in _LEVELS}
+    levels = {name: QUANTILES[name] for name in asked.db.sql(rows).columns if name in QUANTILES}
     return f"""
         SELECT publication_date AS reference_date, {literal(target)} AS target,
             floor((date - publication_date) / {PERIODS[chosen.period]})::INTEGER

@@ -5,9 +5,9 @@ from datetime import date
 from duckdb import DuckDBPyConnection
 
 from rki_assets.api.choice import ALL, Choice, among, refuse_absent
-from rki_assets.api.places import GERMANY
 from rki_assets.api.reading import Answer, table_names
 from rki_assets.errors import PlainError
+from rki_assets.report.places import GERMANY
 from rki_assets.storage.sql import first_row, identifier, literal
 
 _REFERENCE = ("gold.regions", "gold.population")

@@ -4,10 +4,10 @@ import pandas as pd
 
 from rki_assets.api.choice import ALL, Day, day_of
 from rki_assets.api.data import Data
-from rki_assets.api.places import GERMANY
 from rki_assets.errors import PlainError
 from rki_assets.models.scores import score
 from rki_assets.models.versions import DAYS, QUANTILES, WEEK, WHOLE, checked, strata_of
+from rki_assets.report.places import GERMANY
 from rki_assets.series.gold.nowcasts import FINAL_AFTER
 
 

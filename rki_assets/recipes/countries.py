@@ -7,7 +7,7 @@ from typing import NamedTuple, Unpack
 
 import dagster as dg
 import pandas as pd
-import pandera.pandas as pandera
+from pandera.pandas import DataFrameModel
 from pydantic import Field
 
 from rki_assets.checks import Claim, Events, plain_failures, table_asset
@@ -23,6 +23,7 @@ from rki_assets.recipes.parts.options import AUTO, DecimalMark, Year
 from rki_assets.recipes.parts.rejections import audited_rejections, rejected_asset
 from rki_assets.recipes.parts.rows import InputRows, free_name, why_nothing_is_kept
 from rki_assets.storage import tables
+from rki_assets.storage.tables import described, optional
 
 COUNTRIES_FILE = "Countries.csv"
 METADATA_FILE = "Countries_metadata.csv"
@@ -36,29 +37,27 @@ OUTPUTS = {
 REPEATED = "repeated"
 
 
-class Countries(pandera.DataFrameModel):
+class Countries(DataFrameModel):
     """One row is a country with its population."""
 
-    Countries: tables.Category = pandera.Field(unique=True, description="Its name.")
-    Population_per_k: tables.Real = pandera.Field(ge=0, nullable=True, description="In thousands.")
+    Countries: tables.Category = described("Its name.", unique=True)
+    Population_per_k: tables.Real = optional("In thousands.", ge=0)
 
 
-class Metadata(pandera.DataFrameModel):
+class Metadata(DataFrameModel):
     """One row is a country with its land area."""
 
-    country_names: tables.Category = pandera.Field(unique=True, description="Its name.")
-    Land_Area_per_k: tables.Real = pandera.Field(ge=0, nullable=True, description="In thousands.")
+    country_names: tables.Category = described("Its name.", unique=True)
+    Land_Area_per_k: tables.Real = optional("In thousands.", ge=0)
 
 
 class Joined(Countries):
     """One row is a country that either input names."""
 
-    Land_Area_per_k: tables.Real = pandera.Field(ge=0, nullable=True, description="In thousands.")
-    Density: tables.Real = pandera.Field(
-        ge=0, nullable=True, description="People per unit of area."
-    )
-    Found_In: tables.Text = pandera.Field(
-        isin=["both", "countries only", "metadata only"], description="Which inputs name it."
+    Land_Area_per_k: tables.Real = optional("In thousands.", ge=0)
+    Density: tables.Real = optional("People per unit of area.", ge=0)
+    Found_In: tables.Text = described(
+        "Which inputs name it.", isin=["both", "countries only", "metadata only"]
     )
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, Unpack
 
 import dagster as dg
 import pandas as pd
-import pandera.pandas as pandera
 import pyarrow as pa
+from pandera.pandas import DataFrameModel
 from pydantic import Field
 
 from rki_assets.checks import Claim, Events, Finding, audited_table, plain_failures, table_asset
@@ -26,6 +26,7 @@ from rki_assets.recipes.parts.rows import (
 )
 from rki_assets.recipes.wording import setting
 from rki_assets.storage import tables
+from rki_assets.storage.tables import described, optional
 
 OUTPUTS = {
     "transactions.csv": "sales.transactions",
@@ -39,34 +40,32 @@ PRICE = {"precision": 18, "scale": 6}
 REVENUE = {"precision": 38, "scale": QUANTITY["scale"] + PRICE["scale"]}
 
 
-class Transactions(pandera.DataFrameModel):
+class Transactions(DataFrameModel):
     """One row is a line of a receipt: a sale of one product."""
 
-    transaction_id: tables.Text = pandera.Field(description="Shared by a receipt's lines.")
-    date: tables.Day = pandera.Field(nullable=True, description="Empty if invalid.")
-    date_original: tables.Text = pandera.Field(nullable=True, description="An invalid date's text.")
-    customer_id: tables.Text = pandera.Field(description="As in the input, or MISSING.")
-    store_id: tables.Text = pandera.Field(description="As in the input, or MISSING.")
-    product_id: tables.Text = pandera.Field(description="As in the input, or MISSING.")
-    quantity: tables.Exact = pandera.Field(dtype_kwargs=QUANTITY, gt=0, description="Units sold.")
-    price: tables.Exact = pandera.Field(dtype_kwargs=PRICE, gt=0, description="Of one unit.")
-    revenue: tables.Exact = pandera.Field(dtype_kwargs=REVENUE, description="Quantity times price.")
+    transaction_id: tables.Text = described("Shared by a receipt's lines.")
+    date: tables.Day = optional("Empty if invalid.")
+    date_original: tables.Text = optional("An invalid date's text.")
+    customer_id: tables.Text = described("As in the input, or MISSING.")
+    store_id: tables.Text = described("As in the input, or MISSING.")
+    product_id: tables.Text = described("As in the input, or MISSING.")
+    quantity: tables.Exact = described("Units sold.", dtype_kwargs=QUANTITY, gt=0)
+    price: tables.Exact = described("Of one unit.", dtype_kwargs=PRICE, gt=0)
+    revenue: tables.Exact = described("Quantity times price.", dtype_kwargs=REVENUE)
 
 
-class DailySales(pandera.DataFrameModel):
+class DailySales(DataFrameModel):
     """One row is a product in a store on one day, or in all its sales that have no valid date."""
 
-    date: tables.Day = pandera.Field(nullable=True, description="Empty if undated.")
-    date_status: tables.Text = pandera.Field(
-        isin=["dated", "undated"], description="dated or undated."
+    date: tables.Day = optional("Empty if undated.")
+    date_status: tables.Text = described("dated or undated.", isin=["dated", "undated"])
+    store_id: tables.Text = described("As in the input, or MISSING.")
+    product_id: tables.Text = described("As in the input, or MISSING.")
+    transactions: tables.BigCount = described("Number of receipts.", gt=0)
+    quantity: tables.Exact = described(
+        "Units sold.", dtype_kwargs={**QUANTITY, "precision": 38}, gt=0
     )
-    store_id: tables.Text = pandera.Field(description="As in the input, or MISSING.")
-    product_id: tables.Text = pandera.Field(description="As in the input, or MISSING.")
-    transactions: tables.BigCount = pandera.Field(gt=0, description="Number of receipts.")
-    quantity: tables.Exact = pandera.Field(
-        dtype_kwargs={**QUANTITY, "precision": 38}, gt=0, description="Units sold."
-    )
-    revenue: tables.Exact = pandera.Field(dtype_kwargs=REVENUE, gt=0, description="The exact sum.")
+    revenue: tables.Exact = described("The exact sum.", dtype_kwargs=REVENUE, gt=0)
 
 
 class SalesOptions(dg.Config):

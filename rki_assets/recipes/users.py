@@ -4,7 +4,7 @@ from typing import NamedTuple, Unpack
 
 import dagster as dg
 import pandas as pd
-import pandera.pandas as pandera
+from pandera.pandas import DataFrameModel
 from pydantic import Field
 
 from rki_assets.checks import Claim, Events, plain_failures, table_asset
@@ -17,6 +17,7 @@ from rki_assets.recipes.parts.options import AUTO, DecimalMark
 from rki_assets.recipes.parts.rejections import audited_rejections, rejected_asset
 from rki_assets.recipes.parts.rows import InputRows, has_more_decimals, why_nothing_is_kept
 from rki_assets.storage import tables
+from rki_assets.storage.tables import described
 from rki_assets.writing import sqlite
 
 OUTPUTS = ("users.db", "rejected.csv")
@@ -26,12 +27,12 @@ EMAIL = r'[^\pZ\pC@,;:<>"]+@[\pL\pN][-\pL\pN]*(\.[\pL\pN][-\pL\pN]*)*'
 NO_NAME = r"(?:\PL*|nan|NaN|null|NULL|None|n/a|N/A|<NA>|#[A-Z/0]+[!?]?)"
 
 
-class Users(pandera.DataFrameModel):
+class Users(DataFrameModel):
     """One row is a user with a name and an email address, who is over the age limit."""
 
-    name: tables.Text = pandera.Field(description="In upper case.")
-    age: tables.BigCount = pandera.Field(ge=0, le=MAX_AGE, description="In whole years.")
-    email: tables.Text = pandera.Field(description="As in the input.")
+    name: tables.Text = described("In upper case.")
+    age: tables.BigCount = described("In whole years.", ge=0, le=MAX_AGE)
+    email: tables.Text = described("As in the input.")
 
 
 class UsersOptions(dg.Config):

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.topics import OTHER_TOPIC, TOPICS, Label
-from rki_assets.storage.sql import literal, one_of
+from rki_assets.storage.sql import has_table, literal, one_of
 
 EARLIER_SEASONS = 5
 _WEEKS = 53 * (EARLIER_SEASONS + 1)
@@ -24,7 +24,7 @@ _LABELS = {
 }
 
 
-def indicators(db: DuckDBPyConnection, log: str, tables: set[str]) -> dict[str, Row]:
+def indicators(db: DuckDBPyConnection, log: str) -> dict[str, Row]:
     """In the order of the page's menu. One without a value for all ages is left out."""
     listed = _listed(db, log)
     if not listed:
@@ -33,9 +33,9 @@ def indicators(db: DuckDBPyConnection, log: str, tables: set[str]) -> dict[str, 
     shown = _shown(listed)
     _add_values(db, shown, found)
     parts = _versions(db, shown, log)
-    if "gold.season" in tables:
+    if has_table(db, "gold.season"):
         parts += _newest_whole_weeks(db)
-    if "gold.indicator_nowcasts" in tables:
+    if has_table(db, "gold.indicator_nowcasts"):
         parts += _nowcasts(db, shown, listed)
     for part in parts:
         regions = found.get(part.pop("indicator"), {}).get("regions", {})

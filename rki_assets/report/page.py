@@ -7,7 +7,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 from jinja2 import Environment, StrictUndefined
 
-from rki_assets.report import queries, sources
+from rki_assets.report import sources
 from rki_assets.report.cases import cases
 from rki_assets.report.catalogues import catalogues
 from rki_assets.report.indicators import EARLIER_SEASONS, indicators
@@ -15,6 +15,7 @@ from rki_assets.report.places import places
 from rki_assets.report.queries import Row
 from rki_assets.report.summary import summary
 from rki_assets.report.topics import CASE_FILE, TOPICS
+from rki_assets.storage.sql import has_table
 
 _STATIC = Path(__file__).parent / "static"
 _EPOCH = date(1970, 1, 1)
@@ -43,9 +44,8 @@ def render(db: DuckDBPyConnection) -> str:
 
 
 def _data(db: DuckDBPyConnection) -> Row:
-    tables = queries.tables(db)
-    log = sources.log_of(tables)
-    tried = sources.sources(db, log, tables)
+    log = sources.log_of(db)
+    tried = sources.sources(db, log)
     newest_cases = tried.get(CASE_FILE, {}).get("published")
     return {
         "day": max((source["last_tried"] for source in tried.values()), default=None),
@@ -55,7 +55,7 @@ def _data(db: DuckDBPyConnection) -> Row:
         "notes": sources.notes(db, log),
         "topics": [{"label": topic.label, "headlines": topic.headlines} for topic in TOPICS],
         "earlier_seasons": EARLIER_SEASONS,
-        "indicators": indicators(db, log, tables) if "gold.indicators" in tables else {},
+        "indicators": indicators(db, log) if has_table(db, "gold.indicators") else {},
         "cases": newest_cases and cases(db, newest_cases),
     }
 

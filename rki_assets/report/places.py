@@ -10,20 +10,21 @@ GERMANY = "00"
 
 
 def places() -> dict[str, Row]:
-    names = {place["region_id"]: place["name"] for place in _read("regions.csv")}
+    names = {place["region_id"]: place["name"] for place in reference_rows("regions.csv")}
     found: dict[str, Row] = {GERMANY: {"name": names[GERMANY], "others": []}}
-    for shape in _read("boundaries.csv"):
+    for shape in reference_rows("boundaries.csv"):
         found[shape["region_id"]] = {
             "name": names[shape["region_id"]],
             "others": [],
             "box": [int(shape[side]) for side in ("left", "top", "right", "bottom")],
             "path": shape["path"],
         }
-    for other in _read("place_names.csv"):
+    for other in reference_rows("place_names.csv"):
         found[other.pop("region_id")]["others"].append(other)
     return found
 
 
-def _read(name: str) -> list[dict[str, str]]:
+def reference_rows(name: str) -> list[dict[str, str]]:
+    """The rows of a CSV file in `reference/`, read without importing pandas."""
     with Path(reference.__file__).with_name(name).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))

@@ -24,9 +24,3 @@ def grouped(db: DuckDBPyConnection, query: str) -> dict[str, list[Row]]:
     for found in rows(db, query):
         groups.setdefault(found.pop("region_id"), []).append(found)
     return groups
-
-
-def tables(db: DuckDBPyConnection) -> set[str]:
-    """A warehouse has a source's tables only once that source was run."""
-    names = "SELECT schema_name || '.' || table_name FROM duckdb_tables()"
-    return {name for (name,) in db.execute(names).fetchall()}

@@ -5,6 +5,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.days import ENDED_AFTER_DAYS
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.topics import CASE_FILE, SOURCES
+from rki_assets.storage.sql import has_table
 
 # Years of bad days must not swell the page; the tables of publications have them all.
 _MOST_NOTES = 200
@@ -30,13 +31,13 @@ _NO_LOG = """
 """
 
 
-def log_of(tables: set[str]) -> str:
-    """A subquery with every publication that was tried, of any source."""
-    present = [query for table, query in _LOGS.items() if table in tables]
+def log_of(db: DuckDBPyConnection) -> str:
+    """A subquery with every publication that was tried, of each source that has been run."""
+    present = [query for table, query in _LOGS.items() if has_table(db, table)]
     return f"({' UNION ALL BY NAME '.join([_NO_LOG, *present])})"
 
 
-def sources(db: DuckDBPyConnection, log: str, tables: set[str]) -> dict[str, Row]:
+def sources(db: DuckDBPyConnection, log: str) -> dict[str, Row]:
     tried = rows(
         db,
         f"""
@@ -59,9 +60,9 @@ def sources(db: DuckDBPyConnection, log: str, tables: set[str]) -> dict[str, Row
         FROM {log} GROUP BY series ORDER BY series
         """,
     )
-    listed = "FROM gold.indicators ORDER BY indicator"
-    about = {one["series"]: one for one in rows(db, listed)} if "gold.indicators" in tables else {}
-    about[CASE_FILE] = _CASE_FILE
+    has_series = has_table(db, "gold.indicators")
+    listed = rows(db, "FROM gold.indicators ORDER BY indicator") if has_series else []
+    about = {one["series"]: one for one in listed} | {CASE_FILE: _CASE_FILE}
     found = {
         one["series"]: one | described(one["series"], about.get(one["series"], {})) for one in tried
     }

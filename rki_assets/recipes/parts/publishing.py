@@ -2,12 +2,11 @@
 
 import hashlib
 import json
-import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from rki_assets.storage.staging import move_into_place
+from rki_assets.storage.staging import link_or_copy, move_into_place, write_whole
 from rki_assets.storage.swap import swap_in
 
 
@@ -33,7 +32,7 @@ class Publisher:
         self._prepare({f"{name}/{file}": path for file, path in staged.items()})
         target, folder = self._out / name, self._scratch / f"new-{name}"
         if target.exists():
-            shutil.copytree(target, folder, symlinks=True, copy_function=_link_or_copy)
+            shutil.copytree(target, folder, symlinks=True, copy_function=link_or_copy)
         for file, path in staged.items():
             move_into_place(path, folder / file)
         swap_in(folder, target)
@@ -55,9 +54,7 @@ class Publisher:
                 else:
                     self.keep_copy(target, of=target)
             written[name] = ours
-        record = self._scratch / self._record.name
-        record.write_text(json.dumps(written, indent=2, sort_keys=True))
-        move_into_place(record, self._record)
+        write_whole(self._out, self._record, json.dumps(written, indent=2, sort_keys=True))
 
     def _written(self) -> dict[str, list[str]]:
         try:
@@ -69,10 +66,3 @@ class Publisher:
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _link_or_copy(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pandera.pandas as pandera
 import pyarrow as pa
+from pandera.pandas import DataFrameModel
 
 from rki_assets.errors import BadFileError, PlainError
 from rki_assets.recipes.wording import setting
 from rki_assets.storage import tables
+from rki_assets.storage.tables import described, optional
 from rki_assets.tabular import AmbiguousValueError, DateReader, Header, read_numbers
 
 TEXT = pd.ArrowDtype(pa.string())
@@ -24,15 +25,13 @@ _TOTALS = r"(?i)((grand |sub)?totals?|sum|(gesamt|zwischen)?summe|gesamt(ergebni
 _TOO_LARGE = Decimal(10) ** 12
 
 
-class Rejected(pandera.DataFrameModel):
+class Rejected(DataFrameModel):
     """One row is an input row that was left out, followed by its cells as they were read."""
 
-    source: tables.Text = pandera.Field(description="The input file, or table.")
-    line: tables.BigCount = pandera.Field(ge=1, description="Its line, or row number, there.")
-    reason: tables.Text = pandera.Field(description="The first rule that the row broke.")
-    surplus_cells: tables.Text = pandera.Field(
-        nullable=True, description="Cells beyond the header's last column."
-    )
+    source: tables.Text = described("The input file, or table.")
+    line: tables.BigCount = described("Its line, or row number, there.", ge=1)
+    reason: tables.Text = described("The first rule that the row broke.")
+    surplus_cells: tables.Text = optional("Cells beyond the header's last column.")
 
 
 REJECTED_COLUMNS = list(Rejected.to_schema().columns)
