@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.api import export, tables
+from rki_assets.api import shapes, tables
 from rki_assets.api.choice import ALL, Ages, Choice, Day, Regions
+from rki_assets.api.export import Exported, refuse_managed, write_answer
 from rki_assets.api.measures import measure
 from rki_assets.api.reading import Answer, is_simulated, reading, table_names
 from rki_assets.errors import PlainError
@@ -67,11 +68,9 @@ class Data:
         with reading(self.path) as db:
             name = tables.full_name(db, name)
             answer = tables.table(db, name, choice, indicator)
-            query = answer.query
             if choice.as_of:
-                query = tables.with_publication(db, name, answer, choice.as_of)
-            query = tables.with_names(db, query) if names else query
-            return _frame(db, answer._replace(query=query))
+                answer = tables.with_publication(db, name, answer, choice.as_of)
+            return _frame(db, tables.with_names(db, answer) if names else answer)
 
     def indicator(
         self,
@@ -148,19 +147,23 @@ class Data:
         max_delay: int | None = None,
         names: bool | None = None,
         german_excel: bool = False,
-    ) -> export.Exported:
+    ) -> Exported:
         """Writes a table or a shape, as `rki-assets export` does."""
-        return export.export(
-            self.path,
-            name,
-            Path(file),
-            Choice.of(region, age_group, as_of, since, until),
-            indicator=indicator,
-            by=by,
-            max_delay=max_delay,
-            names=names,
-            german_excel=german_excel,
-        )
+        choice = Choice.of(region, age_group, as_of, since, until)
+        file, asked = Path(file).expanduser().resolve(), name.strip().lower()
+        refuse_managed(self.path, file)
+        if asked not in shapes.SHAPES and (by or max_delay is not None):
+            raise PlainError(f"A period and a maximum delay are for {', '.join(shapes.SHAPES)}.")
+        if names is None:
+            names = german_excel or file.suffix.lower() == ".xlsx"
+        with reading(self.path, warehouse=asked.startswith(("bronze.", "bronze/"))) as db:
+            if asked in shapes.SHAPES:
+                answer = shapes.shape(db, asked, indicator or "cases", choice, by, max_delay)
+            else:
+                asked = tables.full_name(db, name, ("bronze.infections", *shapes.SHAPES))
+                answer = tables.table(db, asked, choice, indicator)
+            answer = tables.with_names(db, answer) if names else answer
+            return write_answer(db, answer, file, asked.rpartition(".")[2], german_excel)
 
 
 def _frame(

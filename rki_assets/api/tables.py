@@ -71,17 +71,18 @@ def table(db: DuckDBPyConnection, name: str, choice: Choice, indicator: str | No
     return Answer(_in_order(db, f"FROM ({source}) WHERE {' AND '.join(conditions)}"), day)
 
 
-def with_names(db: DuckDBPyConnection, query: str) -> str:
+def with_names(db: DuckDBPyConnection, answer: Answer) -> Answer:
     """Adds `region_name` as the last column, where there is a region and no name yet."""
-    columns = db.sql(query).columns
+    columns = db.sql(answer.query).columns
     region = next((name for name in (*_REGION_COLUMNS, "geo_value") if name in columns), None)
     if region is None or "name" in columns:
-        return query
+        return answer
     # A lookup, as a join would lose the order of the rows.
     names = dict(db.execute("SELECT region_id, name FROM gold.regions").fetchall())
     ids, spelled = (", ".join(map(literal, texts)) for texts in (names, names.values()))
-    return f"""SELECT *, coalesce([{spelled}][list_position([{ids}], {region})], {region})
-        AS region_name FROM ({query})"""
+    query = f"""SELECT *, coalesce([{spelled}][list_position([{ids}], {region})], {region})
+        AS region_name FROM ({answer.query})"""
+    return answer._replace(query=query)
 
 
 def _in_order(db: DuckDBPyConnection, query: str) -> str:
@@ -96,19 +97,19 @@ def _in_order(db: DuckDBPyConnection, query: str) -> str:
     return f"FROM ({query}) ORDER BY {order}" if order else query
 
 
-def with_publication(db: DuckDBPyConnection, name: str, answer: Answer, as_of: date) -> str:
+def with_publication(db: DuckDBPyConnection, name: str, answer: Answer, as_of: date) -> Answer:
     """Adds `publication_date`, where the rows do not say it themselves."""
     if not answer.publication_date or "publication_date" in db.sql(answer.query).columns:
-        return answer.query
+        return answer
     if name != "silver.indicators":
         day = literal(answer.publication_date)
-        return f"SELECT *, {day} AS publication_date FROM ({answer.query})"
+        return answer._replace(query=f"SELECT *, {day} AS publication_date FROM ({answer.query})")
     query = f"""FROM ({answer.query}) JOIN (
         SELECT indicator, max(publication_date) AS publication_date
         FROM gold.indicators JOIN gold.series_publications USING (series)
         WHERE status = 'loaded' AND publication_date <= {literal(as_of)} GROUP BY ALL
     ) USING (indicator)"""
-    return _in_order(db, query)
+    return answer._replace(query=_in_order(db, query))
 
 
 def _publication(

@@ -4,7 +4,8 @@ from datetime import date
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.report import curves
+from rki_assets.days import FIRST_REPORTING_DAY
+from rki_assets.report.curves import DAILY_DAYS, curves, weeks_by_age
 from rki_assets.report.queries import Row, grouped, row, rows
 
 # As in gold.season.
@@ -16,10 +17,10 @@ def cases(db: DuckDBPyConnection, day: date) -> Row:
         "newest": row(db, f"FROM gold.publications WHERE publication_date = '{day}'"),
         "regions": _regions(db, day),
         "record": _nowcast_record(db),
-        "daily_weeks": curves.DAILY_DAYS // 7,
-        "national": curves.national_curve(db, day),
-        "regional": curves.regional_curves(db, day),
-        "ages": curves.weeks_by_age(db),
+        "daily_weeks": DAILY_DAYS // 7,
+        "national": curves(db, day, "region_id = '00'", (day - FIRST_REPORTING_DAY).days),
+        "regional": curves(db, day, "region_id <> '00'", DAILY_DAYS),
+        "ages": weeks_by_age(db),
         "fatality": _fatality(db),
         "revision": _newest_revision(db, day),
         "changed_days": _changed_days(db, day),

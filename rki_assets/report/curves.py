@@ -7,7 +7,6 @@ from datetime import date
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.days import FIRST_REPORTING_DAY
 from rki_assets.report.queries import Row, grouped, row
 
 # Every day of every county would take more than 5 MB. Before these days a state or county has one
@@ -15,15 +14,7 @@ from rki_assets.report.queries import Row, grouped, row
 DAILY_DAYS = 182
 
 
-def national_curve(db: DuckDBPyConnection, day: date) -> Row:
-    return _curves(db, day, "region_id = '00'", daily_days=(day - FIRST_REPORTING_DAY).days)
-
-
-def regional_curves(db: DuckDBPyConnection, day: date) -> Row:
-    return _curves(db, day, "region_id <> '00'", DAILY_DAYS)
-
-
-def _curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> Row:
+def curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> Row:
     """Each region's `known` follows `days`; its other lists follow `published_days`.
 
     A publication stands at the last day of its window, which is the day before it.

@@ -42,10 +42,7 @@ class Run:
         """The metadata of each asset, in the order in which they were written."""
         return [
             {key: entry.value for key, entry in event.materialization.metadata.items()}
-            for event in (
-                event.step_materialization_data
-                for event in self.result.get_asset_materialization_events()
-            )
+            for event in self.result.get_asset_materialization_events()
         ]
 
     def warnings(self) -> list[str]:

@@ -96,11 +96,8 @@ class Promotion:
         return folder.published(publisher.notes)
 
     def _promote(self, folder: RecipeFolder, options: PromoteOptions) -> _Results:
-        publisher, dev, prod = (
-            folder.publisher(self.recipe),
-            folder.root / "dev",
-            folder.root / "prod",
-        )
+        publisher = folder.publisher(self.recipe)
+        dev, prod = folder.root / "dev", folder.root / "prod"
         finish_interrupted_swap(prod)
         old, new = (builds.read_build(stage / self.database, self.tables) for stage in (prod, dev))
         if new is None:

@@ -1,6 +1,6 @@
 """Input rows as text, each of which ends up kept, or rejected with a reason."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import chain, count
@@ -197,7 +197,8 @@ class InputRows:
             try:
                 known = read(np.concatenate(list(distinct.values())))
             except AmbiguousValueError as error:
-                row, column = next(_places(texts[here], error.text))
+                column = next(name for name in texts if error.text in distinct[name])
+                row = texts[column][here].isin([error.text]).idxmax()
                 place = f"{source}, line {self._frame['line'][row]}, column {column}"
                 raise BadFileError(f"{place}: {error}. {fix}") from None
             for name, (codes, _) in coded.items():
@@ -246,12 +247,6 @@ def _where(wanted: pd.Series, frame: pd.DataFrame) -> pd.DataFrame:
         for name, cells in frame.items()
     }
     return pd.DataFrame(columns, pd.RangeIndex(mask.true_count))
-
-
-def _places(texts: pd.DataFrame, text: str) -> Iterator[tuple[int, str]]:
-    for column in texts:
-        for row in texts.index[texts[column].isin([text])]:
-            yield row, column
 
 
 def _as(arrow_type: pa.DataType, values: pd.Series) -> pa.Array:

@@ -65,7 +65,7 @@ def clean_subscribers(config: ReadOptions, subscribers: Folder) -> Events:
         people, paths, work = source = read_database(files, columns.SUBSCRIBERS, FinalOutput)
         check_choices(subscribers.columns, *source)
         students = cleaning.clean_students(people, config.day_first)
-        courses, jobs = cleaning.clean_courses(paths), cleaning.clean_jobs(work)
+        courses, jobs = cleaning.clean_lookup(paths, Courses), cleaning.clean_lookup(work, Jobs)
         LOG.write(
             subscribers,
             f"INFO Read {files[0].path}: {len(students)} students, "

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rki_assets.recipes.parts.nested import fields_of
 from rki_assets.recipes.parts.rows import InputRows, has_more_decimals
-from rki_assets.recipes.subscribers.models import Courses, FinalOutput, Jobs, Students
+from rki_assets.recipes.subscribers.models import FinalOutput, Students
 from rki_assets.storage import tables
 
 UNKNOWN = "Unknown"
@@ -34,14 +34,6 @@ def clean_students(rows: InputRows, day_first: bool | None) -> pd.DataFrame:
     return rows.kept(Students, **values)
 
 
-def clean_courses(rows: InputRows) -> pd.DataFrame:
-    return _lookup(rows, Courses, "career_path_id", "career_path_name", "hours_to_complete")
-
-
-def clean_jobs(rows: InputRows) -> pd.DataFrame:
-    return _lookup(rows, Jobs, "job_id", "job_category", "avg_salary")
-
-
 def join(students: pd.DataFrame, courses: pd.DataFrame, jobs: pd.DataFrame) -> pd.DataFrame:
     """An id that its table lacks leaves nulls, for the checks to find."""
     # A missing path must not pick up a real path that happens to have the id 0.
@@ -60,7 +52,9 @@ def join(students: pd.DataFrame, courses: pd.DataFrame, jobs: pd.DataFrame) -> p
     return frame.join(joined.drop(columns=list(frame)))
 
 
-def _lookup(rows: InputRows, model: tables.Model, id_: str, name: str, amount: str) -> pd.DataFrame:
+def clean_lookup(rows: InputRows, model: tables.Model) -> pd.DataFrame:
+    """Cleans the courses or the jobs, whose columns are an id, a name and an amount."""
+    id_, name, amount = tables.arrow_schema(model).names
     values = {id_: _id(rows, id_), name: rows[name], amount: _amount(rows, amount)}
     rows.reject_missing(**{id_: values[id_]})
     rows.reject_duplicates(*values.values())
