@@ -70,7 +70,7 @@ def among(column: str, values: list[str] | None) -> str:
 def refuse_absent(
     db: DuckDBPyConnection, name: str, source: str, column: str, wanted: list[str] | None
 ) -> None:
-    """An empty answer would pass for no cases."""
+    """Refuses a value that has no rows, because an empty answer would look like no cases."""
 
     def present(condition: str) -> set[str]:
         query = f"SELECT DISTINCT {column} FROM ({source}) WHERE {condition}"

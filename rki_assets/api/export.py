@@ -29,7 +29,7 @@ def write_answer(
     if simulated and file.suffix.lower() == ".xlsx":
         title = f"SIMULATED {title}"
     rows = writing.write(db, answer.query, file, name=title, german_excel=german_excel)
-    # Beside the file, as a row or column of its own would trip the programs that read it.
+    # The label is a file of its own, as an extra row or column would trip other programs.
     label = file.with_name(f"{file.name}.SIMULATED.txt")
     if simulated:
         label.write_text(f"{file.name}: {SIMULATED}\n", encoding="utf-8")
@@ -40,7 +40,7 @@ def write_answer(
 
 
 def refuse_managed(path: Path, file: Path) -> None:
-    """In any data folder, not only the one that is read, and wherever their links lead."""
+    """Refuses a file in a folder that runs manage, in any data folder and also through links."""
     roots = [path, *(folder for folder in file.parents if DataFolder(folder).warehouse.exists())]
     if any(file.is_relative_to((root / name).resolve()) for root in roots for name in _MANAGED):
         raise PlainError(f"Runs manage the folder that {file} is in. Export to another place.")

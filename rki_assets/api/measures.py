@@ -48,7 +48,7 @@ class Measure:
         return Answer(query, self.day)
 
     def triangle(self, max_delay: int | None) -> Answer:
-        """Dates start where delay 0 was seen: older ones came at once, and would fake delays."""
+        """Leaves out dates before the first version: they came at once, and would fake delays."""
         step, day = PERIODS[self.period], literal(self.day)
         # A week's cell stands for one publication: Monday's of a daily file, else the last.
         pick, slack = ("min", 0) if self.comes_daily else ("max", step - 1)

@@ -16,7 +16,7 @@ ISO_CODES = {GERMANY: "DE"} | {
     f"{number:02d}": f"DE-{code}" for number, code in enumerate(_STATE_CODES.split(), 1)
 }
 _LEVELS = {"states": "state", "counties": "county"}
-# GrippeWeb's four, the series' unknown, and Eisenach while RKI published it apart.
+# Ids that regions.csv lacks: GrippeWeb's four regions, unknown, and the former county Eisenach.
 _NOT_LISTED = ("north", "middle", "south", "east", "unknown", "16056")
 _ALSO_CALLED = {"bundesweit": GERMANY, "bundesgebiet": GERMANY, "nrw": "05", "11000": "11"}
 _KINDS = {
@@ -46,7 +46,7 @@ def region_ids(typed: str | int) -> list[str]:
     if key in index.parts:
         raise PlainError(f"{typed} is now part of {_listed({index.parts[key]})}. Ask for that.")
     found = index.spellings.get(key) or _ids([s for s in index.spellings if f" {key} " in f" {s} "])
-    # Hamburg and Bremen are states first.
+    # An exact name wins, so that Hamburg and Bremen mean the states and not the cities.
     found = {id_ for id_ in found if _plain(index.names[id_]) == key} or found
     if len(found) == 1:
         return list(found)

@@ -37,7 +37,7 @@ def published_database(path: Path) -> Path:
 
 @contextmanager
 def reading(path: Path, warehouse: bool = False) -> Iterator[DuckDBPyConnection]:
-    """The published database, which no run ever waits for; or, in turn, the warehouse."""
+    """Opens the published database, which blocks no run, or the warehouse under its lock."""
     with ExitStack() as stack:
         try:
             if not warehouse:
@@ -52,8 +52,8 @@ def reading(path: Path, warehouse: bool = False) -> Iterator[DuckDBPyConnection]
 
 
 def _attach(stack: ExitStack, database: Path) -> DuckDBPyConnection:
-    """DuckDB would share a direct connection with any other to that path in this process: with
-    another thread's, or with the user's own, which may be to a version that is replaced by now.
+    """Attaches the file to a private database. DuckDB shares direct connections to one path within
+    a process, so a direct one could show a version that has since been replaced.
     """
     spill = stack.enter_context(TemporaryDirectory(prefix="rki-assets-"))
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": spill}

@@ -50,7 +50,7 @@ def shape(
 
 
 def _without_holes(asked: _Asked, max_delay: int | None) -> str:
-    """These tools have no cell for `unknown`: what came during a gap is in the cell after it."""
+    """Counts what came during a gap in the cell after it, as these tools take no unknown cell."""
     return f"""
         SELECT * REPLACE (round(confirm - lag(confirm, 1, 0) OVER so_far, 6) AS count) FROM (
             SELECT * REPLACE (coalesce(last_value(confirm IGNORE NULLS) OVER so_far, 0) AS confirm),
@@ -69,12 +69,12 @@ def _cells(asked: _Asked, more_columns: str, condition: str) -> str:
 
 
 def _baselinenowcast(asked: _Asked) -> str:
-    """It fills in absent cells by itself."""
+    """Only observed cells, because baselinenowcast fills in the others by itself."""
     return _cells(asked, "", "publication_date IS NOT NULL")
 
 
 def _epinowcast(asked: _Asked) -> str:
-    """It needs every report date from delay 0 on, and can skip those that are not `observed`."""
+    """Every report date from delay 0 on. epinowcast can skip those that are not `observed`."""
     return _cells(asked, ", observed", "true")
 
 

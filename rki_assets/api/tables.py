@@ -36,7 +36,7 @@ def full_name(db: DuckDBPyConnection, name: str, others: tuple[str, ...] = ()) -
 
 
 def table(db: DuckDBPyConnection, name: str, choice: Choice, indicator: str | None) -> Answer:
-    """`name` is a full one."""
+    """The chosen rows of a table. `name` includes the schema."""
     day = _publication(db, name, choice.as_of, indicator)
     source = f"FROM {_quoted(name)}"
     if choice.as_of and day:
@@ -86,7 +86,7 @@ def with_names(db: DuckDBPyConnection, answer: Answer) -> Answer:
 
 
 def _in_order(db: DuckDBPyConnection, query: str) -> str:
-    """A run patches a table in place, and a curve drawn in the stored order would zigzag."""
+    """Sorts by the keys, because runs patch tables in place and leave their rows out of order."""
     columns = db.sql(query).columns
     # The millions of case groups have no key, and no order to give.
     if {"number_of_cases", "AnzahlFall"} & {*columns}:

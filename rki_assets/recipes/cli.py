@@ -193,7 +193,7 @@ def _run(
 
 def _summarise(kept: str, result: Any, out: Path) -> None:
     warnings = list(map(for_shell, result.warnings))
-    # It qualifies every figure below, so it comes before them and to the same place.
+    # This warning qualifies every figure below, so it goes first, and to standard output.
     if warnings and warnings[0].startswith(MUCH_REJECTED):
         click.echo(warnings.pop(0))
     reasons = ", each with its reason in rejected.csv" if len(result.rejected) else ""

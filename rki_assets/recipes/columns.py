@@ -1,7 +1,7 @@
 """The columns that each recipe reads, and the other spellings that can mean nothing else.
 
-A name with a second meaning needs the user's word: `Amount` and `Total` can be a line's sum,
-`Item` its position on the receipt, and `Area` a region.
+A name with a second meaning is taken only if the user chooses it: `Amount` and `Total` can be a
+line's sum, `Item` its position on the receipt, and `Area` a region.
 """
 
 from collections.abc import Sequence

@@ -61,7 +61,7 @@ class Joined(Countries):
     )
 
 
-class ReadOptions(dg.Config):
+class CountriesOptions(dg.Config):
     year: Year = AUTO
     decimal_mark: DecimalMark = AUTO
 
@@ -90,7 +90,7 @@ def in_order(files: Sequence[InputFile]) -> Sequence[InputFile]:
     return sorted(files, key=looks_like_metadata)
 
 
-def in_thousands(rows: InputRows, model: tables.Model, options: ReadOptions) -> pd.DataFrame:
+def in_thousands(rows: InputRows, model: tables.Model, options: CountriesOptions) -> pd.DataFrame:
     """The kept rows of either input."""
     name, amount = rows.wanted[:2]
     key = _join_key(rows[name])
@@ -107,7 +107,7 @@ def in_thousands(rows: InputRows, model: tables.Model, options: ReadOptions) -> 
     return rows.kept(model, **{name: rows[name], f"{amount}_per_k": per_k})
 
 
-def _audited(rows: InputRows, model: tables.Model, options: ReadOptions) -> Events:
+def _audited(rows: InputRows, model: tables.Model, options: CountriesOptions) -> Events:
     with plain_failures():
         kept, (source,) = in_thousands(rows, model, options), rows.headers
     differing = rows[rows.wanted[0]][rows["reason"].str.startswith(REPEATED, na=False)]
@@ -132,7 +132,7 @@ def _join_key(names: pd.Series) -> pd.Series:
         rejected_asset("countries"),
     )
 )
-def clean_countries(config: ReadOptions, countries: Folder) -> Events:
+def clean_countries(config: CountriesOptions, countries: Folder) -> Events:
     with plain_failures():
         first, second = in_order(countries.input_files(OUTPUTS))
         people = read_files([first], columns.COUNTRIES, Countries)
@@ -221,7 +221,7 @@ def run_countries(
 ) -> CountriesResult:
     """Converts the two files, given in either order. Without `out`, nothing is saved."""
     options = {
-        clean_countries: ReadOptions(year=year, decimal_mark=decimal_mark),
+        clean_countries: CountriesOptions(year=year, decimal_mark=decimal_mark),
         files: SaveOptions(save_countries=save_countries, save_metadata=save_metadata),
     }
     run = launch("countries", ASSETS, inputs, out, options, **file_options)

@@ -23,7 +23,7 @@ from rki_assets.writing import sqlite
 OUTPUTS = ("users.db", "rejected.csv")
 MAX_AGE = 120
 EMAIL = r'[^\pZ\pC@,;:<>"]+@[\pL\pN][-\pL\pN]*(\.[\pL\pN][-\pL\pN]*)*'
-# What programs write for an empty cell. In this letter case only: Nan and Null are names.
+# Programs write these for an empty cell. Letter case counts, because Nan and Null are names.
 NO_NAME = r"(?:\PL*|nan|NaN|null|NULL|None|n/a|N/A|<NA>|#[A-Z/0]+[!?]?)"
 
 

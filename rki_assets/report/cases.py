@@ -8,7 +8,7 @@ from rki_assets.days import FIRST_REPORTING_DAY
 from rki_assets.report.curves import DAILY_DAYS, curves, weeks_by_age
 from rki_assets.report.queries import Row, grouped, row, rows
 
-# As in gold.season.
+# A change within this share counts as steady, as in gold.season.
 STEADY_WITHIN = 0.05
 
 

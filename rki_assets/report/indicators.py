@@ -17,7 +17,7 @@ _WEEKS_BY_AGE = 27
 _WEEKS_REVISED = 10
 _VERSIONS = 5
 _LARGER_REGIONS = "(strlen(region_id) = 2 OR region_id IN ('north', 'middle', 'south', 'east'))"
-# As a number, which Python takes from DuckDB several times faster than a date.
+# Days are numbers here, which Python takes from DuckDB several times faster than dates.
 _DAY = "(date - DATE '1970-01-01')"
 _LABELS = {
     name: (topic.label, label) for topic in TOPICS for name, label in topic.indicators.items()
@@ -151,7 +151,7 @@ def _newest_whole_weeks(db: DuckDBPyConnection) -> list[Row]:
 
 
 def _nowcasts(db: DuckDBPyConnection, shown: str, listed: list[Row]) -> list[Row]:
-    # Only named days let DuckDB skip the millions of earlier estimates.
+    # Naming the days lets DuckDB skip the millions of earlier estimates, which a join would not.
     newest = one_of("publication_date", {one["published"] for one in listed})
     return rows(
         db,

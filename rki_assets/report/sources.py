@@ -10,7 +10,7 @@ from rki_assets.storage.sql import has_table
 # Years of bad days must not swell the page; the tables of publications have them all.
 _MOST_NOTES = 200
 _LONGEST_NOTE = 1000
-# As `rki-assets status` has them. Importing the series would cost more than the whole page.
+# These repeat the limits of `rki-assets status`, because importing the series is slow.
 _STALE_AFTER_DAYS = {"day": 2, "week": 9}
 _ENDED_AFTER_DAYS = {CASE_FILE: ENDED_AFTER_DAYS, "hospitalisations": 14}
 _OTHERS_END_AFTER_DAYS = 42

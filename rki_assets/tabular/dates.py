@@ -46,7 +46,7 @@ _MONTHS = {
     for name in names.split()
     for spelling in (name, name[:3])
 }
-# As spreadsheets read them: 49 is 2049 and 50 is 1950.
+# Two-digit years are read as in spreadsheets: 49 is 2049 and 50 is 1950.
 _CENTURY_PIVOT = 50
 
 
@@ -100,7 +100,7 @@ class DateReader:
             if match := pattern.fullmatch(text):
                 day = _day(match["year"], match["month"], match["day"])
                 return self._in_zone(day, text) if day and match["zone"] else day
-        # Last, as 202401051230 is a time of 2024 and not an instant of 1976.
+        # Epoch milliseconds are tried last, or 202401051230 would be an instant of 1976.
         if match := _EPOCH_MILLISECONDS.fullmatch(text):
             return datetime.fromtimestamp(int(match[1]) // 1000, self._zone or UTC).date()
         return None

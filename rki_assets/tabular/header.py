@@ -47,10 +47,10 @@ class Columns:
     spellings: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Other names, which count where a file lacks ours."""
     chosen: Mapping[str, str] = field(default_factory=dict)
-    """The user's word on which column is ours. It goes before our own name."""
+    """The file's name for a wanted column, as the user gave it. It outranks any other match."""
 
     def find(self, candidates: Iterable[tuple[int, str, list[str]]]) -> Header:
-        """Of (line, delimiter, cells), the first with the most columns. Above it is a title."""
+        """Picks the first (line, delimiter, cells) that has the most wanted columns."""
 
         def merit(candidate: tuple[int, str, list[str]]) -> tuple[int, int, int]:
             found = self._places(candidate[2])
@@ -85,7 +85,7 @@ class Columns:
             for ours in wanted:
                 keys = set(map(name_key, () if ours in places else accepted.get(ours, ())))
                 if found := [at for at, key in free.items() if key in keys]:
-                    # "Price €" and "Price $" differ only as they are written.
+                    # "Price €" and "Price $" have one key, so the exact spelling decides.
                     exact = [at for at in found if names[at] == self.chosen.get(ours)]
                     places[ours] = exact or found
                     free = {at: key for at, key in free.items() if at not in places[ours]}
@@ -104,7 +104,7 @@ def find_header(lines: Sequence[str], columns: Columns) -> Header:
             for delimiter in _DELIMITERS
         )
 
-    # No title names several columns, and the search takes longer than reading a small file.
+    # A first line with several wanted columns is the header. Trying it first saves a slow search.
     if columns.required[1:]:
         with suppress(ColumnsError):
             return among(lines[:1])

@@ -28,7 +28,7 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-# As East Asian keyboards type them. Unicode's own folding would also make a digit of ².
+# East Asian keyboards type full-width digits. NFKC would fold those, but also turn ² into 2.
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 

@@ -86,7 +86,7 @@ class DelimitedFile:
             raise BadFileError(f"Line {line} has an unbalanced quote ({error}).") from None
 
     def columns_in(self, block: Block, types: Mapping[str, pa.DataType]) -> pa.Table | None:
-        """The fast way. None if the block is not that regular; `rows_in` then says why."""
+        """Parses quickly with Arrow. Returns None for an irregular block, which needs `rows_in`."""
         names = [f"unused {position}" for position in range(len(self.header.names))]
         for name, position in self.header.positions.items():
             names[position] = name

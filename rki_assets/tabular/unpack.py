@@ -153,5 +153,5 @@ def _last_record_end(data: bytes, line_end: bytes) -> int:
         earlier = data.rfind(line_end, 0, cut - 1) + 1
         quotes -= data.count(b'"', earlier, cut)
         cut = earlier
-    # Still odd: a lone quote, as in 5" disk, which opens no cell.
+    # If the count stays odd, a quote stands alone, as in 5" disk, and opens no cell.
     return last if quotes % 2 else cut

@@ -65,7 +65,7 @@ class Sheet:
         with _opened(path) as book:
             head = list(islice(_rows(book[name]), MAX_TITLE_LINES + 1))
         header = columns.find((line, "", list(map(str, cells))) for line, cells in head)
-        # A remark beside the table is no fault of its row, so one more column takes it.
+        # An extra column takes remarks beside the table, so that their rows are not rejected.
         self.header = replace(header, names=[*header.names, ""])
 
     def rows(self) -> Iterator[Row]:
@@ -83,7 +83,7 @@ def _opened(path: Path) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     try:
-        # Through an open file, as openpyxl would refuse a path by its suffix.
+        # openpyxl gets an open file, because it refuses paths with an unknown suffix.
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")
             book = load_workbook(file, read_only=True, data_only=True, keep_links=False)

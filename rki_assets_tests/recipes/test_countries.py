@@ -113,7 +113,9 @@ def test_one_empty_input_stops_both_tables(inputs, write, out):
 def clean(write, read):
     def clean_lines(*lines, year=None):
         rows = read([write("pop.csv", *lines)], columns.COUNTRIES, countries.Countries)
-        kept = countries.in_thousands(rows, countries.Countries, countries.ReadOptions(year=year))
+        kept = countries.in_thousands(
+            rows, countries.Countries, countries.CountriesOptions(year=year)
+        )
         return kept.dropna().to_numpy().tolist(), rows
 
     return clean_lines

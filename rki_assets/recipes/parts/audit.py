@@ -44,7 +44,7 @@ def audited_rows(
 ) -> Events:
     """Like `checks.audited_table`. Columns beyond the model's are stored as text."""
     known = {column.name: column for column in tables.columns(model)}
-    # Those have no description, as DuckDB copies a table's whole definition for each comment.
+    # Extra columns get no description: DuckDB copies a table's definition for each comment.
     columns = [known.get(name, tables.Column(name, "VARCHAR", True, "")) for name in frame]
     metadata = {
         **checks.preview(frame.iloc[:, :_PREVIEW_COLUMNS]),
@@ -52,7 +52,7 @@ def audited_rows(
     }
     if notes:
         metadata[NOTES] = list(notes)
-    # A broken claim says more than the breach of the model that comes with it.
+    # The model is checked only if no claim blocks, because a claim's message is clearer.
     if not any(finding.blocks for finding in findings):
         findings = (checks.matches_schema(model, frame), *findings)
     return checks.audited(frame, findings, metadata)

@@ -20,7 +20,7 @@ class Build:
     rows: list[dict[str, bytes]]
     """For each table, the result first, a hash of each row by its id."""
     changelog: dict[int, str]
-    """The entry of each version up to this one. It travels with the data, so both always agree."""
+    """The entry of each version so far. It is stored with the data, so that both always agree."""
 
     def added_since(self, old: "Build | None") -> int:
         return len(self.rows[0].keys() - (old.rows[0] if old else ()))

@@ -14,10 +14,10 @@ from rki_assets.errors import BadFileError
 from rki_assets.recipes.parts.rows import REJECTED_COLUMNS, InputRows, free_name
 from rki_assets.tabular import Columns, Header, Row, TypedNumber
 
-# A batch is Python strings, each of which costs this much beyond its text.
+# The memory that a Python string takes beyond its text.
 _CELL_BYTES = 60
 _BATCH_BYTES = 32 << 20
-# Excel's way to keep an id's zeros in CSV, which shops' exports use, and ours too.
+# Shops' exports and ours write an id as ="007", so that Excel keeps its zeros.
 _EXCEL_TEXT = r'^="([^"]*)"$'
 
 
@@ -81,7 +81,7 @@ class RowCollector:
     def _as_table(self, source: str, names: Sequence[str], rows: Sequence[Row]) -> pa.Table:
         count, width = len(rows), len(names)
         whole = (row if len(row) == width else (row + [""] * width)[:width] for _, row in rows)
-        # One array for the batch, so that a column costs next to nothing however many there are.
+        # All cells go into one array, because an array for each column is slow for wide files.
         cells = _texts(list(chain.from_iterable(whole)))
         cells = cells.take(np.arange(count * width).reshape(count, width).T.ravel())
         reasons = [

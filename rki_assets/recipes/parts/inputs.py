@@ -21,7 +21,7 @@ _LISTED_NAMES = 40
 
 @dataclass(frozen=True)
 class InputFile:
-    """A file, or one sheet of it, and the user's word on its column names."""
+    """A file, or one sheet of it, with the column names that the user chose."""
 
     path: Path
     sheet: str | None = None
@@ -109,13 +109,13 @@ def read_database(
                 collector = RowCollector(wanted, reserved)
                 collector.add(table, header, _rows(records))
             found.append(collector.rows())
-            # After the join, their other columns must not share a name either.
+            # The tables are joined later, so their extra columns need distinct names.
             reserved = [*reserved, *found[-1].extra_columns]
     return found
 
 
 def check_choices(chosen: Mapping[str, str], *inputs: InputRows) -> None:
-    """A mistyped name must not leave the run to go on with another column, or with none."""
+    """Refuses a `columns` setting that fits nothing, so that a typing error is not ignored."""
     wanted = list(dict.fromkeys(name for rows in inputs for name in rows.wanted))
     for ours, theirs in chosen.items():
         asked = setting("columns", {ours: theirs})
@@ -143,7 +143,7 @@ def _naming(place: str) -> Iterator[None]:
     try:
         yield
     except ColumnsError as error:
-        # Only where a single column is left over is it worth a guess.
+        # The message suggests a column only if exactly one is left over.
         guess = error.spare[0] if len(error.spare) == len(error.unsettled) == 1 else "COLUMN"
         fix = setting("columns", dict.fromkeys(error.unsettled, guess))
         raise BadFileError(

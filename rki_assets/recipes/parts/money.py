@@ -28,7 +28,7 @@ def currency_pattern(rows: InputRows, column: str) -> str | None:
     named = [found for name in rows.spellings_of(column) for found in re.findall(sign, name)]
     for name, cells in rows.extra_columns.items():
         if name_key(name) in _CURRENCY_COLUMNS:
-            # Only beside a price: a repeated header names no currency.
+            # Only rows with a price count, or a repeated header would pass for a currency.
             named += list(cells[rows[column].str.contains(r"\d", na=False)].dropna().unique())
     currencies = {_code(written): written for written in (*named, *in_cells)}
     if len(currencies) > 1:

@@ -12,7 +12,7 @@ from rki_assets.tabular.header import name_key
 
 
 def fields_of(cells: pd.Series, names: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
-    """The text of each named field, and where a cell could not be read. An empty one can."""
+    """The text of each named field, and which cells are unreadable. Empty cells are readable."""
     with warnings.catch_warnings():
         # Python's parser warns of an odd backslash in the user's text.
         warnings.simplefilter("ignore")
@@ -28,7 +28,7 @@ def _fields(text: str, names: Sequence[str]) -> list[str | None] | None:
         # A program that encodes twice leaves the object inside a string.
         parsed = _parsed(parsed) if isinstance(parsed, str) else parsed
         fields = {name_key(key): value for key, value in parsed.items()}
-        # Encoding refuses what is no text, and half characters such as \ud800.
+        # `encode` raises for values that are not text, and for lone surrogates such as \ud800.
         return [
             (fields.get(name_key(name)) or "").encode().decode().strip() or None for name in names
         ]

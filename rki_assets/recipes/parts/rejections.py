@@ -11,7 +11,7 @@ from rki_assets.recipes.parts.rows import InputRows, Rejected, commonest_reasons
 from rki_assets.recipes.wording import MUCH_REJECTED
 
 MUCH = 10
-"""One part in this many."""
+"""A run warns if more than one part in this many is rejected."""
 FEW_REJECTED = Claim("few_rejected", "At most a tenth of the input is rejected.", blocking=False)
 
 
@@ -31,7 +31,7 @@ def audited_rejections(*inputs: InputRows, much: str | None = None) -> Events:
 
 
 def much_rejected(rows: InputRows, anyway: bool = False) -> str:
-    """Empty if few rows were. Those that were only set aside count neither way."""
+    """The warning, or "" if few rows were rejected. Rows that were set aside do not count."""
     faults = rows.faults()
     count, total = len(faults), len(faults) + int(rows.is_kept.sum())
     if count * MUCH <= total and not anyway:
@@ -44,7 +44,7 @@ def much_rejected(rows: InputRows, anyway: bool = False) -> str:
 
 
 def _stacked(rejected: list[pd.DataFrame]) -> pd.DataFrame:
-    """Inputs have different columns, or spell one differently."""
+    """Concatenates the frames, matching column names whatever their letter case."""
     spelling = {name.casefold(): name for frame in reversed(rejected) for name in frame}
     parts = [
         pa.Table.from_pandas(frame).rename_columns([spelling[name.casefold()] for name in frame])

@@ -18,7 +18,7 @@ from rki_assets.storage.tables import described, optional
 from rki_assets.tabular import AmbiguousValueError, DateReader, Header, read_numbers
 
 TEXT = pd.ArrowDtype(pa.string())
-# In a column of numbers only. Anywhere else these are text like any other.
+# These words mean a missing value in a column of numbers. Elsewhere they are ordinary text.
 _NO_NUMBER = ["na", "n/a", "#n/a", "nan", "null", "none"]
 DUPLICATE = "exact duplicate"
 _TOTALS = r"(?i)((grand |sub)?totals?|sum|(gesamt|zwischen)?summe|gesamt(ergebnis)?|insgesamt):?"
@@ -69,7 +69,7 @@ class InputRows:
             self._output_names = {column: free_name(written, taken), **self._output_names}
 
     def note_absent(self, *columns: str, stand_in: str) -> None:
-        """Says so where a source lacks an optional column, and might have it by another name."""
+        """Adds a note if a source lacks an optional column, but might have it by another name."""
         for source, header in self.headers.items():
             absent = [name for name in columns if name not in header.positions]
             if absent and sum(map(bool, header.names)) > len(header.positions):
@@ -112,7 +112,7 @@ class InputRows:
     def reject_duplicates(self, *values: pd.Series, reason: str = DUPLICATE) -> None:
         """Like `reject_repeats`, for rows that share these values and all `extra_columns`."""
         group = pd.Series(0, self._frame.index[self.is_kept])
-        # Column by column, among the rows that are still alike, so that width costs no memory.
+        # Comparing one column at a time, among rows still alike, keeps memory low for wide files.
         for column in chain(values, self.extra_columns.values()):
             if group.empty:
                 return
@@ -189,7 +189,7 @@ class InputRows:
         self, texts: pd.DataFrame, read: Callable[[Iterable[str]], Mapping[str, Any]], fix: str
     ) -> list[pd.Series]:
         values = {name: np.full(len(texts), None) for name in texts}
-        # File by file, as each has its own way to write numbers and dates.
+        # Each file is read by itself, because each has its own way to write numbers and dates.
         for source in self._frame["source"].unique():
             here = ((self._frame["source"] == source) & self.is_kept).to_numpy(bool)
             coded = {name: texts[name][here].factorize() for name in texts}

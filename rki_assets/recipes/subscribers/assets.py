@@ -46,7 +46,7 @@ PROMOTION = Promotion(
 )
 
 
-class ReadOptions(dg.Config):
+class SubscribersOptions(dg.Config):
     day_first: DayFirst = AUTO
 
 
@@ -59,7 +59,7 @@ class ReadOptions(dg.Config):
     ),
     hooks=LOG.hooks,
 )
-def clean_subscribers(config: ReadOptions, subscribers: Folder) -> Events:
+def clean_subscribers(config: SubscribersOptions, subscribers: Folder) -> Events:
     with plain_failures():
         files = subscribers.input_files(PROMOTION.outputs)
         people, paths, work = source = read_database(files, columns.SUBSCRIBERS, FinalOutput)
@@ -117,7 +117,7 @@ def run_subscribers(
 ) -> SubscribersResult:
     """Cleans one SQLite file, and promotes it if it changed. Without `out`, nothing is saved."""
     options = {
-        clean_subscribers: ReadOptions(day_first=day_first),
+        clean_subscribers: SubscribersOptions(day_first=day_first),
         prod: PromoteOptions(accept_schema_change=accept_schema_change),
     }
     run = launch("subscribers", ASSETS, inputs, out, options, **file_options)
