@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -105,12 +105,14 @@ def table_asset(key: Sequence[str], model: tables.Model, *claims: Claim) -> dict
 
 def preview(frame: pd.DataFrame, row_count: int | None = None) -> dict[str, Any]:
     head = frame.head(PREVIEW_ROWS).astype(object)
-    # A code block, so that nothing in a user's file is read as Markdown.
     text = head.where(head.notna(), "").to_string(index=False, max_colwidth=60)
-    return {
-        ROW_COUNT: len(frame) if row_count is None else row_count,
-        "preview": dg.MetadataValue.md("\n".join(f"    {line}" for line in text.splitlines())),
-    }
+    count = len(frame) if row_count is None else row_count
+    return {ROW_COUNT: count, "preview": as_code(text.splitlines())}
+
+
+def as_code(lines: Iterable[str]) -> dg.MarkdownMetadataValue:
+    """A code block, so that nothing in a user's file is read as Markdown."""
+    return dg.MetadataValue.md("\n".join(f"    {line}" for line in lines))
 
 
 def audited(value: object, findings: Sequence[Finding], metadata: Mapping[str, Any]) -> Events:

@@ -7,7 +7,8 @@ import sys
 
 import duckdb
 
-import rki_assets.cli.run  # noqa: F401  (so that a fork server imports it once)
+import rki_assets.cli.run
+import rki_assets.runs.execution  # noqa: F401  (so that a fork server imports both once)
 from rki_assets.cli.main import main
 from rki_assets.storage import swap
 

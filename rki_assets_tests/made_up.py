@@ -4,7 +4,9 @@ import duckdb
 import numpy as np
 import pandas as pd
 
+from rki_assets.defs import gold
 from rki_assets.series.gold import nowcasts
+from rki_assets.storage import derived
 from rki_assets.warehouse import catalog
 
 # A Sunday, with no holiday anywhere until the end of October but for two in single states.
@@ -76,14 +78,21 @@ def store(db, indicator, versions, series=None, period="week"):
             FROM given JOIN (
                 SELECT *, lead(publication_date) OVER (ORDER BY publication_date) AS valid_to
                 FROM (SELECT DISTINCT publication_date FROM given)
-            ) USING (publication_date)""")
+            ) USING (publication_date);
+        DELETE FROM meta.builds
+            WHERE table_name = 'silver.indicator_history' AND source = '{series}';
+        INSERT INTO meta.builds
+            SELECT 'silver.indicator_history', series, publication_date, '', '', sha256
+            FROM gold.series_publications WHERE series = '{series}'""")
     db.unregister("given")
 
 
 def estimate(db):
     """Renews the nowcasts, and returns how many rows were written for each indicator."""
-    written = {}
-    for renewal in nowcasts.renewals(db):
-        nowcasts.write(db, renewal)
-        written[renewal.indicator] = 0 if renewal.rows is None else len(renewal.rows)
-    return written
+    if (changes := nowcasts.NOWCASTS.changes(db)) is None:
+        return {}
+    renewal, findings, _ = gold.renewal_of(db, nowcasts.NOWCASTS, changes)
+    assert not any(finding.problems for finding in findings)
+    written = db.execute(f"SELECT indicator, count(*) FROM {renewal.staged} GROUP BY 1").fetchall()
+    derived.apply(db, nowcasts.NAME, renewal)
+    return dict(written)

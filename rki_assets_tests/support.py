@@ -8,22 +8,23 @@ import subprocess
 import sys
 from collections import Counter
 from datetime import date, timedelta
-from itertools import chain
 from pathlib import Path
+from unittest.mock import patch
 
+import dagster as dg
 import duckdb
 import pyarrow as pa
 import pytest
 from click.testing import CliRunner
-from rki_assets.infections.loader import Loader
-from rki_assets.infections.steps import Loading, Options
 
 from rki_assets.cli.main import main
 from rki_assets.infections.gold import publications
-from rki_assets.infections.raw.official import official_totals
 from rki_assets.infections.raw.source import Source
+from rki_assets.runs import case_file, planner
+from rki_assets.runs.execution import with_settings
+from rki_assets.runs.launcher import Launcher
+from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
-from rki_assets.storage.staging import staging_folder
 from rki_assets.warehouse.opening import Warehouse
 
 ROOT = Path(__file__).parent.parent
@@ -139,14 +140,36 @@ class Project:
         return result.output
 
     def load(self, *days, **options):
-        """As `run` does, as far as silver, without Dagster. Returns each day's last outcome."""
-        source, folder = Source(str(self.source)), self.folder
-        with Warehouse(folder) as warehouse, staging_folder(folder.root) as staging:
-            loader = Loader(folder, warehouse, staging)
-            loader.take_totals(official_totals(self.environment.get("RKI_TOTALS")))
-            loading = Loading(folder, warehouse, staging, source, loader, Options(**options))
-            outcomes = chain(loading.of(days, fetch=True, store=True), loader.settle())
-            return {outcome.day: outcome for outcome in outcomes}
+        """As `run --force` does, as far as silver. Returns each day's last outcome."""
+        source, options = Source(str(self.source)), case_file.DayOptions(**options)
+        outcomes = []
+        with Launcher(self.settings) as launcher, patch.object(planner, "has_content") as publishes:
+            publishes.return_value = False
+            case_file._wanted(launcher, days, options)
+            outcomes += [case_file._load_day(launcher, source, day, options, True) for day in days]
+            launcher.finish(lambda run, result: outcomes.append(case_file._outcome(run, result)))
+        return {outcome.day: outcome for outcome in outcomes}
+
+    @property
+    def settings(self):
+        named = ("RKI_TOTALS", "RKI_SERIES_SOURCE", "RKI_OWN_SERIES")
+        totals, series, own = map(self.environment.get, named)
+        return Settings(
+            self.folder.root, str(self.source), totals, series_source=series, own_series=own
+        )
+
+    def execute(self, job, day=None, assets=(), **options):
+        """Runs a job in this process, and returns Dagster's result."""
+        return (
+            with_settings(self.settings)
+            .resolve_job_def(job)
+            .execute_in_process(
+                partition_key=day and str(day),
+                asset_selection=[dg.AssetKey.from_user_string(key) for key in assets] or None,
+                raise_on_error=False,
+                **options,
+            )
+        )
 
     def publications(self):
         """The rows that gold.publications would get now, by day."""

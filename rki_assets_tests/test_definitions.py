@@ -6,7 +6,7 @@ import pytest
 from rki_assets.checks import COLUMN_SCHEMA, ROW_COUNT
 from rki_assets.definitions import defs
 from rki_assets.defs.infections.automation import every_morning
-from rki_assets.runs.launcher import with_settings
+from rki_assets.runs.execution import with_settings
 from rki_assets.settings import Settings
 from rki_assets_tests.support import DAYS, doubled
 

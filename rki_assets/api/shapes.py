@@ -120,7 +120,7 @@ def _respinow(asked: _Asked) -> str:
 def _hubverse(asked: _Asked) -> str:
     """One publication's nowcasts, with a row for each quantile."""
     # Imported here, as no other shape needs the models.
-    from rki_assets.nowcasting.versions import QUANTILES
+    from rki_assets.models.versions import QUANTILES
 
     chosen, choice = asked.measure, asked.choice
     rows, target = (

@@ -17,7 +17,7 @@ from rki_assets.infections.gold import publications
 from rki_assets.series import gold as series_gold
 from rki_assets.storage import builds, tables
 from rki_assets.storage.builds import WHOLE
-from rki_assets.storage.derived import Derived, Renewal, Update, stage
+from rki_assets.storage.derived import Changes, Derived, Renewal, Update, stage
 from rki_assets.storage.sql import first_row
 from rki_assets.storage.tables import Table
 
@@ -38,46 +38,38 @@ def derived_asset(derived: Derived) -> dg.AssetsDefinition:
     def renewed(database: WarehouseParam) -> checks.Events:
         with checks.plain_failures():
             db = database.connection
-            changes = derived.changes(db)
-            result = derived.compute(db, changes) if changes else Update([], "false")
-            if isinstance(result, Update):
-                from_scratch = changes and not changes.built
-                update = replace(result, outdated="true") if from_scratch else result
-                renewal, findings, metadata = _staged(db, derived, update)
-            else:
-                frame = tables.to_frame(table.model, result)
-                renewal, findings = (
-                    Renewal(frame=frame),
-                    [checks.matches_schema(table.model, frame)],
-                )
-                metadata = checks.preview(frame)
+            renewal, findings, metadata = renewal_of(db, derived, derived.changes(db))
             if any(finding.blocks for finding in findings):
                 # The fault may lie in stored rows, so the next run starts from scratch.
                 builds.make_stale(db, [WHOLE], table.name)
-            if changes:
-                noted = {at: changes.wanted.get(at) for at in changes.stale}
-                whole = derived.whole(metadata[checks.ROW_COUNT])
-                renewal = replace(renewal, builds=noted | {WHOLE: whole})
-            metadata["publications_renewed"] = len(changes.stale) if changes else 0
             yield from checks.audited(renewal, findings, metadata)
 
     return cast(dg.AssetsDefinition, renewed)
 
 
-def _staged(
-    db: DuckDBPyConnection, derived: Derived, update: Update
+def renewal_of(
+    db: DuckDBPyConnection, derived: Derived, changes: Changes | None
 ) -> tuple[Renewal, list[Finding], dict[str, Any]]:
     """Pandera sees every new row. The totals are those of the table as it is about to be."""
-    table = derived.table
-    staged, violations = stage(db, table, update.pieces)
-    outdated = update.outdated.format(new=staged)
-    rows = f"(FROM {staged} UNION ALL FROM {table.name} WHERE NOT ({outdated}))"
-    findings = [MATCHES_SCHEMA.with_problems(*violations)]
-    if derived.wrong_totals:
-        findings.append(CARRIES_TOTALS.with_problems(*derived.wrong_totals(db, rows)))
-    metadata = checks.preview(*_first_rows(db, table, rows, checks.PREVIEW_ROWS))
-    metadata["rows_written"] = first_row(db, f"SELECT count(*) FROM {staged}")[0]
-    return Renewal(staged=staged, outdated=outdated, states=update.states), findings, metadata
+    table, result = derived.table, derived.compute(db, changes) if changes else Update([], "false")
+    if isinstance(result, Update):
+        staged, violations = stage(db, table, result.pieces)
+        outdated = "true" if changes and not changes.built else result.outdated.format(new=staged)
+        renewal = Renewal(staged=staged, outdated=outdated, states=result.states)
+        findings = [MATCHES_SCHEMA.with_problems(*violations)]
+        rows = f"(FROM {staged} UNION ALL FROM {table.name} WHERE NOT ({outdated}))"
+        if derived.wrong_totals:
+            findings.append(CARRIES_TOTALS.with_problems(*derived.wrong_totals(db, rows)))
+        frame, count = _first_rows(db, table, rows, checks.PREVIEW_ROWS)
+        written = first_row(db, f"SELECT count(*) FROM {staged}")[0]
+    else:
+        frame = tables.to_frame(table.model, result)
+        renewal, findings = Renewal(frame=frame), [checks.matches_schema(table.model, frame)]
+        count = written = len(frame)
+    if changes:
+        noted = {at: changes.wanted.get(at) for at in changes.stale}
+        renewal = replace(renewal, builds=noted | {WHOLE: derived.whole(count)})
+    return renewal, findings, checks.preview(frame, count) | {"rows_written": written}
 
 
 def view_asset(table: Table, *deps: list[str]) -> dg.AssetsDefinition:

@@ -15,7 +15,7 @@ from rki_assets.infections.silver import history
 from rki_assets.publishing.editions import shared_tables
 from rki_assets.series.gold import nowcasts
 from rki_assets.storage import builds
-from rki_assets.storage.builds import Slice
+from rki_assets.storage.builds import WHOLE, Slice
 from rki_assets.storage.database import FORMAT_VERSION, create, format_of, open_for_writing
 from rki_assets.storage.edition import listed_files
 from rki_assets.storage.folder import DataFolder
@@ -60,10 +60,9 @@ def _scopes(db: DuckDBPyConnection) -> dict[str, str]:
 
     def differing(table: str) -> set[Slice]:
         theirs = builds.read(db, table, database="public_copy.")
-        return builds.stale(theirs, builds.read(db, table))
+        return builds.stale(theirs, builds.read(db, table)) - {WHOLE}
 
-    changed = differing(revisions.TABLE.name)
-    days = {at.day for at in changed}
+    days = {at.day for at in differing(revisions.TABLE.name)}
     loaded = [at.day for at in builds.read(db, silver.HISTORY.name)]
     renewed = {*days, *revisions.affected(loaded, days)}
     bounded = f"{one_of('valid_from', renewed)} OR {one_of('valid_to', renewed)}"

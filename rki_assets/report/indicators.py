@@ -8,8 +8,9 @@ from collections import defaultdict
 from duckdb import DuckDBPyConnection
 
 from rki_assets.report.queries import Row, rows
+from rki_assets.report.sources import LOG
 from rki_assets.report.topics import OTHER_TOPIC, TOPICS, Label
-from rki_assets.storage.sql import has_table, literal, one_of
+from rki_assets.storage.sql import literal, one_of
 
 EARLIER_SEASONS = 5
 _WEEKS = 53 * (EARLIER_SEASONS + 1)
@@ -24,26 +25,22 @@ _LABELS = {
 }
 
 
-def indicators(db: DuckDBPyConnection, log: str) -> dict[str, Row]:
+def indicators(db: DuckDBPyConnection) -> dict[str, Row]:
     """In the order of the page's menu. One without a value for all ages is left out."""
-    listed = _listed(db, log)
+    listed = _listed(db)
     if not listed:
         return {}
     found = {about["indicator"]: _described(about, listed) for about in listed}
     shown = _shown(listed)
     _add_values(db, shown, found)
-    parts = _versions(db, shown, log)
-    if has_table(db, "gold.season"):
-        parts += _newest_whole_weeks(db)
-    if has_table(db, "gold.indicator_nowcasts"):
-        parts += _nowcasts(db, shown, listed)
+    parts = [*_versions(db, shown), *_newest_whole_weeks(db), *_nowcasts(db, shown, listed)]
     for part in parts:
         regions = found.get(part.pop("indicator"), {}).get("regions", {})
         regions.get(part.pop("region_id"), {}).update(part)
     return {name: found[name] for name in _LABELS if name in found} | found
 
 
-def _listed(db: DuckDBPyConnection, log: str) -> list[Row]:
+def _listed(db: DuckDBPyConnection) -> list[Row]:
     return rows(
         db,
         f"""
@@ -52,7 +49,7 @@ def _listed(db: DuckDBPyConnection, log: str) -> list[Row]:
         JOIN (SELECT indicator, coalesce(max(date) FILTER (NOT is_partial), max(date)) AS newest
               FROM silver.indicators WHERE age_group = 'all' AND {_LARGER_REGIONS} GROUP BY 1)
             USING (indicator)
-        JOIN (SELECT series, max(publication_date) AS published FROM {log}
+        JOIN (SELECT series, max(publication_date) AS published FROM {LOG}
               WHERE status = 'loaded' GROUP BY 1) USING (series)
         ORDER BY indicator
         """,
@@ -109,7 +106,7 @@ def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> No
             regions[region_id]["ages"][age_group] = aligned
 
 
-def _versions(db: DuckDBPyConnection, shown: str, log: str) -> list[Row]:
+def _versions(db: DuckDBPyConnection, shown: str) -> list[Row]:
     """The newest weeks as a few publications had them, about a week apart, the newest first."""
     return rows(
         db,
@@ -117,7 +114,7 @@ def _versions(db: DuckDBPyConnection, shown: str, log: str) -> list[Row]:
         WITH aged AS (
             SELECT series, publication_date,
                 (max(publication_date) OVER (PARTITION BY series) - publication_date) / 7 AS weeks
-            FROM {log} WHERE status = 'loaded'
+            FROM {LOG} WHERE status = 'loaded'
         ), weekly AS (
             SELECT series,
                 first(publication_date ORDER BY abs(weeks - round(weeks)), weeks) AS version

@@ -15,14 +15,13 @@ from rki_assets.report.places import places
 from rki_assets.report.queries import Row
 from rki_assets.report.summary import summary
 from rki_assets.report.topics import CASE_FILE, TOPICS
-from rki_assets.storage.sql import has_table
 
 _STATIC = Path(__file__).parent / "static"
 _EPOCH = date(1970, 1, 1)
 
 
 def render(db: DuckDBPyConnection) -> str:
-    """Any source may be empty or absent. The same tables give the same page."""
+    """Any source may be empty. The same tables give the same page."""
     data = _data(db)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -44,18 +43,17 @@ def render(db: DuckDBPyConnection) -> str:
 
 
 def _data(db: DuckDBPyConnection) -> Row:
-    log = sources.log_of(db)
-    tried = sources.sources(db, log)
+    tried = sources.sources(db)
     newest_cases = tried.get(CASE_FILE, {}).get("published")
     return {
         "day": max((source["last_tried"] for source in tried.values()), default=None),
         "catalogues": catalogues(),
         "places": places(),
         "sources": tried,
-        "notes": sources.notes(db, log),
+        "notes": sources.notes(db),
         "topics": [{"label": topic.label, "headlines": topic.headlines} for topic in TOPICS],
         "earlier_seasons": EARLIER_SEASONS,
-        "indicators": indicators(db, log) if has_table(db, "gold.indicators") else {},
+        "indicators": indicators(db),
         "cases": newest_cases and cases(db, newest_cases),
     }
 

@@ -5,7 +5,6 @@ from duckdb import DuckDBPyConnection
 from rki_assets.days import ENDED_AFTER_DAYS
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.topics import CASE_FILE, SOURCES
-from rki_assets.storage.sql import has_table
 
 # Years of bad days must not swell the page; the tables of publications have them all.
 _MOST_NOTES = 200
@@ -20,24 +19,13 @@ _CASE_FILE = {
     "doi": "10.5281/zenodo.4681153",
     "licence": "CC-BY-4.0",
 }
-_LOGS = {
-    "gold.publications": f"SELECT '{CASE_FILE}' AS series, * FROM gold.publications",
-    "gold.series_publications": f"FROM gold.series_publications WHERE series <> '{CASE_FILE}'",
-}
-_NO_LOG = """
-    SELECT '' AS series, DATE '2020-01-01' AS publication_date, '' AS status, '' AS reason,
-        '' AS warnings, false AS simulated, false AS accepted_implausible, false AS agrees_with_rki
-    WHERE false
-"""
+LOG = f"""(
+    SELECT '{CASE_FILE}' AS series, * FROM gold.publications UNION ALL BY NAME
+    FROM gold.series_publications WHERE series <> '{CASE_FILE}')"""
+"""A subquery with every publication that was tried, of any source."""
 
 
-def log_of(db: DuckDBPyConnection) -> str:
-    """A subquery with every publication that was tried, of each source that has been run."""
-    present = [query for table, query in _LOGS.items() if has_table(db, table)]
-    return f"({' UNION ALL BY NAME '.join([_NO_LOG, *present])})"
-
-
-def sources(db: DuckDBPyConnection, log: str) -> dict[str, Row]:
+def sources(db: DuckDBPyConnection) -> dict[str, Row]:
     tried = rows(
         db,
         f"""
@@ -57,11 +45,10 @@ def sources(db: DuckDBPyConnection, log: str) -> dict[str, Row]:
             count(*) FILTER (status = 'loaded' AND simulated) AS simulated,
             count(*) FILTER (status = 'loaded' AND agrees_with_rki) AS equal,
             count(*) FILTER (status = 'loaded' AND NOT agrees_with_rki) AS differ
-        FROM {log} GROUP BY series ORDER BY series
+        FROM {LOG} GROUP BY series ORDER BY series
         """,
     )
-    has_series = has_table(db, "gold.indicators")
-    listed = rows(db, "FROM gold.indicators ORDER BY indicator") if has_series else []
+    listed = rows(db, "FROM gold.indicators ORDER BY indicator")
     about = {one["series"]: one for one in listed} | {CASE_FILE: _CASE_FILE}
     found = {
         one["series"]: one | described(one["series"], about.get(one["series"], {})) for one in tried
@@ -78,7 +65,7 @@ def described(series: str, about: Row) -> Row:
     }
 
 
-def notes(db: DuckDBPyConnection, log: str) -> list[Row]:
+def notes(db: DuckDBPyConnection) -> list[Row]:
     """Newest first. A gap is a run of days without a loaded case file between two that have one."""
     return rows(
         db,
@@ -86,12 +73,12 @@ def notes(db: DuckDBPyConnection, log: str) -> list[Row]:
         WITH said AS (
             SELECT series, status, publication_date AS first, publication_date AS last,
                 concat_ws(chr(10), reason, warnings) AS text
-            FROM {log} WHERE status <> 'loaded' OR concat(reason, warnings) <> ''
+            FROM {LOG} WHERE status <> 'loaded' OR concat(reason, warnings) <> ''
         ), gaps AS (
             SELECT series, 'gap',
                 lag(publication_date) OVER (ORDER BY publication_date) + 1 AS first,
                 publication_date - 1 AS last, ''
-            FROM {log} WHERE series = '{CASE_FILE}' AND status = 'loaded' QUALIFY first <= last
+            FROM {LOG} WHERE series = '{CASE_FILE}' AND status = 'loaded' QUALIFY first <= last
         )
         SELECT series, status, first, last, count(*) OVER () AS in_all,
             if(length(text) > {_LONGEST_NOTE}, left(text, {_LONGEST_NOTE}) || '…', text) AS text

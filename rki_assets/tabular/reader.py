@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,14 +39,11 @@ class DelimitedFile:
         """`Columns` explains the arguments."""
         self.path = path
         head = next(unpack.read_blocks(path, _HEAD_BYTES), Block(b"", 1, 0))
-        lines = head.data.splitlines()[: MAX_TITLE_LINES + 1]
-        _, encoding = text.decode(head.data)
+        lines = io.StringIO(text.decode(head.data), newline="")
         self.header = find_header(
-            [line.decode(encoding, "replace") for line in lines],
+            [line.rstrip("\r\n") for line in islice(lines, MAX_TITLE_LINES + 1)],
             Columns(required, optional, spellings or {}, chosen or {}),
         )
-        # Checked last, so that a binary file is refused as binary and not for its encoding.
-        text.refuse_garbled(lines[self.header.line - 1], encoding, self.header.line)
 
     def blocks(self) -> Iterator[Block]:
         """Everything below the header, in pieces that can be parsed side by side."""
@@ -64,10 +61,8 @@ class DelimitedFile:
         """Every row of the block that is not blank."""
         names = self.header.names
         width, named = len(names), max(at for at, name in enumerate(names) if name) + 1
-        content, encoding = text.decode(block.data)
-        text.refuse_garbled(block.data, encoding, block.first_line)
         reader = csv.reader(
-            io.StringIO(content, newline=""),
+            io.StringIO(text.decode(block.data), newline=""),
             delimiter=self.header.delimiter,
             skipinitialspace=True,
             strict=True,

@@ -12,7 +12,7 @@ import pytest
 
 import rki_assets
 from rki_assets.building import PUBLISH, publication_days
-from rki_assets.runs.launcher import with_settings
+from rki_assets.runs.execution import with_settings
 from rki_assets.settings import Settings
 from rki_assets_tests.end_to_end.servers import (
     REPOSITORY,

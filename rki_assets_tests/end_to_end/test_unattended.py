@@ -6,7 +6,6 @@ from itertools import count
 
 import dagster as dg
 import pytest
-from rki_assets.infections.steps import Options
 
 from rki_assets import days
 from rki_assets.cli.run import run
@@ -14,6 +13,7 @@ from rki_assets.definitions import defs
 from rki_assets.defs.infections import automation
 from rki_assets.infections.raw import source
 from rki_assets.infections.simulate import simulate
+from rki_assets.runs.case_file import DayOptions
 from rki_assets.settings import Settings
 from rki_assets.sources import download
 from rki_assets_tests.server import Answer
@@ -136,7 +136,7 @@ def test_a_backfill_a_day_unattended_the_end_and_a_resumption(world, capsys):
     world.publish(late)
     assert world.pass_hours(2)[0] == [("daily", str(late), True)]
     world.publish_totals(late, good)
-    assert world.pass_hours(1)[0] == [("catch_up", str(late), True)]
+    assert world.pass_hours(1)[0] == [("load_day", str(late), True)]
     agreeing = "SELECT count(*), count_if(agrees_with_rki) FROM gold.publications"
     assert fetch(project.folder.published_database, agreeing) == [(35, 35)]
 
@@ -150,7 +150,7 @@ def test_a_backfill_a_day_unattended_the_end_and_a_resumption(world, capsys):
     assert runs == [("refresh", None, True)]
     assert max(asked) <= 10
     # The case file's half of a bare `run`, whose other half would ask RKI for the series.
-    run(world.settings, None, None, Options())
+    run(world.settings, None, None, DayOptions())
     assert f"that of {late}: none has come since" in capsys.readouterr().out
     assert fetch(project.folder.published_database, agreeing) == [(35, 35)]
 

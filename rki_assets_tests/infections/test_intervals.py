@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from rki_assets.infections import silver
 from rki_assets.infections.bronze import parquet
 from rki_assets.infections.bronze.file_stats import Figures, FileStats
-from rki_assets.infections.bronze.tally import tally
 from rki_assets.infections.schemas import Bronze, History
 from rki_assets.infections.silver import history
 from rki_assets.storage import tables
@@ -31,7 +30,7 @@ def file_of(day, copies, path):
         day=day, sha256="", licence="", simulated=True, figures=Figures(), warnings=[]
     )
     parquet.write([table], stats, path)
-    return parquet.Parsed(path, stats, tally(table, day))
+    return parquet.read(path)
 
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -53,7 +52,8 @@ def test_any_sequence_of_insertions_replacements_and_removals(tmp_path, seed):
             copies = rng.choice([*loaded.values(), Counter(KINDS)]).copy()
             for kind in rng.sample(KINDS[1:], rng.randrange(4)):
                 copies[kind] = rng.randrange(4)
-            history.store(db, file_of(day, copies, tmp_path / "day.parquet"), loaded)
+            file = file_of(day, copies, tmp_path / "day.parquet")
+            history.store(db, history.clean_day(db, file, loaded, tmp_path / "rows"), loaded)
             loaded[day] = +copies
         db.execute("COMMIT")
 

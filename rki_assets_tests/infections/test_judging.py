@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from rki_assets import limits
-from rki_assets.infections import loader
+from rki_assets.infections.bronze import judging
 from rki_assets_tests.support import (
     DAYS,
     GERMAN,
@@ -221,7 +221,7 @@ def test_2026_07_28_a_wrong_reference_refuses_a_good_file_until_it_is_put_right(
 
 
 def test_totals_that_contradict_very_many_days_withdraw_none(project, monkeypatch, caplog):
-    monkeypatch.setattr(loader, "_MOST_WITHDRAWN_BY_TOTALS", 1)
+    monkeypatch.setattr(judging, "_MOST_WITHDRAWN_BY_TOTALS", 1)
     project.load(DAY)
     project.set_totals({BEFORE: (5, 5), DAY: (5, 5)})
     assert project.load() == {}

@@ -12,6 +12,7 @@ from rki_assets.report.page import render
 from rki_assets.series.gold.season import STEADY_WITHIN
 from rki_assets.series.rki import RKI_SERIES
 from rki_assets.series.status import LATE_AFTER_DAYS
+from rki_assets_tests.made_up import empty_warehouse
 from rki_assets_tests.support import ROOT, files_of, read_rows, total
 
 
@@ -35,7 +36,7 @@ def test_the_same_tables_give_the_same_page(clean_load):
 
 
 def test_an_empty_database_has_a_page():
-    assert plain_text(render(duckdb.connect())).startswith("What is going around?")
+    assert plain_text(render(empty_warehouse())).startswith("What is going around?")
 
 
 @pytest.mark.parametrize("series", RKI_SERIES, ids=lambda series: series.name)

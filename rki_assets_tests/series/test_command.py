@@ -12,7 +12,7 @@ import pytest
 
 from rki_assets.checks import ROW_COUNT
 from rki_assets.defs.series.automation import series_three_times_a_day
-from rki_assets.runs.launcher import with_settings
+from rki_assets.runs.execution import with_settings
 from rki_assets.settings import Settings
 from rki_assets_tests import killer
 from rki_assets_tests.series.versions import DAYS, SERIES, notified, text

@@ -45,10 +45,12 @@ def test_a_new_version_adds_its_own_rows_and_changes_no_other():
     after = db.sql(NOWCASTS).fetchall()
     assert before < set(after)
 
-    db.execute("DROP TABLE meta.nowcast_progress")
+    db.execute("DELETE FROM gold.indicator_nowcasts WHERE region_id = '00'")
     assert estimate(db) == {"flu": 2 * 12 * 5}
     assert db.sql(NOWCASTS).fetchall() == after
-    db.execute("DELETE FROM gold.indicators")
+    db.execute(
+        "DELETE FROM gold.indicators; DELETE FROM meta.builds WHERE table_name LIKE 'silver%'"
+    )
     estimate(db)
     assert db.sql(NOWCASTS).fetchall() == []
 
@@ -62,8 +64,7 @@ def test_a_new_region_or_a_replaced_version_is_taken_in():
     assert estimate(db) == {"flu": 2 * 5}
     store(db, "flu", grown.assign(value=grown.value + (grown.publication_date == PUBLISHED[-2])))
     assert estimate(db) == {"flu": 3 * 5}
-    # The same files, read otherwise.
-    db.execute("UPDATE silver.indicator_history SET value = value * 2")
+    store(db, "flu", grown.assign(value=grown.value * 2))
     assert estimate(db) == {"flu": 13 * 5}
 
 

@@ -11,9 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rki_assets.errors import PlainError
-from rki_assets.series import updating
 from rki_assets.series.raw.shelf import Look, Shelf
-from rki_assets.series.silver import shared_tables
+from rki_assets.series.silver import merging, shared_tables
 from rki_assets.series.status import status_of
 from rki_assets_tests.series.versions import DAYS, SERIES, notified
 
@@ -51,7 +50,7 @@ def test_a_version_is_withdrawn_once_an_earlier_one_shows_what_it_lacks(store):
     store.serve("rsv", DAYS[0], notified(0))
     assert [one.status for one in store.update("rsv").values()] == ["loaded", "refused"]
     assert store.values() == store.values(DAYS[0])
-    assert len(list(store.folder.root.glob("bronze/rsv/*"))) == 1
+    assert store.rows("SELECT DISTINCT publication_date FROM bronze.rsv") == [(DAYS[0],)]
 
 
 @pytest.fixture
@@ -97,16 +96,20 @@ def test_a_good_replacement_is_taken_and_a_bad_one_is_not(three, stores):
     assert three.tables()[shared_tables.HISTORY.name] == before
 
 
-def test_a_lost_warehouse_comes_back_from_raw_with_its_overrides(three):
-    three.load("rsv", notified(3, weeks=5), DAYS[3])
-    three.update("rsv", accept_implausible=True)
+def test_a_lost_warehouse_comes_back_from_the_kept_files(three):
     before = three.tables()
     three.database.close()
     three.folder.warehouse.unlink()
-    updating.update(
-        SERIES["rsv"], Shelf(three.folder, "rsv"), None, three.database, updating.Options()
-    )
+    shutil.rmtree(three.source / "rsv")
+    three.update("rsv")
     assert three.tables() == before
+
+
+def test_an_accepted_version_stays_so_when_an_earlier_one_is_replaced(three):
+    three.load("rsv", notified(3, weeks=5), DAYS[3])
+    assert three.update("rsv", accept_implausible=True)[DAYS[3]].accepted_implausible
+    three.load("rsv", notified(0), DAYS[1])
+    assert three.update("rsv", force=True)[DAYS[3]].accepted_implausible
 
 
 def test_history_outlasts_raw_and_bronze(three, stores):
@@ -137,6 +140,7 @@ def test_a_damaged_raw_file_is_not_tried_for_ever(three):
     next(three.folder.root.glob(f"raw/rsv/{DAYS[1]}*")).write_text("rotten")
     three.database.close()
     three.folder.warehouse.unlink()
+    shutil.rmtree(three.folder.root / "bronze")
     assert "--force" in three.update("rsv")[DAYS[1]].reason
     assert three.update("rsv") == {}
     three.update("rsv", force=True)
@@ -146,7 +150,7 @@ def test_a_damaged_raw_file_is_not_tried_for_ever(three):
 def test_a_load_that_breaks_off_leaves_the_last_state(three, monkeypatch):
     before, bronze = three.tables(), three.rows("FROM bronze.rsv")
     with monkeypatch.context() as patch:
-        patch.setattr(shared_tables, "describe_indicators", lambda *_: 1 / 0)
+        patch.setattr(merging, "create_view", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             three.load("rsv", notified(0), DAYS[1])
     assert (three.tables(), three.rows("FROM bronze.rsv")) == (before, bronze)

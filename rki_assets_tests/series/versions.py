@@ -3,13 +3,16 @@
 from datetime import date, timedelta
 
 from rki_assets.errors import PlainError
-from rki_assets.series import updating
+from rki_assets.series.bronze import parquet
+from rki_assets.series.raw import fetching
 from rki_assets.series.raw.origins import ChosenOrigin
 from rki_assets.series.raw.shelf import Shelf
 from rki_assets.series.rki import RKI_SERIES
-from rki_assets.series.silver import shared_tables
+from rki_assets.series.silver import merging, shared_tables, sweep
 from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.staging import staging_folder
+from rki_assets.warehouse import catalog
 from rki_assets.warehouse.opening import Warehouse
 
 SERIES = {series.name: series for series in RKI_SERIES}
@@ -59,16 +62,27 @@ class Store:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def update(self, name, source=None, **options):
-        """The new verdicts by day."""
+    def update(self, name, source=None, since=None, force=False, accept_implausible=False):
+        """What the three layers' steps do, without Dagster. Returns the new verdicts by day."""
         series = SERIES[name] if isinstance(name, str) else name
-        options = updating.Options(**options)
-        shelf = Shelf(self.folder, series.name)
+        shelf, folder = Shelf(self.folder, series.name), self.folder
         origin = ChosenOrigin(Settings(series_source=source or str(self.source))).get()
-        outcome = updating.update(series, shelf, origin, self.database, options)
-        if problem := shelf.last_look().problem:
-            raise PlainError(problem)
-        return {verdict.publication_date: verdict for verdict in outcome.verdicts}
+        with staging_folder(folder.root) as staging:
+            fetching.keep(folder, fetching.fetch(series, shelf, origin, staging, since, force))
+            parsed = parquet.parse(series, shelf, staging, (since or date.min) if force else None)
+            parquet.keep(folder, parsed)
+        chosen = [day for day in parsed.manifest if day >= (since or day)]
+        with self.database.transaction() as db:
+            before = shared_tables.verdicts(db, series.name)
+            due = sweep.stale_days(db, series, parsed.manifest) | {*chosen * force}
+            forced, accepted = chosen * force, chosen * accept_implausible
+            if change := sweep.sweep(db, folder, series, parsed.manifest, forced, accepted):
+                for problem in merging.problems(db, change):
+                    raise PlainError(problem)
+                merging.merge(db, change)
+            catalog.renew_views(folder, db)
+            after = shared_tables.verdicts(db, series.name)
+        return {day: one for day, one in after.items() if day in due or one != before.get(day)}
 
     def load(self, name, content, day=DAYS[0]):
         self.serve(name, day, content)

@@ -8,11 +8,12 @@ import duckdb
 import pandera.pandas as pandera
 import pyarrow as pa
 import pytest
+from dagster_duckdb_pandas import DuckDBPandasTypeHandler
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rki_assets import checks
-from rki_assets.defs.io_managers.tables import Write, duckdb_io_manager
+from rki_assets.defs.io_managers.tables import FrameHandler, table_io_manager
 from rki_assets.storage import patching, tables
 from rki_assets.storage.database import Database
 
@@ -31,16 +32,14 @@ def frame_of(rows):
 
 @pytest.fixture
 def write(tmp_path):
-    def materialize(frame, **options):
+    def materialize(frame):
         @dg.asset(**checks.table_asset(["test", "pairs"], Pairs))
         def pairs():
             ordered = frame[["left", "right"]]
-            yield from checks.audited(
-                Write(frame, **options), [checks.matches_schema(Pairs, ordered)], {}
-            )
+            yield from checks.audited(frame, [checks.matches_schema(Pairs, ordered)], {})
 
         with Database(tmp_path / "file.duckdb") as database:
-            resources = {"database": database, "io_manager": duckdb_io_manager}
+            resources = {"io_manager": table_io_manager(database, FrameHandler())}
             result = dg.materialize([pairs], resources=resources, raise_on_error=False)
             return result.success, database.connection.execute("FROM test.pairs").fetchall()
 
@@ -54,7 +53,8 @@ def test_columns_go_in_by_name_and_keep_their_declared_type(write):
 
 
 def test_a_failure_after_the_delete_loses_nothing(write):
-    assert write(frame_of([(2, 3)]), change=lambda _: 1 / 0) == (False, [(1, None)])
+    with mock.patch.object(DuckDBPandasTypeHandler, "handle_output", side_effect=OSError):
+        assert write(frame_of([(2, 3)])) == (False, [(1, None)])
 
 
 def test_a_frame_that_breaks_its_model_is_not_written(write):
@@ -71,8 +71,8 @@ def test_patching_gives_exactly_the_frame_and_leaves_the_rest_in_place(gone, new
     with duckdb.connect() as db, mock.patch.object(patching, "LARGE_ROWS", 0):
         tables.create_table(db, "pairs", tables.columns(Pairs))
         tables.insert_frame(db, "pairs", frame_of([*same, *gone]))
-        with tables.registered(db, "wanted", frame_of([*new, *reversed(same)])) as wanted:
-            patching.patch(db, "pairs", wanted)
+        db.register("wanted", pa.table(frame_of([*new, *reversed(same)])))
+        patching.patch(db, "pairs", "wanted")
         stored = db.execute("FROM pairs").fetchall()
     assert Counter(stored) == Counter([*same, *new])
     assert stored[: len(same)] == same

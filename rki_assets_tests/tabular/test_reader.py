@@ -88,7 +88,7 @@ BROKEN = {
     "is a bzip2 archive": bz2.compress(TEXT.encode()),
     "is binary": bytes(range(256)),
     "damaged utf-16": TEXT.encode("utf-16")[:-1],
-    "Line 2 is not UTF-8 text: it holds the byte 0x81": TEXT.encode("cp850"),
+    "neither UTF-8 nor Windows-1252": TEXT.encode("cp850"),
     "Line 4 has an unbalanced quote": TEXT + '"open,end\nmore,rows\n',
     "Line 4 is longer": TEXT + "x" * (MAX_LINE_BYTES + 1) + "\n",
 }
@@ -107,32 +107,9 @@ def filler(request, monkeypatch):
     return [b"plain," + b"x" * 100] * request.param
 
 
-@pytest.mark.parametrize("name", ["Jörg", "Erdoğan", "Иван", "北京", "5 €"])
-@pytest.mark.parametrize("order", [1, -1])
-def test_two_encodings_are_refused_in_one_block_and_read_right_in_two(opened, filler, name, order):
-    lines = [f"{name},A".encode(), *filler, "Müller,B".encode("cp1252")][::order]
-    file = opened(b"\n".join([b"full_name,city", *lines, b""]))
-    if filler:
-        first, *_, last = file.rows()
-        assert [first.cells, last.cells] == [[name, "A"], ["Müller", "B"]][::order]
-    else:
-        with pytest.raises(BadFileError, match=f"Line {2 if order == 1 else 3} is in UTF-8"):
-            list(file.rows())
-
-
-def test_two_encodings_in_one_cell_are_refused(opened):
-    with pytest.raises(BadFileError, match="Line 4 is in UTF-8"):
-        list(opened(TEXT.encode("cp1252") + "Jörg ".encode() + b"M\xfcller,B\n").rows())
-
-
 def test_a_last_line_without_a_line_end_has_the_encoding_of_those_before(opened):
     file = opened(f"{TEXT}NESCAFÉ®,A".encode("cp1252"))
     assert list(file.rows())[-1] == (4, ["NESCAFÉ®", "A"])
-
-
-def test_a_header_in_another_encoding_is_refused_too(opened):
-    with pytest.raises(BadFileError, match="Line 1 is in UTF-8"):
-        opened("full_name,city,Größe\n".encode() + "Müller,B,1\n".encode("cp1252"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

@@ -2,12 +2,10 @@
 
 from contextlib import suppress
 from datetime import date
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
-import pandas as pd
 
 from rki_assets import checks
 from rki_assets.checks import STATUS, Claim
@@ -15,14 +13,13 @@ from rki_assets.defs.infections.common import ON_PARSE_QUEUE, layer_asset, loadi
 from rki_assets.defs.resources import SettingsParam, StagingParam, WarehouseParam
 from rki_assets.errors import PlainError
 from rki_assets.infections import ledger
-from rki_assets.infections.bronze.parse import SPELLINGS
 from rki_assets.infections.raw import fetching
 from rki_assets.infections.raw.source import Source
 from rki_assets.infections.schemas import Bronze
 from rki_assets.runs.planner import BACKFILL_TAG
 from rki_assets.sources.download import NotPublishedError
 from rki_assets.storage import tables
-from rki_assets.tabular import DelimitedFile
+from rki_assets.tabular import text, unpack
 
 IS_PUBLISHED = Claim("is_published", "The source has a file for this day.", blocking=False)
 NOT_PUBLISHED_TAG = "rki/not_published"
@@ -77,12 +74,8 @@ def raw_infections(
 
 
 def _preview(path: Path) -> dict[str, Any]:
-    # A bad file gets no preview. Bronze says what is wrong with it.
-    with suppress(PlainError, OSError):
-        file = DelimitedFile(path, [column.name for column in _COLUMNS], spellings=SPELLINGS)
-        positions, width = file.header.positions, len(file.header.names)
-        first = [row.cells for row in islice(file.rows(), checks.PREVIEW_ROWS)]
-        whole = [cells for cells in first if len(cells) == width]
-        frame = pd.DataFrame({name: [row[at] for row in whole] for name, at in positions.items()})
-        return {"preview": checks.preview(frame)["preview"]}
+    # A damaged archive gets no preview. Bronze says what is wrong with it.
+    with suppress(PlainError, OSError, StopIteration):
+        lines = text.decode(next(unpack.read_blocks(path, 4096)).data).splitlines()
+        return {"preview": checks.as_code(line[:200] for line in lines[: checks.PREVIEW_ROWS + 1])}
     return {}
