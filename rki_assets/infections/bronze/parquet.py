@@ -107,8 +107,8 @@ def read(path: Path, sha256: str | None = None) -> BronzeFile | None:
         footer = Footer.model_validate_json(stored)
         if sha256 not in (None, footer.stats.sha256):
             return None
-        # Files from `write`, and those of formats 1 and 2, have only their stats in the footer.
-        if not footer.fingerprints:
+        # Files from `write`, and those of formats 1 and 2, lack those counts.
+        if not footer.by_county:
             counted = Tally()
             for table in row_groups(path):
                 counted.add(tally(table, footer.stats.day))

@@ -1,4 +1,4 @@
-"""What gold.incidence and gold.weekly share: a new day adds only its own changes to them."""
+"""The large tables by date. A new publication adds only its own changes to them."""
 
 from collections.abc import Callable, Iterator
 from datetime import date
@@ -16,11 +16,28 @@ from rki_assets.storage.tables import Table
 _FIRST = literal(FIRST_REPORTING_DAY)
 
 
-def curve(table: Table, changed_rows: Callable[[str, str, str], str]) -> Derived:
+def lacking(changes: str, column: str, shown: str, newest: str) -> str:
+    """A subquery of the changes that a table by `column` has yet to count.
+
+    A publication can hold rows that are dated too late for it. They count once a later one comes.
+    """
+    return f"""(FROM {changes} WHERE {column} >= {_FIRST} AND {column} < {newest}
+        AND (publication_date > {shown} OR {column} >= {shown}))"""
+
+
+def added_up(table: Table, gains: str, counts: str) -> str:
+    """A query of the key and the `counts` of each row that has gains, with those added."""
+    return f"""SELECT {table.order}, sum(COLUMNS(* EXCLUDE ({table.order})))::BIGINT FROM (
+        FROM {gains} UNION ALL
+        SELECT {table.order}, {counts} FROM {table.name} SEMI JOIN {gains} USING ({table.order})
+    ) GROUP BY ALL"""
+
+
+def curve(table: Table, source: Table, changed_rows: Callable[[str, str], str]) -> Derived:
     """`table.order` is the table's key.
 
-    `changed_rows` gives a query of the rows that are new or differ. It takes as SQL the revisions
-    that the table lacks, the publication day that it shows, and the one that it is to show.
+    `changed_rows` gives a query of the rows that are new or differ. It takes as SQL the
+    publication day that the table shows, and the one that it is to show.
     """
 
     def compute(db: DuckDBPyConnection, changes: Changes) -> Rows | Update:
@@ -29,15 +46,11 @@ def curve(table: Table, changed_rows: Callable[[str, str, str], str]) -> Derived
         shown, newest = changes.appended_to(CASE_FILE), changes.days[-1]
         if shown is None or _population_changes(db, shown, newest):
             return Update([macro_rows(db, table, newest)])
-        # A publication can hold rows that are dated too late for it. They count once it is later.
-        lacking = f"""(FROM gold.revisions
-            WHERE reporting_date >= {_FIRST} AND reporting_date < {literal(newest)}
-                AND (publication_date > {literal(shown)} OR reporting_date >= {literal(shown)}))"""
-        rows = db.sql(changed_rows(lacking, literal(shown), literal(newest))).to_arrow_table()
+        rows = db.sql(changed_rows(literal(shown), literal(newest))).to_arrow_table()
         return Update([rows], f"({table.order}) IN (SELECT {table.order} FROM {{new}})")
 
-    inputs = [revisions.TABLE, reference.REGIONS, reference.POPULATION]
-    return Derived(table, inputs, compute, _wrong_totals)
+    inputs = [source, reference.REGIONS, reference.POPULATION]
+    return Derived(table, inputs, compute, _wrong_totals if source is revisions.TABLE else None)
 
 
 def _population_changes(db: DuckDBPyConnection, after: date, until: date) -> bool:

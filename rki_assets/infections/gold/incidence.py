@@ -2,6 +2,7 @@
 
 from pandera.pandas import DataFrameModel
 
+from rki_assets.infections.gold import revisions
 from rki_assets.infections.gold.columns import (
     IN_FORCE,
     INCIDENCE,
@@ -10,7 +11,7 @@ from rki_assets.infections.gold.columns import (
     age_group,
     level,
 )
-from rki_assets.infections.gold.curves import curve
+from rki_assets.infections.gold.curves import added_up, curve, lacking
 from rki_assets.storage.tables import BigCount, Count, Day, Real, Table, Text, described, optional
 
 
@@ -32,22 +33,22 @@ class Incidence(DataFrameModel):
     incidence_7d: Real = optional(INCIDENCE)
 
 
-def _daily_counts(revisions: str) -> str:
+def _daily_counts(changes: str) -> str:
     """Each level has its own scan, which a filter on region_id reaches, so one county is quick."""
     return f"""
     SELECT county_id AS region_id, 'all' AS age_group, reporting_date,
         sum(cases)::BIGINT AS cases, sum(deaths)::BIGINT AS deaths
-    FROM {revisions} GROUP BY county_id, reporting_date
+    FROM {changes} GROUP BY county_id, reporting_date
     UNION ALL
     SELECT region_id, coalesce(age_group, 'all'), reporting_date,
         sum(cases)::BIGINT, sum(deaths)::BIGINT
     FROM (
         SELECT meta.state_of(county_id) AS region_id, age_group, reporting_date,
             sum(cases)::BIGINT AS cases, sum(deaths)::BIGINT AS deaths
-        FROM {revisions} GROUP BY ALL
+        FROM {changes} GROUP BY ALL
         UNION ALL
         SELECT '00', age_group, reporting_date, sum(cases)::BIGINT, sum(deaths)::BIGINT
-        FROM {revisions} GROUP BY age_group, reporting_date
+        FROM {changes} GROUP BY age_group, reporting_date
     ) GROUP BY region_id, reporting_date, ROLLUP (age_group)"""
 
 
@@ -76,14 +77,15 @@ CREATE OR REPLACE MACRO gold.incidence_as_of(day) AS TABLE
 )
 
 
-def _changed_rows(revisions: str, shown: str, newest: str) -> str:
+def _changed_rows(shown: str, newest: str) -> str:
     """A count enters seven windows. So do the stored days, for the windows of the new days."""
+    unseen = lacking("gold.revisions", "reporting_date", shown, newest)
     return f"""
         WITH shifts AS (SELECT range::INTEGER AS shift FROM range(7)), gains AS (
             SELECT region_id, age_group, reporting_date + shift AS reporting_date,
                 if(shift = 0, cases, 0) AS cases, if(shift = 0, deaths, 0) AS deaths,
                 counts.cases AS cases_7d
-            FROM ({_daily_counts(revisions)}) AS counts, shifts
+            FROM ({_daily_counts(unseen)}) AS counts, shifts
             UNION ALL
             SELECT region_id, age_group, reporting_date + shift, 0, 0, cases
             FROM gold.incidence, shifts
@@ -92,13 +94,10 @@ def _changed_rows(revisions: str, shown: str, newest: str) -> str:
             SELECT region_id, age_group, {shown} + range::INTEGER, 0, 0, 0
             FROM gold.incidence, range({newest} - {shown}) WHERE reporting_date = {shown} - 1
         )
-        SELECT *, meta.per_100k(cases_7d, population) AS incidence_7d FROM (
-            SELECT region_id, age_group, reporting_date, sum(COLUMNS('cases|deaths'))::BIGINT FROM (
-                FROM gains UNION ALL
-                SELECT region_id, age_group, reporting_date, cases, deaths, cases_7d
-                FROM gold.incidence SEMI JOIN gains USING (region_id, age_group, reporting_date)
-            ) WHERE reporting_date < {newest} GROUP BY ALL
-        ) JOIN meta.groups_on({newest}) USING (region_id, age_group)"""
+        SELECT *, meta.per_100k(cases_7d, population) AS incidence_7d
+        FROM ({added_up(TABLE, "gains", "cases, deaths, cases_7d")})
+        JOIN meta.groups_on({newest}) USING (region_id, age_group)
+        WHERE reporting_date < {newest}"""
 
 
-DAILY = curve(TABLE, _changed_rows)
+DAILY = curve(TABLE, revisions.TABLE, _changed_rows)

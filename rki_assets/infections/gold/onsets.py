@@ -3,9 +3,8 @@
 from pandera.pandas import DataFrameModel
 
 from rki_assets.infections import silver
-from rki_assets.infections.gold import reference
 from rki_assets.infections.gold.columns import STATE_OR_COUNTRY, age_group
-from rki_assets.infections.gold.kinds import newest_only
+from rki_assets.infections.gold.curves import added_up, curve, lacking
 from rki_assets.infections.gold.reporting_delay import HAS_ONSET
 from rki_assets.storage.tables import BigCount, Day, Table, Text, described
 
@@ -25,6 +24,20 @@ class CasesByOnset(DataFrameModel):
     deaths: BigCount = described("Deaths among those cases, whenever they died.")
 
 
+def _counts(rows: str, sign: str) -> str:
+    return f"""
+        SELECT region_id, coalesce(age_group, 'all') AS age_group, onset_date,
+            sum(cases)::BIGINT AS cases, sum(deaths)::BIGINT AS deaths
+        FROM (
+            SELECT unnest(['00', state_id]) AS region_id, * FROM (
+                SELECT meta.state_of(county_id) AS state_id, age_group, ref_date AS onset_date,
+                    sum({sign} * (new_case >= 0)::INTEGER * number_of_cases) AS cases,
+                    sum({sign} * (new_death >= 0)::INTEGER * number_of_deaths) AS deaths
+                FROM {rows} WHERE {HAS_ONSET} GROUP BY ALL
+            )
+        ) AS counts GROUP BY region_id, onset_date, ROLLUP (counts.age_group)"""
+
+
 TABLE = Table(
     "gold.cases_by_onset",
     CasesByOnset,
@@ -34,20 +47,25 @@ CREATE OR REPLACE MACRO gold.cases_by_onset_as_of(day) AS TABLE
         coalesce(deaths, 0) AS deaths
     FROM meta.groups_on(meta.loaded_on(day))
     CROSS JOIN (SELECT reporting_date AS onset_date FROM meta.days_before(meta.loaded_on(day)))
-    LEFT JOIN (
-        SELECT region_id, coalesce(age_group, 'all') AS age_group, onset_date,
-            sum(cases)::BIGINT AS cases, sum(deaths)::BIGINT AS deaths
-        FROM (
-            SELECT unnest(['00', state_id]) AS region_id, * FROM (
-                SELECT meta.state_of(county_id) AS state_id, age_group, ref_date AS onset_date,
-                    sum((new_case >= 0)::INTEGER * number_of_cases) AS cases,
-                    sum((new_death >= 0)::INTEGER * number_of_deaths) AS deaths
-                FROM silver.infections_as_of(day) WHERE {HAS_ONSET} GROUP BY ALL
-            )
-        ) AS counts GROUP BY region_id, onset_date, ROLLUP (counts.age_group)
-    ) USING (region_id, age_group, onset_date)
+    LEFT JOIN ({_counts("silver.infections_as_of(day)", "1")})
+        USING (region_id, age_group, onset_date)
     WHERE level <> 'county';
 """,
     order="region_id, age_group, onset_date",
 )
-CASES_BY_ONSET = newest_only(TABLE, [silver.HISTORY, reference.REGIONS, reference.POPULATION])
+
+
+def _changed_rows(shown: str, newest: str) -> str:
+    unseen = lacking("silver.changes", "ref_date", shown, newest)
+    return f"""
+        WITH gains AS (
+            FROM ({_counts(unseen, "change")})
+            SEMI JOIN gold.regions USING (region_id)
+            UNION ALL
+            SELECT region_id, age_group, {shown} + range::INTEGER, 0, 0
+            FROM gold.cases_by_onset, range({newest} - {shown}) WHERE onset_date = {shown} - 1
+        )
+        {added_up(TABLE, "gains", "cases, deaths")}"""
+
+
+CASES_BY_ONSET = curve(TABLE, silver.HISTORY, _changed_rows)

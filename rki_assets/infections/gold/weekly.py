@@ -2,8 +2,9 @@
 
 from pandera.pandas import DataFrameModel
 
+from rki_assets.infections.gold import revisions
 from rki_assets.infections.gold.columns import IN_FORCE, REGION, age_group, level
-from rki_assets.infections.gold.curves import curve
+from rki_assets.infections.gold.curves import added_up, curve, lacking
 from rki_assets.storage.tables import (
     BigCount,
     Count,
@@ -33,12 +34,12 @@ class Weekly(DataFrameModel):
     incidence: Real = optional("Cases per 100,000 people, to one decimal.")
 
 
-def _weekly_counts(revisions: str) -> str:
+def _weekly_counts(changes: str) -> str:
     # A subtraction is several times faster than date_trunc. 2019-12-30 was a Monday.
     by_week = f"""(
         SELECT county_id, age_group, cases, deaths,
             reporting_date - ((reporting_date - DATE '2019-12-30') % 7)::INTEGER AS week_start
-        FROM {revisions})"""
+        FROM {changes})"""
     return f"""
     SELECT county_id AS region_id, coalesce(age_group, 'all') AS age_group, week_start,
         sum(cases)::BIGINT AS cases, sum(deaths)::BIGINT AS deaths
@@ -83,23 +84,20 @@ CREATE OR REPLACE MACRO gold.weekly_as_of(day) AS TABLE
 )
 
 
-def _changed_rows(revisions: str, shown: str, newest: str) -> str:
+def _changed_rows(shown: str, newest: str) -> str:
     """The weeks that were revised, and all from the one that was not complete."""
+    unseen = lacking("gold.revisions", "reporting_date", shown, newest)
     return f"""
         WITH gains AS (
-            FROM ({_weekly_counts(revisions)}) UNION ALL
+            FROM ({_weekly_counts(unseen)}) UNION ALL
             SELECT region_id, age_group, week_start, 0, 0
             FROM meta.groups_on({newest}), meta.weeks_before({newest})
             WHERE week_start + 7 > {shown}
         )
-        SELECT *, meta.per_100k(cases, population) AS incidence FROM (
-            SELECT region_id, age_group, week_start, sum(COLUMNS('cases|deaths'))::BIGINT FROM (
-                FROM gains UNION ALL
-                SELECT region_id, age_group, week_start, cases, deaths
-                FROM gold.weekly SEMI JOIN gains USING (region_id, age_group, week_start)
-            ) GROUP BY ALL
-        ) JOIN meta.groups_on({newest}) USING (region_id, age_group)
+        SELECT *, meta.per_100k(cases, population) AS incidence
+        FROM ({added_up(TABLE, "gains", "cases, deaths")})
+        JOIN meta.groups_on({newest}) USING (region_id, age_group)
         JOIN meta.weeks_before({newest}) USING (week_start)"""
 
 
-WEEKLY = curve(TABLE, _changed_rows)
+WEEKLY = curve(TABLE, revisions.TABLE, _changed_rows)
