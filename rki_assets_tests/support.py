@@ -203,6 +203,10 @@ class Project:
     def sql(self, query):
         return fetch(self.folder.warehouse, query)
 
+    def change(self, sql):
+        with duckdb.connect(str(self.folder.warehouse)) as db:
+            db.execute(sql)
+
     def silver(self, day):
         return Counter(self.sql(f"FROM silver.infections_as_of('{day}')"))
 

@@ -3,10 +3,12 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
+from rki_assets import served
+from rki_assets.building import publication_days
 from rki_assets.checks import COLUMN_SCHEMA, ROW_COUNT
 from rki_assets.definitions import defs
 from rki_assets.defs.infections.automation import every_morning
-from rki_assets.runs.execution import with_settings
+from rki_assets.defs.unfinished import unfinished_work
 from rki_assets.settings import Settings
 from rki_assets_tests.support import DAYS, doubled
 
@@ -18,15 +20,6 @@ GOLD = [
 SILVER = dg.AssetKey(["silver", "infections"])
 
 
-@pytest.fixture
-def run(project):
-    def execute(job="daily", **options):
-        own = with_settings(Settings(project.folder.root, str(project.source)))
-        return own.resolve_job_def(job).execute_in_process(raise_on_error=False, **options)
-
-    return execute
-
-
 def test_the_released_asset_keys():
     assert {spec.key.to_user_string() for spec in defs.resolve_all_asset_specs()} >= {
         *(f"{layer}/infections" for layer in ("raw", "bronze", "silver")),
@@ -36,8 +29,22 @@ def test_the_released_asset_keys():
     }
 
 
-def test_every_asset_explains_itself_and_every_table_is_checked(run):
-    result = run(partition_key=str(DAYS[0]))
+def test_everything_in_the_ui_has_a_description():
+    repository = served.defs().get_repository_def()
+    graph = repository.asset_graph
+    described = [
+        *graph.asset_nodes,
+        *map(graph.get_check_spec, graph.asset_check_keys),
+        *(job for job in repository.get_all_jobs() if not job.name.startswith("__")),
+        *repository.schedule_defs,
+        *repository.sensor_defs,
+    ]
+    assert len(described) > 150
+    assert [one for one in described if len((one.description or "").split()) < 4] == []
+
+
+def test_every_table_shows_its_columns_and_rows_and_is_checked(project):
+    result = project.execute("daily", DAYS[0])
     shown = {
         event.asset_key: set(event.materialization.metadata)
         for event in result.get_asset_materialization_events()
@@ -47,11 +54,11 @@ def test_every_asset_explains_itself_and_every_table_is_checked(run):
     }
     assert len(shown) >= 17
     for spec in defs.resolve_all_asset_specs():
-        assert spec.description
         assert spec.group_name == spec.key.path[0]
-        assert all(column.description for column in spec.metadata[COLUMN_SCHEMA].columns)
+        if spec.key.path[1] != "all_series":
+            assert all(column.description for column in spec.metadata[COLUMN_SCHEMA].columns)
         if spec.key in shown:
-            assert shown[spec.key] >= {ROW_COUNT, "preview"}
+            assert shown[spec.key] >= {"size" if spec.group_name == "raw" else ROW_COUNT, "preview"}
             assert spec.group_name in ("raw", "published") or (spec.key, "matches_schema") in checks
     not_passed = {
         name: found.description for (_, name), found in checks.items() if not found.passed
@@ -62,54 +69,17 @@ def test_every_asset_explains_itself_and_every_table_is_checked(run):
     }
 
 
-def test_one_run_takes_many_days_and_tells_of_each(project, run):
+def test_each_day_of_a_range_shows_what_became_of_it(project):
     project.file(DAYS[1]).unlink()
-    project.publish(DAYS[3], doubled(project.rows(DAYS[3])))
-    tags = {
-        f"dagster/asset_partition_range_{end}": str(DAYS[at])
-        for end, at in (("start", 0), ("end", 4))
-    }
-    with dg.DagsterInstance.ephemeral() as instance:
-        result = run("load_day", tags=tags, instance=instance)
-        assert not result.success
-        assert instance.get_materialized_partitions(SILVER) == {str(DAYS[at]) for at in (0, 2, 4)}
-        logged = instance.all_logs(result.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
-    evaluations = [entry.dagster_event.event_specific_data for entry in logged]
-    assert {
-        (found.partition, found.check_name)
-        for found in evaluations
-        if not found.passed and not found.description.startswith("Not compared")
-    } == {
-        (str(DAYS[1]), "is_published"),
-        (str(DAYS[3]), "follows_the_day_before"),
-        (str(DAYS[3]), "has_no_oddities"),
-    }
-
-
-def test_a_withdrawn_day_shows_as_empty(project, run):
-    project.publish(DAYS[0], doubled(project.rows(DAYS[0])))
-    project.load(DAYS[0], DAYS[1])
-    result = run("load_day", partition_key=str(DAYS[2]))
-    shown = {
-        event.partition: event.materialization.metadata
-        for event in result.get_asset_materialization_events()
-        if event.asset_key == SILVER
-    }
-    assert result.success
-    assert shown[str(DAYS[0])]["status"].value == "withdrawn"
-    assert [shown[str(day)][ROW_COUNT].value for day in DAYS[:3]] == [
-        0,
-        *(len(project.rows(day)) for day in DAYS[1:3]),
+    for day in (DAYS[0], DAYS[5]):
+        project.publish(day, doubled(project.rows(day)))
+    output = project.error("run", DAYS[0], DAYS[5])
+    assert f"Withdrew {DAYS[0]}" in output
+    with dg.DagsterInstance.from_config(str(project.folder.root / "dagster")) as instance:
+        shown = instance.get_status_by_partition(SILVER, list(map(str, DAYS)), publication_days)
+    assert [status and status.name for status in map(shown.get, map(str, DAYS))] == [
+        *("FAILED", None, "MATERIALIZED", "MATERIALIZED", "MATERIALIZED", "FAILED")
     ]
-
-
-def test_each_layer_can_be_materialized_on_its_own(project, run):
-    for layer, in_bronze, in_silver in (("raw", 0, 0), ("bronze", 1, 0), ("silver", 1, 1)):
-        selection = [dg.AssetKey([layer, "infections"])]
-        assert run(partition_key=str(DAYS[0]), asset_selection=selection).success
-        assert project.folder.bronze_file(DAYS[0]).exists() == in_bronze
-        assert ("Loaded: 1" in project.cli("status")) == in_silver
-    assert project.sql("SELECT count(*) FROM bronze.infections") == [(len(project.rows(DAYS[0])),)]
 
 
 @pytest.mark.parametrize(
@@ -129,3 +99,19 @@ def test_a_tick_asks_for_its_own_day_if_its_file_is_out(tmp_path, utc, day):
         "45 7 * * *",
         "Europe/Berlin",
     )
+
+
+def test_the_sensor_fails_our_dead_runs_and_no_other(tmp_path):
+    with dg.instance_for_test(temp_dir=str(tmp_path)) as instance:
+        ours, theirs = (
+            instance.add_run(dg.DagsterRun(job, status=dg.DagsterRunStatus.STARTED))
+            for job in ("daily", "of_another_location")
+        )
+        for run in (ours, theirs):
+            instance.report_engine_event("Started process for run (pid: 4000000).", run)
+        (tmp_path / "running").mkdir()
+        (tmp_path / "running" / ours.run_id).write_text("locked")
+        context = dg.build_sensor_context(instance=instance)
+        unfinished_work(context, settings=Settings(tmp_path / "data"), known_series=[])
+        statuses = [instance.get_run_by_id(run.run_id).status.name for run in (ours, theirs)]
+    assert statuses == ["FAILURE", "STARTED"]

@@ -1,6 +1,6 @@
 """Times whole processes against a bare DuckDB script, in turn, and prints medians and ratios.
 
-It needs an otherwise idle machine, and up to 15 GB of disk for full-size files.
+It needs an otherwise idle machine, and up to 25 GB of disk for full-size files.
 """
 
 import argparse
@@ -36,6 +36,8 @@ PARTS = {
         bench_cases.day,
         bench_cases.backfill,
         bench_cases.archive,
+        bench_cases.tenfold,
+        bench_cases.incidence,
         series,
         nowcasts,
         sales,
@@ -48,6 +50,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=[*PARTS], help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--source", help="a folder or URL of case files (RKI's archive)")
     parser.add_argument("--series-source", help="a folder or git mirrors of the series (RKI's)")
+    parser.add_argument("--incidence", type=Path, help="RKI's national 7-day incidence file")
     parser.add_argument("--newest", type=day, help="the newest day to use (the source's)")
     parser.add_argument("--first", type=day, default=ARCHIVE_START, help="where `archive` starts")
     parser.add_argument("--every", type=int, default=14, help="`archive` takes every Nth day")

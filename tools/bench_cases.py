@@ -11,6 +11,7 @@ from stopwatch import BIN, CLI, SCRIPT, Bench
 
 from rki_assets import days
 from rki_assets.days import DAY
+from rki_assets.storage.sql import literal
 
 MATERIALIZE = [BIN / "dagster", "asset", "materialize", "-m", "rki_assets.definitions"]
 BACKFILL_DAYS = 8
@@ -106,6 +107,46 @@ def archive(bench: Bench) -> None:
     _with_long_history(bench, last_two, list(digests))
     if not all(whole):
         sys.exit("History does not hold what was loaded.")
+
+
+def tenfold(bench: Bench) -> None:
+    """Every row ten times, to see that time grows no faster than the rows, and memory hardly."""
+    both = [bench.newest - DAY, bench.newest]
+    once, tenfold = bench.files("files", both), bench.files("tenfold", [])
+    for file in once.iterdir():
+        header, rows = file.read_bytes().split(b"\n", 1)
+        with (tenfold / file.name).open("wb") as out:
+            out.writelines([header + b"\n", *[rows] * 10])
+    for size, files in (("as they are", once), ("tenfold", tenfold)):
+        bench.start_from()
+        for name, on in zip(("first day", "next day"), both, strict=True):
+            bench.time(f"{name}, {size}", files, CLI, "run", on, "--prune-keep", 0)
+    shutil.rmtree(tenfold)
+    for name in ("first day", "next day"):
+        bench.show(f"{name}, tenfold", f"{name}, as they are")
+
+
+def incidence(bench: Bench) -> None:
+    """No timing: Germany's incidence against RKI's file of the newest day, after a daily update."""
+    if not bench.options.incidence:
+        print("Left out. Give RKI's incidence file of the newest day with --incidence.")
+        return
+    files = bench.files("files", [bench.newest - DAY, bench.newest])
+    bench.start_from()
+    for on in (bench.newest - DAY, bench.newest):
+        bench.time("set-up", files, CLI, "run", on)
+    # RKI labels a window with the day after its end. Its first windows reach back into 2019.
+    [(equal, rows)] = bench.query(
+        f"""SELECT count_if(cases_7d = "Faelle_7-Tage" AND incidence_7d = "Inzidenz_7-Tage"),
+            count(*)
+        FROM read_csv({literal(str(bench.options.incidence))}) LEFT JOIN gold.incidence
+            ON region_id = '00' AND reporting_date + 1 = Meldedatum
+            AND Altersgruppe = replace(replace(age_group, 'A', ''), 'all', '00+')
+        WHERE Meldedatum >= '2020-01-10'"""
+    )
+    print(f"cases_7d and incidence_7d equal RKI's in {equal:,} of {rows:,} rows")
+    if equal != rows:
+        sys.exit("The incidence differs from RKI's.")
 
 
 def _spaced(candidates: list[date], bench: Bench) -> list[date]:

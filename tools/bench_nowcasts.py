@@ -10,7 +10,8 @@ _COMMAND = "from rki_assets.cli.main import main; main()"
 _WITHOUT = f"""from rki_assets.importing import without_collecting
 with without_collecting():
     from rki_assets.series.gold import nowcasts
-nowcasts._NOT_ESTIMATED = nowcasts._OURS
+    from rki_assets.series.rki import RKI_SERIES
+nowcasts._NOT_ESTIMATED += tuple(series.name for series in RKI_SERIES)
 {_COMMAND}"""
 _PROGRAMS = {"without nowcasts": _WITHOUT, "with nowcasts": _COMMAND}
 

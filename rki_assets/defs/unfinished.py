@@ -19,6 +19,7 @@ _REASON_TAG = "rki/finishes"
 
 
 @dg.sensor(
+    description="When no run is under way, loads what was fetched and publishes what was loaded.",
     jobs=[load_day, load_series, refresh],
     minimum_interval_seconds=15,
     default_status=dg.DefaultSensorStatus.RUNNING,
@@ -26,7 +27,6 @@ _REASON_TAG = "rki/finishes"
 def unfinished_work(
     context: dg.SensorEvaluationContext, settings: SettingsParam, known_series: SeriesParam
 ) -> dg.RunRequest | dg.SkipReason:
-    """Once no run is under way, loads what was fetched and publishes what was loaded."""
     instance, folder = context.instance, settings.folder
     fail_dead_runs(instance)
     under_way = instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY))

@@ -151,6 +151,14 @@ class Dagster:
         (run,) = self.finished_runs(runIds=[launched["run"]["id"]])
         return run
 
+    def retry(self, run, strategy):
+        again = self.ask(
+            """mutation($again: ReexecutionParams!) {launchRunReexecution(
+                reexecutionParams: $again) {__typename ... on LaunchRunSuccess {run {id}}}}""",
+            again={"parentRunId": run["id"], "strategy": strategy},
+        )
+        return self.finished_runs(runIds=[again["run"]["id"]])[0]
+
     def backfill(self, job, days):
         return self.ask(
             """mutation($backfill: LaunchBackfillParams!) {

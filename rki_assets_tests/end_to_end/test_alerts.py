@@ -58,7 +58,7 @@ def test_a_refused_day_is_reported_with_the_reason_that_the_command_gave(project
     (message,) = channel.messages
     heading, _, job, reason, _ = message["text"].splitlines()
     assert heading == f"rki-assets: run {run.run_id[:8]} failed."
-    assert job == f"daily for {DAYS[0]}"
+    assert job == f"load_day for {DAYS[0]}"
     assert "counties are missing" in reason
     assert reason in output
 

@@ -16,6 +16,7 @@ from click.testing import CliRunner
 
 from rki_assets.cluster.cli import cluster
 from rki_assets.infections.simulate import simulate
+from rki_assets.runs.planner import REFRESH
 from rki_assets_tests.end_to_end.servers import SECRET, Dagster, free_port, kill, running, wait_for
 from rki_assets_tests.support import (
     SHARED,
@@ -134,7 +135,7 @@ def test_backfill_survives_a_killed_worker_and_equals_a_local_run(
 
         local = Project(tmp_path / "local", source)
         assert f"Not loaded: {', '.join(refused)}" in local.error("run", days[0], days[-1])
-        (last,) = dagster.finished_runs(tags=[{"key": "rki/finishes", "value": "true"}])
+        (last,) = dagster.finished_runs(tags=[{"key": "rki/finishes", "value": REFRESH.reason}])
         again = [
             run for run in dagster.runs(pipelineName="load_day") if run["id"] not in interrupted
         ]
@@ -153,7 +154,9 @@ def test_backfill_survives_a_killed_worker_and_equals_a_local_run(
     ]
 
     for step, worker in _query(postgres_url, _WORKERS):
-        assert worker == ("parse" if step == "raw__infections" else "warehouse")
+        assert worker == (
+            "parse" if step in ("raw__infections", "bronze__infections") else "warehouse"
+        )
     stored = _query(postgres_url, _EVERYTHING_STORED)
     assert SECRET not in str(stored) + "".join(log.read_text() for log in tmp_path.glob("*.log"))
 
@@ -163,7 +166,7 @@ _WORKERS = """SELECT DISTINCT step_key, substring(event FROM '"(parse|warehouse)
 _EVERYTHING_STORED = "SELECT event FROM event_logs UNION ALL SELECT run_body FROM runs"
 _SILVER_STEPS = """SELECT count(*) FILTER (WHERE dagster_event_type = 'STEP_START'),
     count(*) FILTER (WHERE dagster_event_type IN ('STEP_SUCCESS', 'STEP_FAILURE'))
-    FROM event_logs WHERE step_key = 'bronze__infections'"""
+    FROM event_logs WHERE step_key = 'silver__infections'"""
 
 
 def _query(url, sql):

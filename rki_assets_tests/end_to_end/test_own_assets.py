@@ -12,6 +12,9 @@ import pytest
 
 import rki_assets
 from rki_assets.building import PUBLISH, publication_days
+from rki_assets.checks import failure_message
+from rki_assets.recipes.definitions import SAMPLES
+from rki_assets.recipes.sales import run_sales
 from rki_assets.runs.execution import with_settings
 from rki_assets.settings import Settings
 from rki_assets_tests.end_to_end.servers import (
@@ -86,13 +89,52 @@ def test_an_asset_on_silver_gets_the_rows_of_its_days(project):
         cases, ins={"rows": SILVER}, backfill_policy=dg.BackfillPolicy.single_run(), **BY_DAY
     )
     layers = [[layer, "infections"] for layer in ("raw", "bronze", "silver")]
-    assert materialize(project, by_day, DAYS[0], DAYS[2], ours=layers).success
+    for day in expected:
+        assert materialize(project, by_day, day, ours=layers).success
+    assert stored() == expected
+    project.change("DELETE FROM public.cases")
+    assert materialize(project, by_day, DAYS[0], DAYS[2]).success
     assert stored() == expected
     for day in DAYS[:2]:
         assert materialize(project, by_day, day).success
         assert stored() == expected
     assert materialize(project, dg.asset(cases, ins={"rows": SILVER})).success
     assert stored() == {DAYS[2]: expected[DAYS[2]]}
+
+
+def test_an_asset_cannot_take_the_name_of_one_of_our_tables(loaded):
+    asset = dg.asset(lambda: pd.DataFrame({"n": [1]}), key=["silver", "history"])
+    before = loaded.tables()
+    assert "is one of our tables" in failure_message(materialize(loaded, asset))
+    assert loaded.tables() == before
+
+
+SALES_ASSET = """
+import dagster as dg
+import pandas as pd
+
+
+@dg.asset(ins={"sales": dg.AssetIn(["sales", "daily_sales"])})
+def revenue(sales: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({"transactions": [sales.transactions.sum()]})
+"""
+
+
+@pytest.mark.slow
+def test_an_asset_on_a_recipes_table(project, tmp_path):
+    (tmp_path / "mine.py").write_text(SALES_ASSET)
+    project.environment["RKI_DEFINITIONS"] = str(tmp_path / "mine.py")
+
+    def launch(selection):
+        command = ["asset", "materialize", "-m", "rki_assets.served", "--select", selection]
+        return project.start("dagster", *command).communicate()[0]
+
+    output = launch("revenue")
+    assert "sales/daily_sales has no table yet. Materialize it first." in output
+    assert "CatalogException" not in output
+    assert "RUN_SUCCESS" in launch("*revenue")
+    sold = run_sales(SAMPLES / "sales.csv").daily_sales.transactions.sum()
+    assert project.sql("FROM public.revenue") == [(sold,)]
 
 
 @pytest.mark.slow

@@ -5,8 +5,9 @@ import duckdb
 import frictionless
 import pytest
 
-from rki_assets.infections import gold
+from rki_assets.infections.gold.incidence import DAILY
 from rki_assets.storage import swap
+from rki_assets.storage.derived import Update
 from rki_assets_tests.support import DAYS, cleaned, files_of, read_rows, tables_of, total
 
 
@@ -68,15 +69,13 @@ def test_only_changed_rows_make_a_version(project, monkeypatch, can_exchange):
 def test_a_table_that_fails_its_audit_is_not_written_and_nothing_is_published(project, monkeypatch):
     project.cli("run", DAYS[0])
     published, incidence = files_of(project.folder.published), project.tables()["gold.incidence"]
-    daily = gold.NEWEST_ONLY["gold.incidence"]
-    whole = daily.as_of
     with monkeypatch.context() as patch:
-        patch.setitem(vars(daily), "as_of", lambda db, day: whole(db, day)[2000:])
+        patch.setitem(vars(DAILY), "compute", lambda *_: Update([]))
         assert "Nothing was written" in project.error("run", DAYS[1])
     assert project.tables()["gold.incidence"] == incidence
     code, output = project.materialize(None, "published/folder")
     assert code != 0
-    assert "gold.incidence, gold.reproduction lag behind" in output
+    assert "Stale: gold.incidence" in output
     assert files_of(project.folder.published) == published
 
     project.cli("run", DAYS[1])

@@ -29,6 +29,8 @@ from rki_assets_tests.end_to_end.servers import (
     wait_for,
     webhook,
 )
+from rki_assets_tests.series.versions import DAYS as THURSDAYS
+from rki_assets_tests.series.versions import Store, notified
 from rki_assets_tests.support import BIN, Project, doubled, tables_of
 
 pytestmark = pytest.mark.slow
@@ -71,7 +73,8 @@ def site(tmp_path_factory):
     site.todays_rows = site.rows(TODAY)
     for day in (NEVER_PUBLISHED, GAP, TODAY):
         site.file(day).unlink()
-    site.log = root / "ui.log"
+    site.log, site.series = root / "ui.log", Store(root / "series")
+    site.environment["RKI_SERIES_SOURCE"] = str(site.series.source)
     return site
 
 
@@ -124,6 +127,25 @@ def launched_by(page, mutation, click):
     return launched
 
 
+def settle(ui):
+    """Waits until the sensor has nothing left to start."""
+
+    def is_settled():
+        seen = len(ui.ticks("unfinished_work"))
+        ticks = wait_for(lambda: ui.ticks("unfinished_work")[seen:], pause=1)
+        return not any(tick["runIds"] or "under way" in tick["skipReason"] for tick in ticks)
+
+    wait_for(is_settled)
+
+
+def re_execute(ui, page, run):
+    """With the button that a failed run's page offers first."""
+    page.goto(f"{ui.url}/runs/{run['id']}")
+    button = page.get_by_role("button", name=re.compile("Re-execute"))
+    again = launched_by(page, "launchPipelineReexecution", button.click)
+    return ui.finished_runs(runIds=[again["run"]["id"]])[0]
+
+
 def test_it_starts_from_the_checkout_without_a_warning(ui, site):
     assert "Launching Dagster services" in site.log.read_text()
     assert re.findall(r".*(?:warning|will not be used).*", site.log.read_text(), re.I) == []
@@ -165,6 +187,16 @@ def test_the_reports_address_says_that_nothing_is_published_yet(ui, site):
     assert "<h1>Nothing is published yet</h1>" in requests.get(report_address(site)).text
 
 
+def test_a_newcomer_is_told_where_to_start_and_what_follows(ui, page):
+    for path, text in {
+        "jobs": "Start here",
+        "automation": "publishes what was loaded",
+        "assets/published/folder": "It is made from silver and gold",
+    }.items():
+        page.goto(f"{ui.url}/{path}")
+        page.get_by_text(text).first.wait_for()
+
+
 def test_materialize_all_over_a_day_that_was_never_published(ui, page):
     page.goto(f"{ui.url}/asset-groups")
     with page.expect_response(
@@ -181,22 +213,25 @@ def test_materialize_all_over_a_day_that_was_never_published(ui, page):
     backfill = launched_by(page, "launchPartitionBackfill", launch)["backfillId"]
     page.goto("about:blank")
 
-    assert ui.backfill_result(backfill) == "COMPLETED_SUCCESS"
+    # Dagster counts a partition that stays missing against the backfill.
+    assert ui.backfill_result(backfill) == "COMPLETED_FAILED"
+    settle(ui)
     runs = ui.runs()
-    assert {(run["status"], run["tags"].get("dagster/backfill")) for run in runs} == {
-        ("SUCCESS", backfill)
-    }
+    assert {run["status"] for run in runs} == {"SUCCESS"}
     assert str(NEVER_PUBLISHED) in [run["tags"].get("rki/not_published") for run in runs]
 
     loaded = dict.fromkeys(set(FIRST_SIX) - {NEVER_PUBLISHED}, "SUCCEEDED")
     assert ui.checks("raw/infections")["is_published"] == loaded | {NEVER_PUBLISHED: "FAILED"}
     assert ui.checks(SILVER) == {"matches_schema": loaded, "carries_rows_and_totals": loaded}
-    assert ui.checks(BRONZE)["follows_the_day_before"] == loaded
+    assert ui.checks(BRONZE)["covers_all_counties"] == loaded
     # RKI has no totals for simulated days.
     assert ui.checks(BRONZE)["agrees_with_rki"] == dict.fromkeys(loaded, "FAILED")
     assert set(ui.checks("gold/incidence_as_published").values()) == {"SUCCEEDED"}
     page.goto(f"{ui.url}/assets/{SILVER}?view=partitions&partition={NEVER_PUBLISHED}")
-    page.get_by_text("not published", exact=True).wait_for()
+    page.get_by_role("heading", name=str(NEVER_PUBLISHED)).wait_for()
+    page.get_by_text("Missing", exact=True).first.wait_for()
+    for layer in ("raw/infections", BRONZE, SILVER):
+        assert ui.partitions(layer) == dict.fromkeys(loaded, "MATERIALIZED")
 
 
 def test_that_backfill_equals_a_local_one(site, tmp_path):
@@ -213,34 +248,36 @@ def test_the_published_folder_links_to_the_report(ui, page):
     assert "simulated" in report.value.inner_text("body").lower()
 
 
-def test_execute_all_checks_the_newest_day(ui, page):
-    page.goto(f"{ui.url}/assets/{BRONZE}?view=checks")
-    execute = page.get_by_role("button", name="Execute all").click
-    run_id = launched_by(page, "launchPipelineExecution", execute)["run"]["id"]
-    assert ui.finished_runs(runIds=[run_id])[0]["status"] == "SUCCESS"
-    for check in ui.checks(BRONZE):
-        (latest,) = ui.ask(
-            """query($check: String!) {assetCheckExecutions(
-                assetKey: {path: ["bronze", "infections"]}, checkName: $check, limit: 1
-            ) {runId status partition}}""",
-            check=check,
-        )
-        status = "FAILED" if check == "agrees_with_rki" else "SUCCEEDED"
-        assert latest == {"runId": run_id, "status": status, "partition": str(FIRST_SIX[-1])}
+def test_a_launch_of_the_latest_day_before_it_is_out_leaves_no_check_failed(ui, page):
+    page.goto(f"{ui.url}/locations/rki/jobs/daily")
+    page.get_by_role("button", name="Materialize all").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("button", name="Latest").click()
+    launch = dialog.get_by_role("button", name="Launch 1 run").click
+    run_id = launched_by(page, "launchPipelineExecution", launch)["run"]["id"]
+    (run,) = ui.finished_runs(runIds=[run_id])
+    assert (run["status"], run["tags"]["rki/not_published"]) == ("SUCCESS", str(TODAY))
+    settle(ui)
+    for asset in ("gold/incidence", "gold/publications", "published/folder"):
+        assert set(ui.checks(asset).values()) == {"SUCCEEDED"}
+    for asset in (BRONZE, SILVER):
+        assert "FAILED" not in [days.get(TODAY) for days in ui.checks(asset).values()]
+    page.goto(f"{ui.url}/assets/gold/incidence?view=checks")
+    page.get_by_text("Succeeded").first.wait_for()
+    assert page.get_by_text("Failed").count() == 0
 
 
 def test_a_failed_run_from_the_command_line_shows_and_reaches_the_webhook(ui, site, channel):
     site.error("run", NEVER_PUBLISHED)
-    assert [run["status"] for run in ui.runs(pipelineName="daily")] == ["FAILURE"]
+    assert [run["status"] for run in ui.runs(statuses=["FAILURE"])] == ["FAILURE"]
     (message,) = wait_for(lambda: channel.messages)
-    assert f"daily for {NEVER_PUBLISHED}" in message["text"]
+    assert f"load_day for {NEVER_PUBLISHED}" in message["text"]
     assert f"Looked in {site.source}" in message["text"]
     assert SECRET not in site.log.read_text()
 
 
-@pytest.mark.parametrize("strategy", ["FROM_FAILURE", "FROM_ASSET_FAILURE"])
-def test_a_cut_file_loads_when_it_is_repaired_and_re_executed(ui, site, strategy):
-    day = CUT if strategy == "FROM_FAILURE" else BEFORE_GAP
+@pytest.mark.parametrize("day", [CUT, BEFORE_GAP], ids=["by the button", "from the failure"])
+def test_a_cut_file_loads_when_it_is_repaired_and_re_executed(ui, site, page, day):
     file, whole = site.file(day), site.file(day).read_bytes()
     on_a_line_end = whole.index(b"\n", len(whole) // 2) + 1
     file.write_bytes(whole[: on_a_line_end + (9 if day == CUT else 0)])
@@ -251,35 +288,50 @@ def test_a_cut_file_loads_when_it_is_repaired_and_re_executed(ui, site, strategy
     assert ui.partitions(SILVER)[day] == "FAILED"
 
     file.write_bytes(whole)
-    again = ui.ask(
-        """mutation($again: ReexecutionParams!) {launchRunReexecution(reexecutionParams: $again) {
-            __typename ... on LaunchRunSuccess {run {id}}}}""",
-        again={"parentRunId": failed["id"], "strategy": strategy},
-    )
-    assert ui.finished_runs(runIds=[again["run"]["id"]])[0]["status"] == "SUCCESS"
+    again = re_execute(ui, page, failed) if day == CUT else ui.retry(failed, "FROM_FAILURE")
+    assert again["status"] == "SUCCESS"
     assert ui.partitions(SILVER)[day] == "MATERIALIZED"
     assert ui.checks(BRONZE)["covers_all_counties"][day] == "SUCCEEDED"
 
 
-def test_silver_still_shows_a_day_whose_replacement_is_refused(ui, site):
+def test_a_refused_replacement_shows_as_failed_and_the_loaded_version_stays(ui, site):
     day, rows = DAYS[1], site.rows(DAYS[1])
     site.publish(day, doubled(rows))
     run = ui.materialize("load_day", day)
     site.publish(day, rows)
-    assert run["status"] == "FAILURE"
-    assert f"Refused {day}" in ui.failure(run)
-    assert ui.partitions(SILVER)[day] == "MATERIALIZED"
-    assert {statuses[day] for statuses in ui.checks(SILVER).values()} == {"SUCCEEDED"}
+    assert f"Refused {day}, so no figure has changed" in ui.failure(run)
+    assert ui.partitions(BRONZE)[day] == "FAILED"
     assert ui.checks(BRONZE)["follows_the_day_before"][day] == "FAILED"
+    assert day in published_days(site)
+
+
+def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
+    for name in ("influenza", "rsv"):
+        site.series.serve(name, THURSDAYS[0], notified(0))
+    site.series.serve("rsv", THURSDAYS[1], notified(1)[:-3])
+    failed = ui.materialize("load_series")
+    settle(ui)
+    for asset, status in {
+        "silver/rsv": "Failed",
+        "silver/influenza": "Materialized",
+        "published/folder": "Materialized",
+    }.items():
+        page.goto(f"{ui.url}/assets/{asset}")
+        shown = page.get_by_text(re.compile("^(Failed|Materialized)")).first
+        assert shown.inner_text().startswith(status), asset
+    assert set(rki_assets.open(site.folder.root).table("gold.indicators").series) >= {"influenza"}
+
+    site.series.serve("rsv", THURSDAYS[1], notified(1))
+    assert re_execute(ui, page, failed)["status"] == "SUCCESS"
+    assert ui.checks("silver/rsv")["is_plausible"] == "SUCCEEDED"
 
 
 def test_closing_the_terminal_during_a_backfill_blocks_nothing(ui, site):
     wait_for(lambda: BEFORE_GAP in published_days(site))
-    ui.finished_runs()
+    settle(ui)
     # Holding the lock keeps both runs, which fill the queue, from ever ending.
     with lock(site.folder.root, "writer"):
-        for _ in range(2):
-            ui.backfill("load_day", [BEFORE_GAP, GAP, AFTER_GAP])
+        ui.backfill("load_day", [BEFORE_GAP, AFTER_GAP])
         wait_for(lambda: len(ui.runs(statuses=["STARTED"])) == 2, pause=1)
         dead = [run["id"] for run in ui.runs(statuses=["STARTED"])]
         os.killpg(ui.process.pid, signal.SIGHUP)
@@ -292,9 +344,7 @@ def test_closing_the_terminal_during_a_backfill_blocks_nothing(ui, site):
     for run in ui.finished_runs(runIds=dead):
         assert (run["status"], ui.failure(run)) == ("FAILURE", "The process of this run is gone.")
 
-    (run,) = ui.finished_runs(tags=[{"key": "dagster/backfill", "value": backfill}])
-    assert (run["status"], run["tags"]["rki/not_published"]) == ("SUCCESS", str(GAP))
-    assert run["tags"]["dagster/max_runtime"] == str(3 * 7200)
+    assert ui.backfill_result(backfill) == "COMPLETED_SUCCESS"
     shown = ui.partitions(SILVER)
     assert [shown.get(day) for day in (BEFORE_GAP, GAP, AFTER_GAP)] == [
         "MATERIALIZED",
@@ -311,12 +361,12 @@ def test_a_table_from_the_users_definitions_is_published_by_itself(ui, site):
 
 
 def test_a_late_morning_keeps_the_checks_and_the_clock_then_loads_the_day(ui, site):
-    ui.finished_runs()
+    settle(ui)
     tick = wait_for(lambda: ui.ticks("every_minute"), pause=1)[0]
     assert tick["skipReason"] == f"{site.source} has no file for {TODAY} yet."
-    assert ui.runs(tags=[{"key": "dagster/partition", "value": str(TODAY)}]) == []
+    assert ui.runs(tags=[{"key": "dagster/schedule_name", "value": "every_minute"}]) == []
     assert set(ui.checks("gold/incidence").values()) == {"SUCCEEDED"}
-    assert TODAY not in ui.checks(SILVER)["matches_schema"]
+    assert TODAY not in ui.partitions(SILVER)
 
     staged = Project(site.folder.root, site.log.parent).publish(TODAY, site.todays_rows)
     staged.rename(site.source / staged.name)

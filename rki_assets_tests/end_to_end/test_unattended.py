@@ -99,6 +99,7 @@ class World:
             request.run_config,
             partition_key=request.partition_key,
             resources={"settings": self.settings},
+            asset_selection=request.asset_selection,
             raise_on_error=False,
         )
         self.runs.append((job, request.partition_key, result.success))

@@ -298,6 +298,7 @@ SPOILERS = [
 ]
 
 
+@pytest.mark.slow
 @settings(
     max_examples=3,
     phases=[Phase.generate],

@@ -153,11 +153,7 @@ def test_a_kill_at_any_step_loses_nothing(user, store, tmp_path):
     for step in range(1, count + 1, 2):
         victim, code, _ = killed_at(step)
         assert code == -signal.SIGKILL
-        # In the warehouse, the nowcasts are committed indicator by indicator.
-        torn = {
-            name for name, rows in victim.tables().items() if rows not in (old[name], new[name])
-        }
-        assert torn <= {"gold.indicator_nowcasts"}, step
+        assert all(rows in (old[name], new[name]) for name, rows in victim.tables().items()), step
         assert tables_of(victim.folder.published_database) in (old, new), step
         victim.cli("series", "rsv", "--source", store.source)
         assert victim.tables() == new == tables_of(victim.folder.published_database), step
@@ -174,20 +170,20 @@ def test_dagster_shows_each_layer_with_its_checks(user, store):
         for name in ("rsv", "influenza")
     ]
     result = job.execute_in_process(raise_on_error=False, asset_selection=keys)
-    assert [event.step_key for event in result.get_step_failure_events()] == ["series__rsv"]
+    assert [event.step_key for event in result.get_step_failure_events()] == ["silver__rsv"]
     shown = {
         event.asset_key.to_user_string(): event.materialization.metadata
         for event in result.get_asset_materialization_events()
     }
-    assert [shown[f"{layer}/rsv"][ROW_COUNT].value for layer in ("raw", "bronze", "silver")] == [
-        *(3, 9 * (12 + 13), 2 * 9 * 13)
-    ]
+    assert [
+        shown[f"{layer}/influenza"][ROW_COUNT].value for layer in ("raw", "bronze", "silver")
+    ] == [2, 9 * (12 + 13), 2 * 9 * 13]
     assert "Meldewoche" in shown["bronze/influenza"]["preview"].value
     assert {
         (found.asset_key.to_user_string(), found.check_name)
         for found in result.get_asset_check_evaluations()
         if not found.passed
-    } == {("bronze/rsv", "is_plausible"), ("silver/rsv", "is_current")}
+    } == {("silver/rsv", "is_plausible"), ("silver/rsv", "is_current")}
 
 
 @pytest.mark.parametrize(("series_source", "runs"), [(None, False), ("mirror", True)])

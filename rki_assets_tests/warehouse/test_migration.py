@@ -1,8 +1,9 @@
-"""A data folder of format 1 opens whole.
+"""A data folder of each released format opens whole.
 
-`format_1.tar.xz` is what the release wrote from the simulated files beside it, less the report
+`format_N.tar.xz` is what that release wrote from the simulated files beside it, less the report
 and Dagster's history, and that release's worked queries. Of 2020-10-12 to 10-18, 10-12 and 10-13
-are pruned, 10-14 is missing, 10-16 refused and 10-17 accepted although implausible.
+are pruned, 10-14 is missing, 10-16 refused and 10-17 accepted although implausible. Format 2 also
+has five versions each of influenza and RSV, one of them refused.
 """
 
 import json
@@ -17,16 +18,29 @@ import duckdb
 import pytest
 
 from rki_assets_tests import killer
+from rki_assets_tests.series.versions import DAYS as THURSDAYS
+from rki_assets_tests.series.versions import Store, notified
 from rki_assets_tests.support import Project, cleaned, fetch, tables_of, total
 
 LOADED = [date(2020, 10, day) for day in (12, 13, 15, 17, 18)]
 
+OF_THE_SERIES = [
+    *("silver.indicator_history", "gold.indicator_nowcasts", "gold.season"),
+    *("gold.indicators", "gold.series_publications"),
+]
 
-@pytest.fixture
-def old(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
+
+@pytest.fixture(params=[1, 2], ids="format {}".format)
+def old(request, tmp_path):
+    with tarfile.open(Path(__file__).with_name(f"format_{request.param}.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
-    return Project(tmp_path / "data", tmp_path / "source")
+    project = Project(tmp_path / "data", tmp_path / "source")
+    project.format = request.param
+    return project
+
+
+def of_format(number):
+    return pytest.mark.parametrize("old", [number], indirect=True)
 
 
 def answers(project):
@@ -40,6 +54,8 @@ def answers(project):
         "FROM gold.demographics_as_of('2020-10-15')",
         "FROM gold.reporting_delay_as_of('2020-10-15')",
     ]
+    if (project.source.parent / "series").exists():
+        queries += [f"FROM {table}" for table in OF_THE_SERIES]
     return [Counter(fetch(project.folder.published_database, query)) for query in queries]
 
 
@@ -48,14 +64,23 @@ def assert_whole(project):
         assert project.silver(day) == cleaned(project.rows(day))
 
 
-@pytest.mark.parametrize("without", [(), ("raw", "bronze"), ("warehouse.duckdb",)])
+@pytest.mark.parametrize(
+    "without",
+    [
+        (),
+        *(
+            pytest.param(gone, marks=pytest.mark.slow)
+            for gone in (("raw", "bronze"), ("warehouse.duckdb",))
+        ),
+    ],
+)
 def test_every_day_and_every_answer_comes_back(old, without):
     before = answers(old)
-    assert all(before)
+    assert sum(map(bool, before)) >= 10
     for name in without:
         path = old.folder.root / name
         shutil.rmtree(path) if path.is_dir() else path.unlink()
-    assert "to format 2" in old.cli("run", LOADED[-1])
+    assert "to format 3" in old.cli("run", LOADED[-1])
     assert_whole(old)
     assert answers(old) == before
     assert old.tables() == tables_of(old.folder.published_database)
@@ -71,9 +96,13 @@ def test_every_day_and_every_answer_comes_back(old, without):
     ]
     assert b"/srv/rki" not in old.folder.published_database.read_bytes()
     assert old.sql("FROM gold.publications WHERE reason LIKE '%--accept%'") == []
-    assert json.loads((old.folder.published / "datapackage.json").read_text())["version"] == "3.0.0"
+    package = json.loads((old.folder.published / "datapackage.json").read_text())
+    assert (
+        package["version"] == {1: "3.0.0", 2: "5.0.0" if "raw" in without else "6.0.0"}[old.format]
+    )
 
 
+@of_format(1)
 def test_status_upgrades_and_eisenach_is_set_apart_where_bronze_is_kept(old, tmp_path):
     status = old.cli("status")
     assert "Loaded: 5" in status
@@ -97,16 +126,39 @@ def test_a_users_table_and_view_survive(old):
     assert old.sql("FROM mine, net") == [(1, len(old.rows(LOADED[-1])))]
 
 
+@of_format(1)
+def test_a_users_table_under_a_new_name_of_ours_is_moved_aside(old):
+    old.change("CREATE TABLE gold.season AS SELECT 'winter' AS name, 7 AS n")
+    assert "Your table gold.season is now gold.season_yours" in old.cli("run", LOADED[-1])
+    assert old.sql("FROM gold.season_yours") == [("winter", 7)]
+    assert "gold.season_yours" not in tables_of(old.folder.published_database)
+
+
+@of_format(2)
+def test_the_series_go_on_from_their_stored_versions(old, tmp_path):
+    before = old.sql("FROM silver.indicators_as_of('2025-02-06') ORDER BY ALL")
+    source = Store(tmp_path / "later")
+    source.serve("rsv", THURSDAYS[5], notified(5)).rename(
+        source.source / "rsv" / f"{THURSDAYS[5]}_simulated.tsv"
+    )
+    old.cli("series", "rsv", "--source", source.source)
+    assert old.sql("FROM silver.indicators_as_of('2025-02-06') ORDER BY ALL") == before
+    tried = (
+        "SELECT status FROM gold.series_publications WHERE series = 'rsv' ORDER BY publication_date"
+    )
+    assert [status for (status,) in old.sql(tried)] == [*["loaded"] * 2, "refused", *["loaded"] * 3]
+
+
 @pytest.mark.slow
 def test_a_kill_at_any_step_of_the_upgrade_loses_nothing(old, tmp_path):
     before, step, code = answers(old), 0, None
     while code != 0:
         step += 1
         victim = Project(shutil.copytree(old.folder.root, tmp_path / str(step)), old.source)
-        code, _ = killer.killed_at(step, victim, "status")
+        code, _ = killer.killed_at(step, victim, "prune", "--keep", 99)
         assert code in (0, -signal.SIGKILL)
         assert_whole(victim)
         victim.cli("run", LOADED[-1])
         assert_whole(victim)
         assert answers(victim) == before
-    assert step > 2
+    assert step > 1

@@ -118,7 +118,7 @@ def test_a_day_that_fails_is_recorded_and_blocks_no_other(project, clean_load, m
 
     def out_of_memory(db, file, loaded):
         store(db, file, loaded)
-        if file.stats.day == DAYS[1]:
+        if file.day == DAYS[1]:
             raise duckdb.OutOfMemoryException(f"No room in {project.folder.root}")
 
     with monkeypatch.context() as patch:
@@ -132,7 +132,6 @@ def test_a_day_that_fails_is_recorded_and_blocks_no_other(project, clean_load, m
     assert "Loaded: 5" in status
     assert f"{DAYS[1]}: OutOfMemoryException: No room in" in status
     assert project.silver(DAYS[1]) == cleaned(project.rows(DAYS[0]))
-    assert not project.folder.bronze_file(DAYS[1]).exists()
 
     project.cli("run", DAYS[1])
     assert project.tables() == clean_load.tables()

@@ -27,6 +27,8 @@ _TOTALS_AWAITED_DAYS = 3
 
 
 @dg.schedule(
+    description="Loads today's case file at 07:45 in Berlin, if it is out. "
+    "The sensor late_or_replaced collects a late one.",
     job=daily,
     cron_schedule="45 7 * * *",
     execution_timezone=days.BERLIN.key,
@@ -35,7 +37,6 @@ _TOTALS_AWAITED_DAYS = 3
 def every_morning(
     context: dg.ScheduleEvaluationContext, settings: SettingsParam
 ) -> dg.RunRequest | dg.SkipReason:
-    """Loads today's file at 07:45 in Berlin, if it is out. The sensor collects a late one."""
     day = context.scheduled_execution_time.astimezone(days.BERLIN).date()
     source = Source(settings.source, patient=False)
     if source.is_single_file:
@@ -57,6 +58,8 @@ class _Cursor(BaseModel):
 
 
 @dg.sensor(
+    description="Every half hour, loads a case file that came late or was replaced, "
+    "and RKI's late totals.",
     jobs=[daily, load_day, refresh],
     minimum_interval_seconds=1800,
     default_status=dg.DefaultSensorStatus.RUNNING,
@@ -64,7 +67,6 @@ class _Cursor(BaseModel):
 def late_or_replaced(
     context: dg.SensorEvaluationContext, settings: SettingsParam
 ) -> dg.SensorResult:
-    """Every half hour, loads a case file that came late or was replaced, and RKI's late totals."""
     cursor = _Cursor.model_validate_json(context.cursor or "{}")
     source = Source(settings.source, patient=False)
     if source.is_single_file:

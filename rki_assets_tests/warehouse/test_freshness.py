@@ -1,0 +1,93 @@
+"""What makes a table stale, and that renewing a part gives what building the whole would."""
+
+import random
+from datetime import date, timedelta
+
+import pytest
+
+from rki_assets.days import between
+from rki_assets.infections import gold
+from rki_assets.infections.gold import weekly
+from rki_assets.infections.simulate import simulate
+from rki_assets.storage import builds
+from rki_assets_tests.support import DAYS, Project, fetch, tables_of
+
+CURVES = ("incidence", "weekly", "cases_by_onset")
+
+
+def rows_written(result):
+    return {
+        event.asset_key.path[1]: event.materialization.metadata["rows_written"].value
+        for event in result.get_asset_materialization_events()
+        if "rows_written" in event.materialization.metadata
+    }
+
+
+@pytest.mark.parametrize("options", [(), ("--force",)])
+def test_an_emptied_table_is_rebuilt(loaded, clean_load, options):
+    loaded.change("DELETE FROM gold.incidence_as_published")
+    loaded.cli("run", DAYS[5], *options)
+    assert loaded.tables() == clean_load.tables() == tables_of(loaded.folder.published_database)
+
+
+def test_force_rebuilds_what_depends_on_the_day(loaded, clean_load):
+    loaded.change(
+        f"""UPDATE gold.weekly SET cases = cases + 1;
+        UPDATE gold.incidence_as_published SET cases_7d = 0 WHERE publication_date = '{DAYS[2]}'""",
+    )
+    loaded.cli("run", DAYS[2], "--force")
+    assert loaded.tables() == clean_load.tables()
+
+
+def test_new_code_renews_its_tables_and_old_code_writes_nothing(loaded, monkeypatch):
+    assert set(rows_written(loaded.execute("refresh")).values()) == {0}
+    compute, version = weekly.WEEKLY.compute, builds.code_version
+
+    def without_rates(db, changes):
+        update = compute(db, changes)
+        pieces = [rows.to_pandas().assign(incidence=0.0) for rows in update.pieces]
+        return type(update)(pieces, update.outdated)
+
+    monkeypatch.setitem(vars(weekly.WEEKLY), "compute", without_rates)
+    monkeypatch.setattr(builds, "code_version", lambda *places: version(*places) + "changed")
+    loaded.cli("run", DAYS[5])
+    query = "SELECT DISTINCT incidence FROM gold.weekly"
+    assert fetch(loaded.folder.published_database, query) == [(0,)]
+
+
+def test_a_tables_code_version_covers_the_file_that_computes_it():
+    for derived in gold.DERIVED:
+        module = derived.table.model.__module__.removeprefix("rki_assets.").replace(".", "/")
+        assert module.startswith(derived.code), derived.table.name
+
+
+def test_the_next_day_writes_a_small_part_of_the_large_tables(project):
+    project.cli("run", DAYS[0])
+    written = rows_written(project.execute("daily", DAYS[1]))
+    for name in CURVES:
+        [(count,)] = project.sql(f"SELECT count(*) FROM gold.{name}")
+        assert 0 < written[name] < count / 3, name
+
+
+@pytest.mark.slow
+def test_renewed_tables_equal_those_built_from_scratch(clean_load, tmp_path):
+    """Across gaps, a new week, a new population and rows dated too late, in any order."""
+    pick, project = random.Random(1), Project(tmp_path / "data", tmp_path / "source")
+    [(switch,)] = clean_load.sql(
+        "SELECT min(used_from) FROM gold.population WHERE used_from > '2020-06-01'"
+    )
+    days = between(switch - timedelta(8), switch + timedelta(7))
+    simulate(project.source, len(days), cases_a_day=60, first=days[0])
+    for day in days:
+        rows = project.rows(day)
+        dated = {"Meldedatum": days[4], "Refdatum": days[4], "IstErkrankungsbeginn": 1}
+        project.publish(day, [*rows, rows[0] | dated | {"NeuerFall": 0, "AnzahlFall": 1}])
+    chosen = sorted(pick.sample(days, 7))
+    for day in [*chosen[:2], *chosen[3:6], chosen[2], chosen[6]]:
+        project.cli("run", day)
+        for name in CURVES:
+            stored, whole = f"FROM gold.{name}", f"FROM gold.{name}_as_of('{date.max}')"
+            assert (
+                project.sql(f"({stored} EXCEPT ALL {whole}) UNION ({whole} EXCEPT ALL {stored})")
+                == []
+            )
