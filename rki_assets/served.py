@@ -1,4 +1,4 @@
-"""What the UI serves: our definitions, with the user's own, and the recipes unless those go unused.
+"""What the UI serves: our definitions, with the user's own or else the recipes.
 
 They form one code location, as Dagster's dialog cannot load a selection that spans two.
 """
@@ -14,7 +14,7 @@ import dagster as dg
 from rki_assets import definitions
 from rki_assets.defs import published
 from rki_assets.errors import PlainError
-from rki_assets.recipes.definitions import defs as recipes
+from rki_assets.recipes import definitions as recipes
 from rki_assets.settings import Settings
 
 
@@ -23,10 +23,11 @@ def defs() -> dg.Definitions:
     settings = Settings.from_environment()
     if settings.definitions:
         further = _definitions_in(_imported(settings.definitions))
-        if _inputs(further) & _keys(recipes()) - _keys(further):
-            further = dg.Definitions.merge(recipes(), further)
+        # A user's asset may build on a recipe's table.
+        if _inputs(further) & _keys(recipes.defs()) - _keys(further):
+            further = dg.Definitions.merge(recipes.defs(), further)
     else:
-        further = recipes()
+        further = recipes.defs()
     if published.published_folder.key not in _keys(further):
         further = dg.Definitions.merge(definitions.for_settings(settings), further)
     return published.with_report_link(further, settings)

@@ -95,6 +95,7 @@ def ui(site, channel):
             process = stack.enter_context(running(command, site.log, environment, cwd=cwd))
             Dagster.__init__(dagster, port, process)
             wait_for(dagster.is_up)
+            assert "Error loading" not in site.log.read_text()
 
         dagster = Dagster(None, None)
         dagster.start = start

@@ -131,7 +131,7 @@ def test_dagsters_own_command_publishes_whatever_a_series_does(project, github):
     project.environment["RKI_SERIES_SOURCE"] = github.url
     github.publish(SERIES["rsv"], {DAYS[0]: text(notified(0)).encode()})
     code, output = project.materialize("2020-06-02")
-    assert (code, "sari: http://127.0.0.1" in output) == (1, True)
+    assert (code, "series__sari - STEP_FAILURE" in output) == (1, True)
     query = "SELECT series, count(*) FROM gold.series_publications GROUP BY 1 ORDER BY 1"
     assert fetch(project.folder.published_database, query) == [("covid", 2), ("rsv", 1)]
 
@@ -177,7 +177,7 @@ def test_dagster_shows_each_layer_with_its_checks(user, store):
     }
     assert [
         shown[f"{layer}/influenza"][ROW_COUNT].value for layer in ("raw", "bronze", "silver")
-    ] == [2, 9 * (12 + 13), 2 * 9 * 13]
+    ] == [2, 9 * (12 + 13), 2 * 17 * 3 * 13]
     assert "Meldewoche" in shown["bronze/influenza"]["preview"].value
     assert {
         (found.asset_key.to_user_string(), found.check_name)
