@@ -95,7 +95,8 @@ def test_concurrent_runs_take_turns(project, clean_load):
         project.start("rki-assets", "run", DAYS[2], DAYS[4]),
         project.start("dagster", *command, "--partition", DAYS[5]),
     ]
-    for run in runs:
+    # Dagster's log comes first, as it would fill its pipe while that run holds the lock.
+    for run in reversed(runs):
         output = run.communicate()[0]
         assert run.returncode == 0, output
     assert project.tables() == clean_load.tables() == tables_of(project.folder.published_database)

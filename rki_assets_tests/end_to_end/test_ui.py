@@ -31,7 +31,7 @@ from rki_assets_tests.end_to_end.servers import (
 )
 from rki_assets_tests.series.versions import DAYS as THURSDAYS
 from rki_assets_tests.series.versions import Store, notified
-from rki_assets_tests.support import BIN, Project, doubled, tables_of
+from rki_assets_tests.support import BIN, Project, doubled, fetch, tables_of
 
 pytestmark = pytest.mark.slow
 # Up to today, which is the day that the schedule asks for.
@@ -39,7 +39,7 @@ DAYS = days.between(days.today() - 10 * days.DAY, days.today())
 FIRST_SIX, (CUT, BEFORE_GAP, GAP, AFTER_GAP, TODAY) = DAYS[:6], DAYS[6:]
 NEVER_PUBLISHED = DAYS[3]
 SILVER, BRONZE = "silver/infections", "bronze/infections"
-PATIENCE_MS = 120_000
+PATIENCE_MS = 40_000
 
 # Our schedule's own function, on a clock that a test can wait for.
 OWN_DEFINITIONS = """
@@ -188,10 +188,13 @@ def test_the_reports_address_says_that_nothing_is_published_yet(ui, site):
     assert "<h1>Nothing is published yet</h1>" in requests.get(report_address(site)).text
 
 
-def test_a_newcomer_is_told_where_to_start_and_what_follows(ui, page):
+def test_a_newcomer_is_told_where_to_start_and_what_follows(ui, site, page):
+    assert "Start under Jobs with `load_series`" in site.log.read_text()
     for path, text in {
-        "jobs": "Start here",
-        "automation": "publishes what was loaded",
+        "locations/rki/jobs/load_series": "Start here",
+        "locations/rki/jobs/daily": "Start here for COVID-19",
+        "locations/rki/sensors/unfinished_work": "publishes what was loaded",
+        "locations/rki/schedules/every_morning": "Loads today's case file",
         "assets/published/folder": "It is made from silver and gold",
     }.items():
         page.goto(f"{ui.url}/{path}")
@@ -223,14 +226,15 @@ def test_materialize_all_over_a_day_that_was_never_published(ui, page):
 
     loaded = dict.fromkeys(set(FIRST_SIX) - {NEVER_PUBLISHED}, "SUCCEEDED")
     assert ui.checks("raw/infections")["is_published"] == loaded | {NEVER_PUBLISHED: "FAILED"}
-    assert ui.checks(SILVER) == {"matches_schema": loaded, "carries_rows_and_totals": loaded}
-    assert ui.checks(BRONZE)["covers_all_counties"] == loaded
+    checked = loaded | {NEVER_PUBLISHED: "SKIPPED"}
+    assert ui.checks(SILVER) == {"matches_schema": checked, "carries_rows_and_totals": checked}
+    assert ui.checks(BRONZE)["covers_all_counties"] == checked
     # RKI has no totals for simulated days.
-    assert ui.checks(BRONZE)["agrees_with_rki"] == dict.fromkeys(loaded, "FAILED")
+    assert ui.checks(BRONZE)["agrees_with_rki"] == checked | dict.fromkeys(loaded, "FAILED")
     assert set(ui.checks("gold/incidence_as_published").values()) == {"SUCCEEDED"}
     page.goto(f"{ui.url}/assets/{SILVER}?view=partitions&partition={NEVER_PUBLISHED}")
-    page.get_by_role("heading", name=str(NEVER_PUBLISHED)).wait_for()
-    page.get_by_text("Missing", exact=True).first.wait_for()
+    page.get_by_text("Materialized (5)").wait_for()
+    page.get_by_text("View all historical events (0)").wait_for()
     for layer in ("raw/infections", BRONZE, SILVER):
         assert ui.partitions(layer) == dict.fromkeys(loaded, "MATERIALIZED")
 
@@ -309,6 +313,8 @@ def test_a_refused_replacement_shows_as_failed_and_the_loaded_version_stays(ui, 
 def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
     for name in ("influenza", "rsv"):
         site.series.serve(name, THURSDAYS[0], notified(0))
+    assert ui.materialize("load_series")["status"] == "SUCCESS"
+    site.series.serve("influenza", THURSDAYS[1], notified(1))
     site.series.serve("rsv", THURSDAYS[1], notified(1)[:-3])
     failed = ui.materialize("load_series")
     settle(ui)
@@ -317,13 +323,18 @@ def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
         "silver/influenza": "Materialized",
         "published/folder": "Materialized",
     }.items():
-        page.goto(f"{ui.url}/assets/{asset}")
+        page.goto(f'{ui.url}/assets?asset-selection=key:"{asset}"')
         shown = page.get_by_text(re.compile("^(Failed|Materialized)")).first
         assert shown.inner_text().startswith(status), asset
-    assert set(rki_assets.open(site.folder.root).table("gold.indicators").series) >= {"influenza"}
+    newest = """SELECT series, max(publication_date) FROM gold.series_publications
+        WHERE status = 'loaded' AND series != 'covid' GROUP BY 1 ORDER BY 1"""
+    assert fetch(site.folder.published_database, newest) == [
+        ("influenza", THURSDAYS[1]),
+        ("rsv", THURSDAYS[0]),
+    ]
 
     site.series.serve("rsv", THURSDAYS[1], notified(1))
-    assert re_execute(ui, page, failed)["status"] == "SUCCESS"
+    assert ui.retry(failed, "FROM_FAILURE")["status"] == "SUCCESS"
     assert ui.checks("silver/rsv")["is_plausible"] == "SUCCEEDED"
 
 
