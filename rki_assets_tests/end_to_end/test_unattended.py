@@ -9,11 +9,11 @@ import pytest
 
 from rki_assets import days
 from rki_assets.cli.run import run
-from rki_assets.definitions import defs
 from rki_assets.defs.infections import automation
 from rki_assets.infections.raw import source
 from rki_assets.infections.simulate import simulate
 from rki_assets.runs.case_file import DayOptions
+from rki_assets.runs.execution import with_settings
 from rki_assets.settings import Settings
 from rki_assets.sources import download
 from rki_assets_tests.server import Answer
@@ -95,12 +95,15 @@ class World:
             return
         self.keys |= {request.run_key} - {None}
         job = request.job_name or "daily"
-        result = defs.resolve_job_def(job).execute_in_process(
-            request.run_config,
-            partition_key=request.partition_key,
-            resources={"settings": self.settings},
-            asset_selection=request.asset_selection,
-            raise_on_error=False,
+        result = (
+            with_settings(self.settings)
+            .resolve_job_def(job)
+            .execute_in_process(
+                request.run_config,
+                partition_key=request.partition_key,
+                asset_selection=request.asset_selection,
+                raise_on_error=False,
+            )
         )
         self.runs.append((job, request.partition_key, result.success))
 

@@ -79,7 +79,11 @@ def _first_days(stale: Collection[Slice]) -> dict[str, date]:
 
 
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
-    first_days, states = _first_days(changes.stale), dict[str, bytes | None]()
+    first_days = _first_days(changes.stale)
+    # An indicator that comes back must not go on from versions that were withdrawn.
+    gone = f"""SELECT name FROM meta.model_states
+        WHERE table_name = '{NAME}' AND name NOT IN (SELECT indicator FROM gold.indicators)"""
+    states: dict[str, bytes | None] = {name: None for (name,) in db.execute(gone).fetchall()}
     listed = f"""SELECT indicator, series, period FROM gold.indicators
         WHERE series NOT IN {_NOT_ESTIMATED} ORDER BY 1"""
 
