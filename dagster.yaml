@@ -15,7 +15,7 @@ compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
 
-# Ends a run that hangs or never starts. One that covers many days gets this long for each.
+# Ends a run that hangs or never starts.
 run_monitoring:
   enabled: true
   poll_interval_seconds: 30

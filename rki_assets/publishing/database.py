@@ -66,12 +66,14 @@ def _scopes(db: DuckDBPyConnection) -> dict[str, str]:
     loaded = [at.day for at in builds.read(db, silver.HISTORY.name)]
     renewed = {*days, *revisions.affected(loaded, days)}
     bounded = f"{one_of('valid_from', renewed)} OR {one_of('valid_to', renewed)}"
-    touched = db.execute(f"""
-        SELECT reporting_date FROM silver.history WHERE {bounded}
-        UNION SELECT reporting_date FROM public_copy.silver.history WHERE {bounded}""")
+    # A row whose bounds have moved is still of the same day, county and age group.
+    cell = "reporting_date, county_id, age_group"
+    db.execute(f"""CREATE OR REPLACE TEMP TABLE touched AS
+        SELECT {cell} FROM silver.history WHERE {bounded}
+        UNION SELECT {cell} FROM public_copy.silver.history WHERE {bounded}""")
     by_day = one_of("publication_date", renewed)
     return {
-        silver.HISTORY.name: one_of("reporting_date", (day for (day,) in touched.fetchall())),
+        silver.HISTORY.name: f"({cell}) IN (FROM touched)",
         revisions.TABLE.name: by_day,
         nowcasts.NAME: nowcasts.stale_rows(differing(nowcasts.NAME)),
         **dict.fromkeys(history.TABLES, by_day),
