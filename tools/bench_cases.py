@@ -114,9 +114,12 @@ def tenfold(bench: Bench) -> None:
     both = [bench.newest - DAY, bench.newest]
     once, tenfold = bench.files("files", both), bench.files("tenfold", [])
     for file in once.iterdir():
-        header, rows = file.read_bytes().split(b"\n", 1)
-        with (tenfold / file.name).open("wb") as out:
-            out.writelines([header + b"\n", *[rows] * 10])
+        # Streamed, as a child process would report this one's peak memory as its own.
+        with file.open("rb") as rows, (tenfold / file.name).open("wb") as out:
+            start = out.write(rows.readline())
+            for _ in range(10):
+                rows.seek(start)
+                shutil.copyfileobj(rows, out)
     for size, files in (("as they are", once), ("tenfold", tenfold)):
         bench.start_from()
         for name, on in zip(("first day", "next day"), both, strict=True):

@@ -94,6 +94,6 @@ def _due_runs(
         if not is_parsed or sweep.stale_days(db, one, parquet.manifest(folder, one.name)):
             yield series_run([one.name], LAYERS[1:])
     if has_content(folder, db) and (
-        stale_tables(folder, db) or not editions.is_current(folder, db)
+        not editions.is_current(folder, db) or stale_tables(folder, db)
     ):
         yield REFRESH

@@ -102,9 +102,11 @@ def figures_on(db: DuckDBPyConnection, day: date, new: CleanDay | None = None) -
         "deaths_total": "sum(number_of_deaths) FILTER (new_death >= 0)",
         "recovered_total": "sum(number_of_recovered) FILTER (new_recovered >= 0)",
     }
-    replaced = one_of("reporting_date", new.changed if new else ())
+    # DuckDB runs NOT IN several times faster on a subquery than on a list.
+    replaced = f"SELECT unnest([{', '.join(map(literal, new.changed if new else ()))}]::DATE[])"
     query = f"""SELECT {", ".join(sums.values())} FROM (
-        SELECT {COLUMNS} FROM silver.history WHERE {visible_on(day)} AND NOT {replaced}
+        SELECT {COLUMNS} FROM silver.history
+        WHERE {visible_on(day)} AND reporting_date NOT IN ({replaced})
         UNION ALL SELECT {COLUMNS} FROM file_rows)"""
     with _file_rows(db, new.rows() if new else ()):
         return {name: value or 0 for name, value in zip(sums, first_row(db, query), strict=True)}
