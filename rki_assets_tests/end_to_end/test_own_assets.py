@@ -132,7 +132,7 @@ def test_an_asset_on_a_recipes_table(project, tmp_path):
     output = launch("revenue")
     assert "sales/daily_sales has no table yet. Materialize it first." in output
     assert "CatalogException" not in output
-    assert "RUN_SUCCESS" in launch("*revenue")
+    assert "RUN_SUCCESS" in launch("group:sales or key:revenue")
     sold = run_sales(SAMPLES / "sales.csv").daily_sales.transactions.sum()
     assert project.sql("FROM public.revenue") == [(sold,)]
 
