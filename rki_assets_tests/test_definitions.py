@@ -3,12 +3,13 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
-from rki_assets import served
+from rki_assets import days, served
 from rki_assets.building import publication_days
 from rki_assets.checks import COLUMN_SCHEMA, ROW_COUNT
 from rki_assets.definitions import defs
 from rki_assets.defs.infections.automation import every_morning
 from rki_assets.defs.unfinished import unfinished_work
+from rki_assets.runs.planner import REFRESH
 from rki_assets.settings import Settings
 from rki_assets_tests.support import DAYS, doubled
 
@@ -115,3 +116,18 @@ def test_the_sensor_fails_our_dead_runs_and_no_other(tmp_path):
         unfinished_work(context, settings=Settings(tmp_path / "data"), known_series=[])
         statuses = [instance.get_run_by_id(run.run_id).status.name for run in (ours, theirs)]
     assert statuses == ["FAILURE", "STARTED"]
+
+
+def test_a_load_that_outlasts_the_sensors_refresh_is_published(loaded):
+    loaded.change("DELETE FROM gold.weekly")
+    with dg.instance_for_test() as instance:
+        load = instance.add_run(dg.DagsterRun("load_series"))
+        refresh = instance.add_run(dg.DagsterRun("refresh", tags={"rki/finishes": REFRESH.reason}))
+        for run in (refresh, load):
+            instance.report_dagster_event(
+                dg.DagsterEvent("PIPELINE_SUCCESS", run.job_name), run.run_id
+            )
+        cursor = f"{days.today()}\nan earlier run\n{REFRESH.reason}"
+        context = dg.build_sensor_context(instance=instance, cursor=cursor)
+        request = unfinished_work(context, settings=loaded.settings, known_series=[])
+    assert request.job_name == "refresh"

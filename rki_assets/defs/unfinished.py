@@ -36,7 +36,9 @@ def unfinished_work(
         or is_busy(folder)
     ):
         return dg.SkipReason("A run or a backfill is under way.")
-    last = next(iter(instance.get_runs(limit=1)), None)
+    # The run that ended last: a load can begin before the sensor's run and end after it.
+    records = instance.get_run_records(limit=1, order_by="update_timestamp")
+    last = records[0].dagster_run if records else None
     if last is None or not folder.root.exists():
         return dg.SkipReason("Nothing has run yet. Start with the job load_series or daily.")
     # The cursor is today's date, the last run, and the reasons of the sensor's runs in a row.

@@ -14,6 +14,7 @@ from rki_assets.infections.raw import source
 from rki_assets.infections.simulate import simulate
 from rki_assets.runs.case_file import DayOptions
 from rki_assets.runs.execution import with_settings
+from rki_assets.runs.launcher import Launcher
 from rki_assets.settings import Settings
 from rki_assets.sources import download
 from rki_assets_tests.server import Answer
@@ -141,6 +142,9 @@ def test_a_backfill_a_day_unattended_the_end_and_a_resumption(world, capsys):
     assert world.pass_hours(2)[0] == [("daily", str(late), True)]
     world.publish_totals(late, good)
     assert world.pass_hours(1)[0] == [("load_day", str(late), True)]
+    # What the sensor unfinished_work does next.
+    with Launcher(world.settings) as launcher:
+        assert launcher.finish() is None
     agreeing = "SELECT count(*), count_if(agrees_with_rki) FROM gold.publications"
     assert fetch(project.folder.published_database, agreeing) == [(35, 35)]
 
