@@ -69,7 +69,7 @@ def store(db, indicator, versions, series=None, period="week"):
             FROM given;
         INSERT INTO gold.series_publications BY NAME
             SELECT series, publication_date, 'loaded' AS status, false AS accepted_implausible,
-                true AS simulated, false AS override_asked,
+                true AS simulated, false AS override_asked, false AS is_new_normal,
                 sha256(list((date, value) ORDER BY date, value)::VARCHAR) AS sha256
             FROM given GROUP BY series, publication_date;
         INSERT INTO silver.indicator_history BY NAME

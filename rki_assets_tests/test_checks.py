@@ -196,7 +196,7 @@ def test_a_source_that_does_not_answer(project, tmp_path, expected):
 def test_a_newest_version_that_is_an_error_page(project, tmp_path, expected):
     for name in SERIES:
         (tmp_path / "series" / name).mkdir(parents=True)
-        (tmp_path / "series" / name / "2025-01-09.tsv").write_text("<html>")
+        (tmp_path / "series" / name / "2025-01-09_simulated.tsv").write_text("<html>")
     project.environment["RKI_SERIES_SOURCE"] = str(tmp_path / "series")
     assert red(project.execute("load_series")) == expected
 

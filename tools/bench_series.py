@@ -56,7 +56,7 @@ def plain_files(bench: Bench) -> Path:
     for one in (one for one in RKI_SERIES if one.period == "week" and origin.has(one)):
         (folder / one.name).mkdir(parents=True)
         with tempfile.TemporaryDirectory(dir=bench.work) as scratch:
-            for served in origin.files(one, origin.stamps(one), Path(scratch)):
+            for served in origin.files(one, origin.listing(one).stamps, Path(scratch)):
                 if not served.problem:
                     (folder / one.name / f"{served.day}.tsv").write_bytes(served.content)
     return folder

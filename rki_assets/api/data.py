@@ -10,9 +10,10 @@ from rki_assets.api import shapes, tables
 from rki_assets.api.choice import ALL, Ages, Choice, Day, Regions
 from rki_assets.api.export import Exported, refuse_managed, write_answer
 from rki_assets.api.measures import measure
-from rki_assets.api.reading import Answer, is_simulated, reading, table_names
+from rki_assets.api.reading import Answer, reading, table_names
 from rki_assets.errors import PlainError
 from rki_assets.report.places import GERMANY
+from rki_assets.storage.realness import is_simulated
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -169,7 +170,7 @@ class Data:
 def _frame(
     db: DuckDBPyConnection, answer: Answer, parameters: list[Any] | dict[str, Any] | None = None
 ) -> "DataFrame":
-    simulated = is_simulated(db)
+    simulated = bool(is_simulated(db))
     result = db.execute(answer.query, parameters)
     if result is None or not result.description:
         raise PlainError("The query is empty.")

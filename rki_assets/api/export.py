@@ -7,9 +7,10 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 
 from rki_assets import writing
-from rki_assets.api.reading import SIMULATED, Answer, is_simulated
+from rki_assets.api.reading import SIMULATED, Answer
 from rki_assets.errors import PlainError
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.realness import is_simulated
 
 # What runs replace, clear or read back in a data folder.
 _MANAGED = ("raw", "bronze", "published", "published.previous", "dagster", ".staging", ".locks")
@@ -25,7 +26,7 @@ class Exported(NamedTuple):
 def write_answer(
     db: DuckDBPyConnection, answer: Answer, file: Path, title: str, german_excel: bool
 ) -> Exported:
-    simulated = is_simulated(db)
+    simulated = bool(is_simulated(db))
     if simulated and file.suffix.lower() == ".xlsx":
         title = f"SIMULATED {title}"
     rows = writing.write(db, answer.query, file, name=title, german_excel=german_excel)

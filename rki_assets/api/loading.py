@@ -1,5 +1,7 @@
 """Loading from Python. It takes its settings as arguments, not from the environment."""
 
+from collections.abc import Sequence
+from datetime import date
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -43,13 +45,18 @@ def load_series(
     own_series: Location | None = None,
     force: bool = False,
     accept_implausible: bool = False,
+    withdraw: bool = False,
+    undo: bool = False,
+    days: Sequence[date | str] = (),
 ) -> series.SeriesSummary:
     """Loads the new versions of the named series, or of all that the source has, and publishes.
 
     A series that fails raises nothing, and holds back no other: the summary has its `failures`.
+    `days` names the versions to accept, withdraw or undo, in place of the newest.
     """
     settings = Settings(Path(path), series_source=_text(source), own_series=_text(own_series))
-    options = SeriesOptions(day_of(since), force, accept_implausible)
+    meant = list(filter(None, map(day_of, [days] if isinstance(days, str | date) else days)))
+    options = SeriesOptions(day_of(since), force, accept_implausible, withdraw, undo, meant)
     return series.update_series(settings, names, options)
 
 

@@ -17,7 +17,6 @@ from rki_assets.storage.sql import first_row, literal
 from rki_assets.storage.staging import lock
 
 SIMULATED = "SIMULATED DATA: these figures are made up, and are not RKI's."
-_LABELLED = ("gold.publications", "gold.series_publications")
 
 
 class Answer(NamedTuple):
@@ -71,15 +70,6 @@ def table_names(db: DuckDBPyConnection) -> list[str]:
     query = """SELECT table_schema || '.' || table_name FROM information_schema.tables
         WHERE table_catalog = current_database() AND table_schema <> 'meta' ORDER BY 1"""
     return [name for (name,) in db.execute(query).fetchall()]
-
-
-def is_simulated(db: DuckDBPyConnection) -> bool:
-    for table in _LABELLED:
-        # Cheaper than listing the tables. A folder of the first release has no series.
-        with suppress(duckdb.CatalogException):
-            if first_row(db, f"SELECT bool_or(simulated) FROM {table}")[0]:
-                return True
-    return False
 
 
 def _nothing_at(database: Path) -> PlainError:

@@ -101,8 +101,11 @@ def run(day: date | None, last_day: date | None, source: str | None, **options: 
 @click.option("--since", type=_Day(), help="Leave out the versions before this day.")
 @click.option("--source", help="A folder or the URL of git mirrors, in place of RKI_SERIES_SOURCE.")
 @click.option("--force", is_flag=True, help="Fetch and load again what is loaded already.")
+@click.option("--accept-implausible", is_flag=True, help="Load the newest refused version anyway.")
+@click.option("--withdraw", is_flag=True, help="Take the newest version out of history.")
+@click.option("--undo", is_flag=True, help="Undo the newest acceptance or withdrawal.")
 @click.option(
-    "--accept-implausible", is_flag=True, help="Load implausible versions, and record it."
+    "--day", "days", type=_Day(), multiple=True, help="The version that those three are to mean."
 )
 def series(names: tuple[str, ...], source: str | None, **options: Any) -> None:
     """Load the new versions of all series, or of those named.

@@ -13,8 +13,9 @@ from typing import IO, Any
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.api.reading import SIMULATED, is_simulated, reading
+from rki_assets.api.reading import SIMULATED, reading
 from rki_assets.errors import PlainError
+from rki_assets.storage.realness import is_simulated
 
 _TABLE_ROWS = 500
 

@@ -31,7 +31,8 @@ def score(
 
     from rki_assets.api import track_record
     from rki_assets.api.data import Data
-    from rki_assets.api.reading import SIMULATED, is_simulated, reading
+    from rki_assets.api.reading import SIMULATED, reading
+    from rki_assets.storage.realness import is_simulated
 
     data = Data(Settings.from_environment().folder.root)
     if not against:

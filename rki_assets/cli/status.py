@@ -50,8 +50,7 @@ def status(settings: Settings) -> str:
         if tried
         else [],
     }
-    simulated = _is_simulated(seen)
-    lines = [f"Data folder: {folder.root}{' (SIMULATED data)' if simulated else ''}"]
+    lines = [f"Data folder: {folder.root}{' (SIMULATED data)' if seen.simulated else ''}"]
     if seen.caveat:
         lines.append(f"{seen.caveat} This is the state last published.")
     up_to = f", up to {max(published)}" if published else ""
@@ -61,7 +60,7 @@ def status(settings: Settings) -> str:
     lines += [
         f"{name}: {len(found)} ({day_ranges(found)})" for name, found in groups.items() if found
     ]
-    if loads and not simulated and days.has_ended(max(loads)):
+    if loads and not seen.simulated and days.has_ended(max(loads)):
         lines.append(f"No publication after {max(loads)} is loaded. RKI is ending the daily file.")
     return "\n".join([*lines, *_problems(known, logs), *_series(statuses), *_disk(folder)])
 
@@ -73,14 +72,14 @@ def status_as_json(settings: Settings) -> str:
     troubles = _troubles(seen.ledger, list(fetch_log.each(folder)))
     answer = {
         "data_folder": folder.root,
-        "simulated": _is_simulated(seen),
+        "simulated": bool(seen.simulated),
         "caveat": seen.caveat,
         "published_version": edition.version if edition else None,
         "infections": {
             "loaded": len(seen.ledger.loads),
             "first_publication": min(seen.ledger.loads, default=None),
             "last_publication": newest,
-            "has_ended": bool(newest and days.has_ended(newest) and not _is_simulated(seen)),
+            "has_ended": bool(newest and days.has_ended(newest) and not seen.simulated),
             "problems": [
                 {"publication_date": day, "status": kind, "reason": reason}
                 for day, (kind, reason) in sorted(troubles.items())
@@ -90,11 +89,6 @@ def status_as_json(settings: Settings) -> str:
         "bytes": _sizes(folder),
     }
     return json.dumps(answer, indent=2, ensure_ascii=False, default=str)
-
-
-def _is_simulated(seen: Glance) -> bool:
-    all_stats = (load.stats for load in seen.ledger.loads.values())
-    return any(one.simulated for one in all_stats) or any(row["simulated"] for row in seen.series)
 
 
 def _statuses(settings: Settings, seen: Glance) -> "list[SeriesStatus]":
@@ -111,7 +105,8 @@ def _series(statuses: "list[SeriesStatus]") -> Iterator[str]:
         from rki_assets.series.status import status_table
 
         yield status_table(statuses)
-        yield from (f"  {one.series}: {one.problem}" for one in statuses if one.problem)
+        for one in statuses:
+            yield from (f"  {one.series}: {said}" for said in (one.problem, one.new_normal) if said)
 
 
 def _troubles(known: Ledger, logs: list[Record]) -> dict[date, tuple[str, str]]:

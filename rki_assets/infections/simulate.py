@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rki_assets import days
-from rki_assets.infections.raw.fetching import SIMULATED
 from rki_assets.infections.schemas import AGE_GROUPS, ALL, GENDERS, UNBEKANNT
 from rki_assets.reference import regions
+from rki_assets.storage.realness import SIMULATED
 
 FIRST_DAY = date(2020, 6, 1)
 _LEAD_DAYS = 42

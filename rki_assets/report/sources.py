@@ -5,14 +5,15 @@ from duckdb import DuckDBPyConnection
 from rki_assets.days import ENDED_AFTER_DAYS
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.topics import CASE_FILE, SOURCES
+from rki_assets.series import Series
+from rki_assets.series.rki import RKI_SERIES
+from rki_assets.series.status import LATE_AFTER_DAYS, last_news
 
 # Years of bad days must not swell the page; the tables of publications have them all.
 _MOST_NOTES = 200
 _LONGEST_NOTE = 1000
-# These repeat the limits of `rki-assets status`, because importing the series is slow.
-_STALE_AFTER_DAYS = {"day": 2, "week": 9}
-_ENDED_AFTER_DAYS = {CASE_FILE: ENDED_AFTER_DAYS, "hospitalisations": 14}
-_OTHERS_END_AFTER_DAYS = 42
+_ENDED_AFTER_DAYS = {one.name: one.ended_after_days for one in RKI_SERIES}
+_ENDED_AFTER_DAYS[CASE_FILE] = ENDED_AFTER_DAYS
 _CASE_FILE = {
     "period": "day",
     "credit": "Robert Koch-Institut, SARS-CoV-2 Infektionen in Deutschland",
@@ -35,6 +36,9 @@ def sources(db: DuckDBPyConnection) -> dict[str, Row]:
             max(publication_date) FILTER (status = 'failed') AS last_failed,
             arg_max(coalesce(accepted_implausible, false), publication_date)
                 FILTER (status = 'loaded') AS accepted_implausible,
+            max(publication_date) FILTER (is_new_normal) AS new_normal,
+            list((publication_date, newest_date) ORDER BY publication_date)
+                FILTER (status = 'loaded' AND newest_date IS NOT NULL) AS versions,
             count(*) FILTER (status = 'loaded') AS loaded,
             count(*) FILTER (status = 'refused') AS refused,
             count(*) FILTER (status = 'failed') AS failed,
@@ -50,9 +54,12 @@ def sources(db: DuckDBPyConnection) -> dict[str, Row]:
     )
     listed = rows(db, "FROM gold.indicators ORDER BY indicator")
     about = {one["series"]: one for one in listed} | {CASE_FILE: _CASE_FILE}
-    found = {
-        one["series"]: one | described(one["series"], about.get(one["series"], {})) for one in tried
-    }
+    found = {}
+    for one in tried:
+        series, versions = one["series"], one.pop("versions")
+        own = about.get(series, {})
+        news = last_news(own.get("period", "week"), versions) if versions else one["published"]
+        found[series] = one | described(series, own) | {"last_news": news}
     return {series: found[series] for series in SOURCES if series in found} | found
 
 
@@ -60,8 +67,8 @@ def described(series: str, about: Row) -> Row:
     period = about.get("period", "week")
     return {name: about.get(name) for name in ("credit", "doi", "licence")} | {
         "label": SOURCES.get(series, series),
-        "stale_after": _STALE_AFTER_DAYS[period],
-        "ended_after": _ENDED_AFTER_DAYS.get(series, _OTHERS_END_AFTER_DAYS),
+        "stale_after": LATE_AFTER_DAYS[period],
+        "ended_after": _ENDED_AFTER_DAYS.get(series, Series.ended_after_days),
     }
 
 

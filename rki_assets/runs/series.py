@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from rki_assets.series.raw import fetching
 from rki_assets.series.raw.origins import Origin
 from rki_assets.series.raw.shelf import Shelf
 from rki_assets.series.silver import shared_tables
+from rki_assets.series.silver.decisions import Request, default_day
 from rki_assets.series.silver.shared_tables import TriedVersion
 from rki_assets.series.status import SeriesStatus, status_of
 from rki_assets.settings import Settings
@@ -25,9 +27,18 @@ from rki_assets.warehouse.opening import Warehouse
 
 
 class SeriesOptions(NamedTuple):
+    """The names are those of a series' run config."""
+
     since: date | None = None
     force: bool = False
     accept_implausible: bool = False
+    withdraw: bool = False
+    undo: bool = False
+    days: Sequence[date] = ()
+
+    @property
+    def request(self) -> Request | None:
+        return Request.of(self.accept_implausible, self.withdraw, self.undo, self.days)
 
 
 @dataclass
@@ -44,23 +55,21 @@ def update_series(
     settings: Settings, names: Sequence[str], options: SeriesOptions, publish: bool = True
 ) -> SeriesSummary:
     """All that the source has, or the named ones. A failing series holds back no other."""
-    summary = SeriesSummary()
+    summary, request = SeriesSummary(), options.request
+    if request and (request.days or not options.accept_implausible) and len(names) != 1:
+        raise PlainError("Name one series, as in `rki-assets series rsv --withdraw`.")
     with Launcher(settings) as launcher:
-        if (origin := launcher.origin.get()) is None:
-            raise PlainError(
-                "RKI_SOURCE is set, so nothing is asked of RKI. Name a source of the series with "
-                "--source or RKI_SERIES_SOURCE."
-            )
+        # Nothing is fetched for these two, or another version could turn out to be the newest.
+        is_offline = options.withdraw or options.undo
+        origin = None if is_offline else _origin(launcher)
         chosen = _chosen(settings, origin, names)
-        with ThreadPoolExecutor() as pool:
-            is_due = list(pool.map(lambda one: _is_due(settings, origin, one, options), chosen))
         before, failed = _tried_versions(settings, chosen), {}
-        if due := [series.name for series in compress(chosen, is_due)]:
-            config = options._asdict() | {"since": options.since and str(options.since)}
-            steps = launcher.launch(planner.series_run(due, planner.LAYERS, **config)).failures
-            failed = {
-                str(step or "__series").partition("__")[2]: why for step, why in steps.items()
-            }
+        if origin:
+            failed = _load(launcher, origin, chosen, options, is_deciding=len(chosen) == 1)
+        if request and (is_offline or len(chosen) > 1):
+            meant = list(before) if names else _with_newest_refusal(settings, chosen)
+            failed = {name: why for name, why in failed.items() if name not in meant}
+            failed |= _launch(launcher, meant, ["silver"], options._replace(force=False))
         if publish and (failure := launcher.finish()):
             failed["publishing"] = failure
     for series, tried in zip(chosen, _tried_versions(settings, chosen).values(), strict=True):
@@ -74,6 +83,56 @@ def update_series(
     return summary
 
 
+def _origin(launcher: Launcher) -> Origin:
+    if origin := launcher.origin.get():
+        return origin
+    raise PlainError(
+        "RKI_SOURCE is set, so nothing is asked of RKI. Name a source of the series with "
+        "--source or RKI_SERIES_SOURCE."
+    )
+
+
+def _load(
+    launcher: Launcher,
+    origin: Origin,
+    chosen: list[Series],
+    options: SeriesOptions,
+    is_deciding: bool,
+) -> dict[str, str]:
+    options = options if is_deciding else SeriesOptions(options.since, options.force)
+    with ThreadPoolExecutor() as pool:
+        is_due = list(pool.map(partial(_is_due, launcher.settings, origin, options), chosen))
+    due = [series.name for series in compress(chosen, is_due)]
+    return _launch(launcher, due, planner.LAYERS, options)
+
+
+def _launch(
+    launcher: Launcher, names: list[str], layers: Sequence[str], options: SeriesOptions
+) -> dict[str, str]:
+    """Returns why a step failed, by series."""
+    if not names:
+        return {}
+    days_as_text = {
+        "since": options.since and str(options.since),
+        "days": [*map(str, options.days)],
+    }
+    steps = launcher.launch(planner.series_run(names, layers, **options._asdict() | days_as_text))
+    return {str(step or "__series").partition("__")[2]: why for step, why in steps.failures.items()}
+
+
+def _with_newest_refusal(settings: Settings, chosen: list[Series]) -> list[str]:
+    """The series that `--accept-implausible` means where none is named."""
+    tried = _tried_versions(settings, chosen)
+    refused = {name: default_day("accept_implausible", tried[name]) for name in tried}
+    newest = max(filter(None, refused.values()), default=date.min)
+    meant = [name for name, day in refused.items() if day == newest]
+    if len(meant) > 1:
+        raise PlainError(
+            f"{' and '.join(meant)} each have a refused version of {newest}. Name one."
+        )
+    return meant
+
+
 def _tried_versions(
     settings: Settings, chosen: list[Series]
 ) -> dict[str, dict[date, TriedVersion]]:
@@ -81,12 +140,15 @@ def _tried_versions(
         return {one.name: shared_tables.verdicts(warehouse.connection, one.name) for one in chosen}
 
 
-def _chosen(settings: Settings, origin: Origin, names: Sequence[str]) -> list[Series]:
+def _chosen(settings: Settings, origin: Origin | None, names: Sequence[str]) -> list[Series]:
     known = {series.name: series for series in known_series(settings.own_series)}
     asked = dict.fromkeys(name.lower() for name in names)
     if unknown := [name for name in asked if name not in known]:
         raise PlainError(f"There is no series {unknown[0]}. There are: {', '.join(known)}.")
-    chosen = [known[name] for name in asked] or list(filter(origin.has, known.values()))
+    chosen = [known[name] for name in asked]
+    if origin is None:
+        return chosen
+    chosen = chosen or list(filter(origin.has, known.values()))
     lacking = [series.name for series in chosen if not origin.has(series)]
     if lacking or not chosen:
         example = next(iter(lacking or known))
@@ -97,7 +159,7 @@ def _chosen(settings: Settings, origin: Origin, names: Sequence[str]) -> list[Se
     return chosen
 
 
-def _is_due(settings: Settings, origin: Origin, series: Series, options: SeriesOptions) -> bool:
+def _is_due(settings: Settings, origin: Origin, options: SeriesOptions, series: Series) -> bool:
     """A source that fails is due too: the run records that, and the alert comes from there."""
     with suppress(PlainError):
         shelf = Shelf(settings.folder, series.name)

@@ -54,9 +54,13 @@ class Series:
     licence: str = "CC-BY-4.0"
     doi: str | None = None
     may_lose: float = 0.002
-    """The share of the last good version's values that may be gone."""
+    """The share of the values that may be gone, of the file and of each of its curves."""
     may_rescale: float = 1.5
-    """The factor by which most of an indicator's past may be restated."""
+    """The factor by which most of an indicator's past in a region may be restated."""
+    may_jump: float = 5
+    """The factor by which a new total may differ from the two before it, whatever its history."""
+    has_untagged_versions: bool = False
+    """Whether a commit that changes the file is a version even if it has no tag."""
     first_load_days: int | None = None
     """How far back from the newest tag a first load goes. All the way if None."""
     ended_after_days: int = 42
@@ -79,6 +83,10 @@ class Series:
             raise PlainError(f"The licence {self.licence!r} must be an identifier like CC-BY-4.0.")
         if self.name in _RESERVED:
             raise PlainError(f"The name {self.name} is taken. Choose another for the series.")
+
+    @property
+    def period_days(self) -> int:
+        return 7 if self.period == "week" else 1
 
     @property
     def url(self) -> str | None:

@@ -73,6 +73,12 @@ class SeriesPublications(DataFrameModel):
         "Why that file is not loaded; only the second can be overridden.",
         isin=["matches_schema", "is_plausible"],
     )
+    is_new_normal: Truth = Field(
+        description="Whether it breaks with the version before, and the next two agree with it."
+    )
+    withdrawn_sha256: Text = optional(
+        "Of the file that a user withdrew, with all earlier ones of that day.", str_matches=_SHA256
+    )
 
     class Config:
         unique: ClassVar = ["series", "publication_date"]

@@ -11,8 +11,8 @@ import pyarrow.csv as arrow_csv
 from rki_assets.days import DAY
 from rki_assets.reference import regions
 from rki_assets.series.grid import Reals
-from rki_assets.series.raw.shelf import SIMULATED
 from rki_assets.series.rki.grippeweb import REGIONS
+from rki_assets.storage.realness import SIMULATED
 
 _WEEKS = 125
 _HOSPITAL_DAYS = 100

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from statistics import median_high
 from typing import Any, Literal
 
 from tabulate import tabulate
@@ -17,6 +18,8 @@ from rki_assets.settings import Settings
 State = Literal["current", "late", "ended", "failing", "empty", "simulated"]
 # A period, and the days by which RKI's weekday commonly slips.
 LATE_AFTER_DAYS = {"week": 9, "day": 2}
+# From a period's end to its publication, for a series that has not shown its own.
+_USUAL_LAG_DAYS = {"week": 10, "day": 1}
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class SeriesStatus:
     newest_date: date | None
     problem: str | None
     """Why the source could not be read, or why its newest version is not loaded."""
+    new_normal: str | None = None
+    """The last change that three versions in a row agreed on."""
 
 
 def statuses(settings: Settings, tried: Sequence[Mapping[str, Any]]) -> list[SeriesStatus]:
@@ -49,6 +54,7 @@ def status_of(
     series: Series, verdicts: dict[date, TriedVersion], look: Look | None, today: date
 ) -> SeriesStatus:
     loaded = [verdict for _, verdict in sorted(verdicts.items()) if verdict.is_loaded]
+    changed = [verdict for verdict in loaded if verdict.is_new_normal]
     problem = (look and look.problem) or (verdicts[max(verdicts)].as_newest if verdicts else None)
     return SeriesStatus(
         series.name,
@@ -59,7 +65,22 @@ def status_of(
         loaded[-1].publication_date if loaded else None,
         loaded[-1].newest_date if loaded else None,
         problem,
+        f"{changed[-1].publication_date}: {changed[-1].reason}" if changed else None,
     )
+
+
+def last_news(period: str, loaded: Sequence[tuple[date, date]]) -> date:
+    """The day for which the newest values count, given each version's day and newest date.
+
+    A repeated or stale file under a new date does not move it.
+    """
+    first_seen: dict[date, date] = {}
+    for day, newest in loaded:
+        is_running = period == "week" and newest > day
+        first_seen.setdefault(newest - 7 * is_running * days.DAY, day)
+    lags = [(day - newest).days for newest, day in sorted(first_seen.items())]
+    usual = median_high(lags[:-1] or [_USUAL_LAG_DAYS[period]])
+    return max(first_seen) + min(lags[-1], usual) * days.DAY
 
 
 def _state(series: Series, loaded: list[TriedVersion], look: Look | None, today: date) -> State:
@@ -68,13 +89,15 @@ def _state(series: Series, loaded: list[TriedVersion], look: Look | None, today:
     if loaded[-1].simulated:
         return "simulated"
     last = loaded[-1].publication_date
+    dated = [(one.publication_date, one.newest_date) for one in loaded if one.newest_date]
+    news = last_news(series.period, dated)
     # Only a source that answered can show that nothing has come. Our own silence cannot.
     seen_until = (
         look.at.astimezone(days.BERLIN).date() if look and look.newest_offered == last else last
     )
-    if (seen_until - last).days > series.ended_after_days:
+    if (seen_until - news).days > series.ended_after_days:
         return "ended"
-    return "late" if (today - last).days > LATE_AFTER_DAYS[series.period] else "current"
+    return "late" if (today - news).days > LATE_AFTER_DAYS[series.period] else "current"
 
 
 def status_table(statuses: Sequence[SeriesStatus], new: Mapping[str, int] | None = None) -> str:

@@ -1,4 +1,4 @@
-"""Tags, and one file at many tags, in a handful of requests however many tags there are.
+"""Refs, and one file at many commits, in a handful of requests however many tags there are.
 
 No error from here repeats a URL's credentials, and no command line holds them.
 """
@@ -11,9 +11,11 @@ import subprocess
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
 from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from rki_assets.errors import PlainError
@@ -38,58 +40,111 @@ _CAUSES = (
     (r"resolve (?:host|proxy)|[Cc]onnect", "the connection failed", True),
     (r"early EOF|hung up|RPC failed|Empty reply", "the connection was cut", True),
 )
+_FETCH = [
+    *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"),
+    *("--filter=blob:none", "--stdin", "origin"),
+]
+# How to reach a server and log in there. All else in the user's configuration is left out.
+_USERS_SETTINGS = r"^(http\.|credential\.|safe\.directory$|core\.(sshcommand|askpass)$)"
+_USERS_VARIABLES = ("GIT_SSL", "GIT_PROXY_SSL", "GIT_HTTP_PROXY", "GIT_SSH")
+
+
+class Refs(NamedTuple):
+    tags: dict[str, str]
+    """Each tag's object id."""
+    head: str | None
+    """The newest commit of the default branch."""
+
+
+class Change(NamedTuple):
+    """A commit that gave a file new content."""
+
+    commit: str
+    at: datetime
+    tags: list[str]
+    """Those at which the file has this content."""
 
 
 class File(NamedTuple):
-    tag: str
     size: int | None
-    """None if the tag lacks the file."""
+    """None if the commit lacks the file."""
     content: bytes
     """Empty if it is too large."""
 
 
-def tags(url: str) -> dict[str, str]:
-    """Each tag's object id."""
+def refs(url: str) -> Refs:
     # The old protocol lists them in its first answer, where the new one takes two.
-    command = ["-c", "protocol.version=0", "ls-remote", "--tags", "--refs", "origin"]
+    command = ["-c", "protocol.version=0", "ls-remote", "origin"]
     lines = _ask(url, Path(os.devnull), command, seconds=LIST_SECONDS).decode(errors="replace")
-    return {tag: id_ for id_, tag in re.findall(r"^(\w+)\trefs/tags/(.+)$", lines, re.MULTILINE)}
+    ids = {name: id_ for id_, name in re.findall(r"^(\w+)\t([^^\n]+)$", lines, re.MULTILINE)}
+    prefix = "refs/tags/"
+    tags = {name.removeprefix(prefix): ids[name] for name in ids if name.startswith(prefix)}
+    return Refs(tags, ids.get("HEAD", ids.get("refs/heads/main")))
+
+
+def changes(url: str, known: Refs, path: str) -> list[Change]:
+    """Oldest first. It fetches the commits and their trees, and no content."""
+    tips = [*known.tags.values(), *filter(None, [known.head])]
+    with TemporaryDirectory() as scratch:
+        repository = _fetched(url, Path(scratch), tips)
+        blobs = _blobs(url, repository, list(known.tags.values()), path)
+        command = ["log", "--stdin", "--reverse", "--topo-order", "--format=%H %at %ct"]
+        command += ["--raw", "--no-abbrev", "--no-renames", "--", path]
+        log = _local(url, repository, command, tips).decode(errors="replace")
+    return [
+        Change(
+            commit,
+            datetime.fromtimestamp(min(int(authored), int(committed)), UTC),
+            [tag for tag, id_ in known.tags.items() if blobs.get(id_) == blob],
+        )
+        for commit, authored, committed, blob in re.findall(
+            r"^(\w+) (\d+) (\d+)\n\n:\d+ \d+ \w+ (\w+) [AM]", log, re.MULTILINE
+        )
+    ]
 
 
 def files(
     url: str, wanted: Sequence[str], path: str, scratch: Path, max_bytes: int
 ) -> Iterator[File]:
-    """Takes the tags' trees without any content, and then just the contents that are wanted."""
-    repository = scratch / "repository.git"
+    """Takes the trees of these tags or commits, and then just the contents that are wanted."""
+    repository = _fetched(url, scratch, wanted, "--depth=1")
     local = partial(_local, url, repository)
-    local(["init", "--quiet", "--bare", "--template="])
-    fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"]
-    fetch += ["--filter=blob:none", "--stdin", "origin"]
-    refs = (f"refs/tags/{tag}:refs/tags/{tag}" for tag in wanted)
-    _ask(url, repository, [*fetch, "--depth=1"], refs)
-
-    blobs: dict[str, str] = {}
-    remaining = list(wanted)
-    while remaining:
-        # It stops at the first tag that lacks the file.
-        names = [f"refs/tags/{tag}:{path}" for tag in remaining]
-        ids = local(["rev-parse", "--revs-only", *names]).decode().split()
-        blobs.update(zip(remaining, ids, strict=False))
-        remaining = remaining[len(ids) + 1 :]
-    if blobs:
-        _ask(url, repository, ["-c", "fetch.negotiationAlgorithm=noop", *fetch], {*blobs.values()})
+    if blobs := _blobs(url, repository, wanted, path):
+        _ask(url, repository, ["-c", "fetch.negotiationAlgorithm=noop", *_FETCH], {*blobs.values()})
     listed = local(["cat-file", "--batch-check=%(objectsize)"], blobs.values()).split()
     sizes = dict(zip(blobs, map(int, listed), strict=True))
 
     for start in range(0, len(wanted), _FILES_AT_ONCE):
         some = wanted[start : start + _FILES_AT_ONCE]
-        readable = [tag for tag in some if tag in sizes and sizes[tag] <= max_bytes]
-        output = BytesIO(local(["cat-file", "--batch"], (blobs[tag] for tag in readable)))
-        for tag in some:
+        readable = [id_ for id_ in some if id_ in sizes and sizes[id_] <= max_bytes]
+        output = BytesIO(local(["cat-file", "--batch"], (blobs[id_] for id_ in readable)))
+        for id_ in some:
             content = b""
-            if tag in readable:
-                _, content, _ = output.readline(), output.read(sizes[tag]), output.readline()
-            yield File(tag, sizes.get(tag), content)
+            if id_ in readable:
+                _, content, _ = output.readline(), output.read(sizes[id_]), output.readline()
+            yield File(sizes.get(id_), content)
+
+
+def _fetched(url: str, scratch: Path, ids: Sequence[str], *options: str) -> Path:
+    """A new repository with these commits, which hashes as the server's does."""
+    repository, hash_ = scratch / "repository.git", "sha1" if len(ids[0]) == 40 else "sha256"
+    _local(
+        url, repository, ["init", "--quiet", "--bare", "--template=", f"--object-format={hash_}"]
+    )
+    _ask(url, repository, [*_FETCH, *options], {*ids})
+    return repository
+
+
+def _blobs(url: str, repository: Path, ids: Sequence[str], path: str) -> dict[str, str]:
+    """The id of the file's content, for each commit that has the file."""
+    blobs: dict[str, str] = {}
+    while ids:
+        # It stops at the first commit that lacks the file.
+        command = ["rev-parse", "--revs-only", *(f"{id_}:{path}" for id_ in ids)]
+        found = _local(url, repository, command).decode().split()
+        blobs.update(zip(ids, found, strict=False))
+        ids = ids[len(found) + 1 :]
+    return blobs
 
 
 def _ask(
@@ -149,13 +204,13 @@ def _git(
 
 
 def _environment(url: str) -> dict[str, str]:
-    """The user's proxy and certificates apply. The repository of a hook that calls us does not."""
+    """Git reads no configuration file, and is told the user's proxies, certificates and logins."""
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith(("GIT_SSL", "GIT_SSH", "GIT_CONFIG_"))
+        if not name.startswith("GIT_") or name.startswith(_USERS_VARIABLES)
     }
-    settings = {
+    ours = {
         "remote.origin.url": url,
         "protocol.version": "2",
         "http.lowSpeedLimit": str(_SLOWEST_BYTES_A_SECOND),
@@ -164,11 +219,24 @@ def _environment(url: str) -> dict[str, str]:
         "gc.auto": "0",
         "fetch.unpackLimit": "1",
     }
-    first = int(inherited.get("GIT_CONFIG_COUNT") or 0)
-    for number, (key, value) in enumerate(settings.items(), first):
+    settings = [*_users_settings(), *ours.items()]
+    for number, (key, value) in enumerate(settings):
         inherited |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    count = str(first + len(settings))
-    return inherited | {"GIT_CONFIG_COUNT": count, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+    return inherited | {
+        "GIT_CONFIG_COUNT": str(len(settings)),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_TERMINAL_PROMPT": "0",
+        "LC_ALL": "C",
+    }
+
+
+def _users_settings() -> list[tuple[str, str]]:
+    command = ["git", f"--git-dir={os.devnull}", "config", "--null", "--get-regexp"]
+    listed = subprocess.run([*command, _USERS_SETTINGS], capture_output=True, check=False).stdout
+    entries = (entry.partition("\n") for entry in os.fsdecode(listed).split("\0") if entry)
+    # A key without a value is true.
+    return [(key, value if has_value else "true") for key, has_value, value in entries]
 
 
 def _in_own_words(said: str) -> tuple[str, bool]:

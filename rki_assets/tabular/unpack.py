@@ -82,7 +82,7 @@ def _unpacked(path: Path, block_bytes: int) -> Iterator[bytes]:
 
 
 def _open_content(packed: IO[bytes], stack: ExitStack) -> IO[bytes]:
-    kind, member = _archive_kind(packed), ""
+    kind, member = archive_kind(packed), ""
     if kind is None:
         return packed
     if kind == "zip":
@@ -94,7 +94,7 @@ def _open_content(packed: IO[bytes], stack: ExitStack) -> IO[bytes]:
         raise BadFileError("The file is an old or locked Excel workbook. Save the sheet as CSV.")
     else:
         raise BadFileError(f"The file is a {kind} archive. Unpack it, or use xz, gzip or zip.")
-    if inner := _archive_kind(stack.enter_context(content)):
+    if inner := archive_kind(stack.enter_context(content)):
         raise BadFileError(
             f"The {kind} archive holds an inner {inner} archive{member}, instead of a table. "
             "Unpack it, and use the file inside."
@@ -102,7 +102,7 @@ def _open_content(packed: IO[bytes], stack: ExitStack) -> IO[bytes]:
     return content
 
 
-def _archive_kind(stream: IO[bytes]) -> str | None:
+def archive_kind(stream: IO[bytes]) -> str | None:
     # Mirrors rename files freely, so the first bytes decide and not the suffix.
     start = stream.read(512)
     stream.seek(0)

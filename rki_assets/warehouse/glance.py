@@ -13,6 +13,7 @@ from rki_assets.infections import ledger
 from rki_assets.infections.ledger import Ledger
 from rki_assets.storage.database import format_of, open_for_reading
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.realness import is_simulated
 from rki_assets.storage.sql import has_table
 from rki_assets.storage.staging import BusyError, lock
 
@@ -22,6 +23,7 @@ class Glance:
     ledger: Ledger
     series: Sequence[dict[str, Any]] = ()
     """The rows of gold.series_publications."""
+    simulated: bool | None = None
     caveat: str | None = None
     """Why this is only what was last published."""
 
@@ -67,4 +69,4 @@ def _of(db: duckdb.DuckDBPyConnection) -> Glance:
     table = "gold.series_publications"
     query = f"SELECT row FROM {table} AS row WHERE series != 'covid' ORDER BY publication_date"
     rows = db.execute(query).fetchall() if has_table(db, table) else []
-    return Glance(ledger.read(db), [row for (row,) in rows])
+    return Glance(ledger.read(db), [row for (row,) in rows], is_simulated(db))

@@ -41,8 +41,12 @@ def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
             FROM gold.series_publications WHERE series != 'covid'"""
         ownership.note(db, [*_NEW_IN_FORMAT_2.split(), *db.sql(views).df().iloc[:, 0]])
         db.execute("""ALTER TABLE meta.counties DROP COLUMN new_cases;
-            DROP TABLE IF EXISTS meta.nowcast_progress""")
+            DROP TABLE IF EXISTS meta.nowcast_progress;
+            CREATE TEMP TABLE old_versions AS FROM gold.series_publications;
+            DROP TABLE gold.series_publications""")
         catalog.complete(db)
+        db.execute("""INSERT INTO gold.series_publications BY NAME
+            SELECT *, false AS is_new_normal FROM old_versions; DROP TABLE temp.old_versions""")
     loaded = [load.stats for load in ledger.read(db).loads.values()]
     builds.note(db, HISTORY.name, merging.builds_of(*loaded))
     # Builds without a code version are stale, so the next run renews them.

@@ -41,7 +41,7 @@ def test_a_single_file_serves_a_single_day(project):
 @pytest.mark.slow
 def test_simulated_and_real_publications_never_share_a_folder(loaded, demo_folder):
     real_name = loaded.file(DAYS[5]).rename(loaded.source / f"{DAYS[5]}_Infektionen.csv")
-    assert "holds simulated publications" in loaded.error("run", "--force", "--source", real_name)
+    assert "holds simulated data" in loaded.error("run", "--force", "--source", real_name)
     assert [path.name for path in demo_folder.root.parent.iterdir()] == ["demo"]
     assert fetch(demo_folder.warehouse, "SELECT DISTINCT simulated FROM gold.publications") == [
         (True,)

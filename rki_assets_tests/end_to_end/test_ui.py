@@ -13,6 +13,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import requests
+from playwright.sync_api import expect
 
 import rki_assets
 from rki_assets import days
@@ -73,7 +74,7 @@ def site(tmp_path_factory):
     site.todays_rows = site.rows(TODAY)
     for day in (NEVER_PUBLISHED, GAP, TODAY):
         site.file(day).unlink()
-    site.log, site.series = root / "ui.log", Store(root / "series")
+    site.log, site.series = root / "ui.log", Store(root / "series", simulated=True)
     site.environment["RKI_SERIES_SOURCE"] = str(site.series.source)
     return site
 
@@ -325,7 +326,7 @@ def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
     }.items():
         page.goto(f'{ui.url}/assets?asset-selection=key:"{asset}"')
         shown = page.get_by_text(re.compile("^(Failed|Materialized)")).first
-        assert shown.inner_text().startswith(status), asset
+        expect(shown, asset).to_have_text(re.compile(f"^{status}"), timeout=PATIENCE_MS)
     newest = """SELECT series, max(publication_date) FROM gold.series_publications
         WHERE status = 'loaded' AND series != 'covid' GROUP BY 1 ORDER BY 1"""
     assert fetch(site.folder.published_database, newest) == [

@@ -7,11 +7,9 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from rki_assets.report import cases, sources
+from rki_assets.report import cases
 from rki_assets.report.page import render
 from rki_assets.series.gold.season import STEADY_WITHIN
-from rki_assets.series.rki import RKI_SERIES
-from rki_assets.series.status import LATE_AFTER_DAYS
 from rki_assets_tests.made_up import empty_warehouse
 from rki_assets_tests.support import ROOT, files_of, read_rows, total
 
@@ -37,13 +35,6 @@ def test_the_same_tables_give_the_same_page(clean_load):
 
 def test_an_empty_database_has_a_page():
     assert plain_text(render(empty_warehouse())).startswith("What is going around?")
-
-
-@pytest.mark.parametrize("series", RKI_SERIES, ids=lambda series: series.name)
-def test_a_source_is_late_and_ended_when_status_says_so(series):
-    described = sources.described(series.name, {"period": series.period})
-    assert described["stale_after"] == LATE_AFTER_DAYS[series.period]
-    assert described["ended_after"] == series.ended_after_days
 
 
 def test_steady_means_the_same_for_cases_as_for_series():

@@ -139,7 +139,7 @@ def test_late_refused_and_ended_sources_say_so(visit, report_after, demo_folder)
             WHERE DATE '{day}' - publication_date <= MAP {{'rsv': 42, 'are': 9}}[series];
         INSERT INTO gold.series_publications BY NAME SELECT 'sari' AS series, 'refused' AS status,
             DATE '{day}' + 1 AS publication_date, 'It is cut.' AS reason, false AS simulated,
-            false AS accepted_implausible, false AS override_asked;
+            false AS accepted_implausible, false AS override_asked, false AS is_new_normal;
     """)
     page = visit(report, today=day + timedelta(1))
     expect(page.locator("#overview .notice")).to_have_text(

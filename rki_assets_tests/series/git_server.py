@@ -3,20 +3,24 @@
 import os
 import subprocess
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
+from urllib.parse import urlsplit
 
 
 def git(repository, *arguments, given=None):
+    plain = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
     command = ["git", f"--git-dir={repository}", *arguments]
-    return subprocess.run(command, input=given, check=True, capture_output=True).stdout
+    return subprocess.run(command, input=given, check=True, capture_output=True, env=plain).stdout
 
 
 class _Handler(BaseHTTPRequestHandler):
     def answer(self):
         server = self.server
         server.requests.append(self.path)
-        path, _, query = self.path.partition("?")
+        # Asked as a proxy, it answers for the other host itself.
+        path, query = urlsplit(self.path)[2:4]
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         fault = server.faults.get(path.split("/")[1].removesuffix(".git"))
         if fault == "silence":
@@ -64,21 +68,27 @@ class GitServer(ThreadingHTTPServer):
     def repository(self, series):
         path = self.root / f"{series.repository}.git"
         if not path.exists():
-            git(path, "init", "--bare")
+            git(path, "init", "--bare", "--initial-branch=main", "--object-format=sha1")
             git(path, "config", "uploadpack.allowFilter", "true")
         return path
 
     def publish(self, series, versions):
-        """`versions` maps tags to the file's bytes, or to a mapping of paths to bytes."""
+        """`versions` maps tags to the file's bytes, or to a mapping of paths to bytes.
+
+        In place of a tag, a time gives a commit of that time without one.
+        """
         stream = b""
         for tag, files in versions.items():
-            stream += b"commit refs/heads/main\ncommitter Test <test@example.org> 0 +0000\ndata 0\n"
+            seconds = int(tag.timestamp()) if isinstance(tag, datetime) else 0
+            stream += b"commit refs/heads/main\n"
+            stream += b"committer Test <test@example.org> %d +0000\ndata 0\n" % seconds
             stream += b"deleteall\n"
             for path, content in (
                 files if isinstance(files, dict) else {series.file: files}
             ).items():
                 stream += b"M 644 inline %s\ndata %d\n%s\n" % (path.encode(), len(content), content)
-            stream += f"reset refs/tags/{tag}\nfrom refs/heads/main\n".encode()
+            if not seconds:
+                stream += f"reset refs/tags/{tag}\nfrom refs/heads/main\n".encode()
         git(self.repository(series), "fast-import", "--force", "--quiet", given=stream)
 
 

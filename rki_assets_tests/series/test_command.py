@@ -68,7 +68,7 @@ def test_series_alone_are_published_with_their_credit_and_a_rerun_touches_nothin
     assert standing(user, "rsv") == {
         **{"series": "rsv", "state": "ended", "loaded": 2, "refused": 0, "problem": None},
         **{"first_publication": "2025-01-09", "last_publication": "2025-01-16"},
-        "newest_date": "2025-01-12",
+        **{"newest_date": "2025-01-12", "new_normal": None},
     }
 
 
@@ -86,7 +86,7 @@ def test_mistakes_are_named(user, tmp_path):
 
 @pytest.mark.slow
 def test_a_failing_source_holds_back_no_other(project, github):
-    project.environment["RKI_SERIES_SOURCE"] = github.url
+    project.posing_as_real().environment["RKI_SERIES_SOURCE"] = github.url
     for name in ("influenza", "rsv"):
         github.publish(SERIES[name], {DAYS[0]: text(notified(0)).encode()})
     github.publish(SERIES["rsv"], {DAYS[1]: b"<html>"})
@@ -94,7 +94,7 @@ def test_a_failing_source_holds_back_no_other(project, github):
     output = project.error("run")
     assert "Failed: rsv, sari, are" in output
     assert "rsv: The newest file, of 2025-01-16, is not loaded. The file is an HTML page" in output
-    assert len(github.requests) == 2 * 6 + 5
+    assert len(github.requests) == 5 + 7 + 5
     query = "SELECT series, count(*) FROM gold.series_publications GROUP BY 1 ORDER BY 1"
     published = project.folder.published_database
     assert fetch(published, query) == [("covid", 1), ("influenza", 1), ("rsv", 2)]
@@ -125,7 +125,7 @@ def test_versions_that_were_published_outlast_a_lost_or_older_warehouse(user, st
 
 @pytest.mark.slow
 def test_dagsters_own_command_publishes_whatever_a_series_does(project, github):
-    assert project.materialize("2020-06-01")[0] == 0
+    assert project.posing_as_real().materialize("2020-06-01")[0] == 0
     assert not list(project.folder.root.glob("raw/*/last-look.json"))
 
     project.environment["RKI_SERIES_SOURCE"] = github.url

@@ -1,7 +1,9 @@
 """Any order, reruns, replaced versions and losses end in the same tables."""
 
+import gzip
 import hashlib
 import json
+import lzma
 import shutil
 import tarfile
 from datetime import UTC, datetime, timedelta
@@ -13,22 +15,24 @@ from hypothesis import strategies as st
 from rki_assets.errors import PlainError
 from rki_assets.series.raw.shelf import Look, Shelf
 from rki_assets.series.silver import merging, shared_tables
+from rki_assets.series.silver.decisions import Request
 from rki_assets.series.status import status_of
-from rki_assets_tests.series.versions import DAYS, SERIES, notified
+from rki_assets_tests.series.versions import DAYS, SERIES, notified, text
 
 KINDS = {
     "good": notified,
     "repeat": lambda number: notified(max(number - 1, 0)),
     "running": lambda number: notified(number + 1),
     "short": lambda number: notified(number, weeks=5),
+    "long": lambda number: notified(number, weeks=20),
     "empty": lambda number: "",
 }
 
 
-@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    kinds=st.lists(st.sampled_from(list(KINDS)), min_size=5, max_size=5),
-    order=st.permutations(range(5)),
+    kinds=st.lists(st.sampled_from(list(KINDS)), min_size=6, max_size=6),
+    order=st.permutations(range(6)),
 )
 def test_the_order_of_arrival_leaves_no_trace(stores, kinds, order):
     at_once, one_by_one = stores(), stores()
@@ -39,7 +43,7 @@ def test_the_order_of_arrival_leaves_no_trace(stores, kinds, order):
     assert one_by_one.tables() == at_once.tables()
     bronze = "FROM bronze.rsv ORDER BY ALL"
     assert one_by_one.rows(bronze) == at_once.rows(bronze)
-    for number, day in enumerate(DAYS[:5]):
+    for number, day in enumerate(DAYS):
         if verdicts[day].is_loaded:
             found = [v for key, v in one_by_one.values(day).items() if key[0] == "rsv_cases"]
             assert sorted(found) == sorted(int(row[4]) for row in KINDS[kinds[number]](number)[1:])
@@ -78,10 +82,33 @@ def test_raw_keeps_every_file_with_its_hash_and_licence(three):
     three.update("rsv")
     raw = three.folder.root / "raw" / "rsv"
     log = [json.loads(line) for line in (raw / "log.jsonl").read_text().splitlines()]
+
+    def unpacked(entry):
+        return gzip.decompress((raw / entry["file"]).read_bytes())
+
     assert [entry["licence"] for entry in log] == ["CC-BY-4.0"] * 4
     for entry in log:
-        assert hashlib.sha256((raw / entry["file"]).read_bytes()).hexdigest() == entry["sha256"]
-    assert (raw / log[-1]["file"]).read_bytes() == served
+        assert hashlib.sha256(unpacked(entry)).hexdigest() == entry["sha256"]
+    assert unpacked(log[-1]) == served
+
+
+def test_a_file_that_comes_packed_is_kept_as_it_is(store):
+    served = store.serve("rsv", DAYS[0], lzma.compress(text(notified(0)).encode()))
+    assert store.update("rsv")[DAYS[0]].is_loaded
+    assert next(store.folder.root.glob("raw/rsv/*.tsv")).read_bytes() == served.read_bytes()
+
+
+def test_versions_that_come_one_by_one_end_as_those_that_come_at_once(stores):
+    """The sequence is longer than the stretch that a new version has judged again."""
+    kinds = ["good", "short", "good", "good", "long", "good", "short", "empty"]
+    kinds += ["short", "short", "short", "good", "long"]
+    at_once, one_by_one = stores(), stores()
+    for number, kind in enumerate(kinds):
+        day = DAYS[0] + timedelta(weeks=number)
+        at_once.serve("rsv", day, KINDS[kind](number))
+        one_by_one.load("rsv", KINDS[kind](number), day)
+    assert sum(one.is_new_normal for one in at_once.update("rsv").values()) == 1
+    assert one_by_one.tables() == at_once.tables()
 
 
 def test_a_good_replacement_is_taken_and_a_bad_one_is_not(three, stores):
@@ -107,7 +134,7 @@ def test_a_lost_warehouse_comes_back_from_the_kept_files(three):
 
 def test_an_accepted_version_stays_so_when_an_earlier_one_is_replaced(three):
     three.load("rsv", notified(3, weeks=5), DAYS[3])
-    assert three.update("rsv", accept_implausible=True)[DAYS[3]].accepted_implausible
+    assert three.update("rsv", request=Request("accept_implausible"))[DAYS[3]].accepted_implausible
     three.load("rsv", notified(0), DAYS[1])
     assert three.update("rsv", force=True)[DAYS[3]].accepted_implausible
 
@@ -188,3 +215,22 @@ def test_a_series_has_ended_only_if_its_source_was_seen_to_be_silent(three, toda
     look = Look(at=start + timedelta(looked), newest_offered=DAYS[2])
     verdicts = shared_tables.verdicts(three.database.connection, "rsv")
     assert status_of(SERIES["rsv"], verdicts, look, DAYS[2] + timedelta(today)).state == state
+
+
+@pytest.mark.parametrize(
+    ("files", "state"),
+    [
+        pytest.param([0, 1, 2, 3], "current", id="new values"),
+        pytest.param([0, 1, 1, 1], "late", id="a file is repeated"),
+        pytest.param([None, None, None, 0], "late", id="only a stale file"),
+        pytest.param([0, None, None, 1], "late", id="newer, and still stale"),
+        pytest.param([0, 1, 3, 3], "current", id="a running week is completed"),
+    ],
+)
+def test_the_state_follows_the_newest_values(store, files, state):
+    for day, number in zip(DAYS, files, strict=False):
+        if number is not None:
+            store.serve("rsv", day, notified(number))
+    verdicts = store.update("rsv")
+    assert all(one.is_loaded for one in verdicts.values())
+    assert status_of(SERIES["rsv"], verdicts, None, DAYS[3] + timedelta(4)).state == state

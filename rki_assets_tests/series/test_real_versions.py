@@ -1,13 +1,12 @@
 """RKI's 829 real versions, against a reading of their files that shares no code with ours."""
 
 import csv
-import tarfile
 from datetime import date, timedelta
 
 import pytest
 
 from rki_assets_tests.series.git_server import serving_git
-from rki_assets_tests.series.versions import SERIES, Store
+from rki_assets_tests.series.versions import SERIES, Store, real_versions
 from rki_assets_tests.support import SHARED, needs_shared
 
 pytestmark = [needs_shared, pytest.mark.slow]
@@ -66,12 +65,6 @@ def expected_sql(name, day):
     }[name]
 
 
-def real_versions(name):
-    with tarfile.open(SHARED / "series" / f"{name}.tar.xz") as archive:
-        for member in filter(tarfile.TarInfo.isfile, archive):
-            yield date.fromisoformat(member.name[-14:-4]), archive.extractfile(member).read()
-
-
 @pytest.fixture(scope="module")
 def real(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("real"))
@@ -117,6 +110,14 @@ def test_every_version_comes_back_value_for_value(real, name, tmp_path):
     assert compared > 10_000
 
 
+def test_rsvs_outage_and_its_correction_load(store):
+    for name, count in (("rsv", 77), ("sari", 71)):
+        verdicts = store.update(name, str(SHARED / "outage")).values()
+        assert [one.reason for one in verdicts] == [None] * count
+    key = "rsv_cases", "00", "all", "2026-01-25"
+    assert [store.values(day)[key] for day in ("2026-02-19", "2026-02-23")] == [104, 2872]
+
+
 def test_the_hubs_outcomes_are_reproduced(real):
     with (SHARED / "official" / "hub_outcomes.csv").open() as file:
         outcomes = list(csv.DictReader(file))
@@ -143,6 +144,6 @@ def test_a_hundred_versions_take_as_few_requests_as_one(real, store, tmp_path):
     with serving_git(tmp_path / "repositories") as server:
         server.publish(SERIES["sari"], dict(real_versions("sari")))
         assert len(store.update("sari", server.url)) == 104
-        assert len(server.requests) == 6
+        assert len(server.requests) == 5
     query = "FROM silver.indicator_history WHERE indicator LIKE 'sari%' ORDER BY ALL"
     assert store.rows(query) == real.rows(query)

@@ -1,10 +1,15 @@
 """A bad version is refused with its cause, and the last good one stays."""
 
+import re
+from datetime import date, timedelta
+
 import pytest
 
+from rki_assets.series.silver.decisions import Request
 from rki_assets_tests.series.versions import DAYS, notified, text
 
 GOOD = notified(1)
+SWAPPED = {"Hamburg": ["Thüringen", "16"], "Thüringen": ["Hamburg", "02"]}
 
 
 def changed(row, column, cell):
@@ -13,8 +18,11 @@ def changed(row, column, cell):
     return rows
 
 
-def scaled(factor):
-    return [GOOD[0]] + [[*row[:5], f"{float(row[5]) * factor:.2f}"] for row in GOOD[1:]]
+def scaled(factor, region=None):
+    return [GOOD[0]] + [
+        [*row[:5], f"{float(row[5]) * (factor if region in (None, row[1]) else 1):.2f}"]
+        for row in GOOD[1:]
+    ]
 
 
 BAD = {
@@ -28,8 +36,10 @@ BAD = {
     "ends on 2024-12-29": GOOD[:-18],
     "key is repeated: influenza_cases for region 16, age group A60+": [*GOOD, GOOD[-1]],
     "lacks the column Inzidenz": changed(0, 5, "Inzidenz_pro_Million"),
-    "history is gone: 72 of the 216": [GOOD[0], *GOOD[37:]],
+    "History is gone: 72 of the 216": [GOOD[0], *GOOD[37:]],
     "typically 10 times": scaled(10),
+    "influenza_incidence for region 16 are far from": scaled(2, "Thüringen"),
+    "are swapped": [[row[0], *SWAPPED.get(row[1], row[1:3]), *row[3:]] for row in GOOD],
     "In the column Fallzahl, 'viele' is not a whole number": changed(5, 4, "viele"),
     "Fallzahl in row 5: -1": changed(5, 4, "-1"),
     "'2024-W53' is not an ISO week": changed(5, 0, "2024-W53"),
@@ -57,7 +67,7 @@ def test_one_week_gone_from_the_middle_is_not_taken_for_zeros(store):
     ages = [f"{low}-{low + 1}" for low in range(20, 32, 2)]
     store.load("influenza", with_states(notified(0, weeks=60)))
     holed = [row for row in with_states(notified(1, weeks=60)) if row[0] != "2024-W20"]
-    assert "history is gone" in store.load("influenza", holed, DAYS[1]).reason
+    assert "History is gone" in store.load("influenza", holed, DAYS[1]).reason
 
 
 ARE = "Kalenderwoche;Bundesland;Altersgruppe;ARE_Konsultationsinzidenz\n"
@@ -95,18 +105,32 @@ def test_a_repeat_an_extra_column_and_a_large_correction_load(store):
     assert store.load("rsv", rows, DAYS[3]).reason is None
 
 
-def test_an_override_takes_what_is_implausible_and_nothing_that_is_broken(store):
-    shortened = [notified(number, weeks=6) for number in range(4)]
-    for day, rows in zip(DAYS, [notified(0), *shortened[1:3], [*GOOD, GOOD[-1]]], strict=False):
-        store.serve("rsv", day, rows)
-    assert [one.is_loaded for one in store.update("rsv").values()] == [True, False, False, False]
-    store.update("rsv", accept_implausible=True)
-    query = "SELECT status, accepted_implausible FROM gold.series_publications"
-    assert store.rows(f"{query} ORDER BY publication_date") == [
-        ("loaded", False),
-        ("loaded", True),
-        ("loaded", False),
-        ("refused", False),
-    ]
-    # It was given for that file, not for the day.
+def test_an_acceptance_is_for_that_file_and_not_for_its_day(store):
+    store.load("rsv", notified(0))
+    store.serve("rsv", DAYS[1], notified(1, weeks=6))
+    assert store.update("rsv", request=Request("accept_implausible"))[DAYS[1]].accepted_implausible
     assert "replacement was refused" in store.load("rsv", notified(1, weeks=3), DAYS[1]).reason
+
+
+def wastewater(weeks, viruses=("RSV A", "SARS-CoV-2"), moved=0):
+    first = date(2024, 8, 21) + timedelta(moved)
+    return [["datum", "typ", "viruslast", "viruslast_normalisiert"]] + [
+        [str(first + timedelta(weeks=week)), virus, *[str(900 + week * 37 % 200 + len(virus))] * 2]
+        for virus in viruses
+        for week in range(weeks)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (wastewater(21)[:-2], "such as wastewater_sars_cov_2_normalised .* on 2025-01-01"),
+        (wastewater(21, ["RSV A"]), "History is gone"),
+        (wastewater(21, moved=2), r"moved by \+2 days .* Wednesdays to Fridays\.$"),
+        (wastewater(22, moved=2), "to Fridays. The last, 2025-01-17, is in the future"),
+        (wastewater(21, moved=-7), "moved by -7 days"),
+    ],
+)
+def test_each_virus_counts_for_itself(store, rows, cause):
+    store.load("wastewater", wastewater(20))
+    assert re.search(cause, store.load("wastewater", rows, DAYS[1]).reason)

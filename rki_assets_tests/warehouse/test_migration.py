@@ -26,7 +26,9 @@ LOADED = [date(2020, 10, day) for day in (12, 13, 15, 17, 18)]
 
 OF_THE_SERIES = [
     *("silver.indicator_history", "gold.indicator_nowcasts", "gold.season"),
-    *("gold.indicators", "gold.series_publications"),
+    "gold.indicators",
+    """(SELECT COLUMNS(c -> c NOT IN ('is_new_normal', 'withdrawn_sha256'))
+        FROM gold.series_publications)""",
 ]
 
 

@@ -9,7 +9,7 @@ from rki_assets_tests.series.versions import Store, notified
 @pytest.fixture
 def user(loaded, tmp_path):
     """The first version of RSV is about to need the name silver.rsv."""
-    source = Store(tmp_path / "series")
+    source = Store(tmp_path / "series", simulated=True)
     source.serve("rsv", THURSDAYS[0], notified(0))
     loaded.environment["RKI_SERIES_SOURCE"] = str(source.source)
     return loaded

@@ -31,6 +31,7 @@ from rki_assets.infections.raw.source import Source
 from rki_assets.infections.schemas import Bronze
 from rki_assets.storage import tables
 from rki_assets.storage.folder import DataFolder
+from rki_assets.warehouse.holdings import holds_simulated
 from rki_assets.warehouse.opening import Warehouse
 
 ON_ITS_OWN = [
@@ -70,8 +71,8 @@ def bronze_infections(
     with checks.plain_failures():
         if context.run.parent_run_id:
             # Re-executing leaves out raw, which did not fail. Its copy would be refused again.
-            download = fetching.fetch(folder, Source(settings.source), day, staging)
-            raw = fetching.keep(folder, download)
+            source, held = Source(settings.source), holds_simulated(folder)
+            raw = fetching.keep(folder, fetching.fetch(folder, source, day, staging, held))
         try:
             file = None if config.force else _as_loaded(database, day, raw)
             file = file or parquet.from_kept_files(

@@ -20,6 +20,7 @@ from rki_assets.runs.planner import BACKFILL_TAG
 from rki_assets.sources.download import NotPublishedError
 from rki_assets.storage import tables
 from rki_assets.tabular import text, unpack
+from rki_assets.warehouse.holdings import holds_simulated
 
 IS_PUBLISHED = Claim("is_published", "The source has a file for this day.", blocking=False)
 NOT_PUBLISHED_TAG = "rki/not_published"
@@ -44,7 +45,7 @@ def raw_infections(
     Each file restates the whole pandemic. A day for which the source has no file stays missing.
     """
     day, source = date.fromisoformat(context.partition_key), Source(settings.source)
-    is_backfill = bool(context.run.tags.keys() & _BACKFILL_TAGS)
+    folder, is_backfill = settings.folder, bool(context.run.tags.keys() & _BACKFILL_TAGS)
     with checks.plain_failures():
         if is_backfill:
             source.check_serves_many_days()
@@ -55,7 +56,7 @@ def raw_infections(
                 yield from checks.audited(None, [IS_PUBLISHED.with_problems()], {})
                 return
     try:
-        download = fetching.fetch(settings.folder, source, day, staging)
+        download = fetching.fetch(folder, source, day, staging, holds_simulated(folder))
     except NotPublishedError as error:
         reason = f"{error} Looked in {source}."
         yield IS_PUBLISHED.with_problems(reason).result()
@@ -68,7 +69,7 @@ def raw_infections(
     else:
         file = download.file
         metadata = file.model_dump(include={"sha256", "size", "origin", "licence", "simulated"})
-        metadata |= {"path": dg.MetadataValue.path(file.path(settings.folder))}
+        metadata |= {"path": dg.MetadataValue.path(file.path(folder))}
         found = [IS_PUBLISHED.with_problems()]
         yield from checks.audited(download, found, metadata | _preview(download.path))
 

@@ -22,19 +22,21 @@ from rki_assets.series.raw import fetching
 from rki_assets.series.raw.shelf import Shelf
 from rki_assets.series.schemas import Values
 from rki_assets.series.silver import merging, shared_tables, sweep
+from rki_assets.series.silver.decisions import Request
 from rki_assets.series.silver.shared_tables import TriedVersion
 from rki_assets.series.status import LATE_AFTER_DAYS, status_of
 from rki_assets.storage import tables
 from rki_assets.storage.derived import Renewal
+from rki_assets.warehouse.holdings import holds_simulated
 
 SERIES_TAG = "rki/series"
 
 SOURCE_ANSWERS = Claim("source_answers", "The source gave its versions.")
 IS_READABLE = Claim("matches_schema", "Each version meets the Pandera model of the series' file.")
 IS_PLAUSIBLE = Claim(
-    "is_plausible", "The parts add up, and the history and units of the last good version are kept."
+    "is_plausible", "Each version fits its own past, and the versions before and after it."
 )
-IS_CURRENT = Claim("is_current", "The newest version is not late, or the series has ended.", False)
+IS_CURRENT = Claim("is_current", "The newest values are not late, or the series has ended.", False)
 
 
 class SeriesConfig(dg.Config):
@@ -45,12 +47,24 @@ class SeriesConfig(dg.Config):
         default=False, description="Fetch and load all versions again, and rebuild gold from them."
     )
     accept_implausible: bool = Field(
-        default=False, description="Load implausible versions anyway, and record that."
+        default=False, description="Load the newest refused version, or those of `days`, anyway."
     )
+    withdraw: bool = Field(
+        default=False, description="Take the newest version, or those of `days`, out of history."
+    )
+    undo: bool = Field(
+        default=False, description="Undo the last acceptance or withdrawal, or those of `days`."
+    )
+    days: list[str] = Field(default=[], description="The ISO days of the versions that are meant.")
 
     @property
     def first_day(self) -> date | None:
         return date.fromisoformat(self.since) if self.since else None
+
+    @property
+    def request(self) -> Request | None:
+        named = [date.fromisoformat(day) for day in self.days]
+        return Request.of(self.accept_implausible, self.withdraw, self.undo, named)
 
 
 def series_assets(series: Series) -> list[dg.AssetsDefinition]:
@@ -59,7 +73,7 @@ def series_assets(series: Series) -> list[dg.AssetsDefinition]:
 
 def _raw(series: Series) -> Any:
     columns = [column._replace(sql_type="text") for column in parquet.columns(series)[1:]]
-    about = f"{series.title} ({series.credit}): each version, byte for byte, with its licence."
+    about = f"{series.title} ({series.credit}): each version as served, packed, with its licence."
     out = dg.AssetOut(
         **_shown("raw", series, about, "csv", columns), io_manager_key="raw_series_io_manager"
     )
@@ -81,8 +95,9 @@ def _raw(series: Series) -> Any:
         shelf = Shelf(database.folder, series.name)
         with checks.plain_failures():
             try:
-                origin = series_origin.get()
-                new = fetching.fetch(series, shelf, origin, staging, config.first_day, config.force)
+                origin, held = series_origin.get(), holds_simulated(shelf.folder)
+                since = config.first_day
+                new = fetching.fetch(series, shelf, origin, staging, held, since, config.force)
             except PlainError as error:
                 yield SOURCE_ANSWERS.with_problems(str(error)).result()
                 raise
@@ -151,23 +166,22 @@ def _silver(series: Series) -> Any:
         with checks.plain_failures():
             if context.run.parent_run_id:
                 # Re-executing leaves out the layers that did not fail, and they hold the bad copy.
-                fetching.keep(
-                    shelf.folder, fetching.fetch(series, shelf, series_origin.get(), staging)
-                )
+                origin, held = series_origin.get(), holds_simulated(shelf.folder)
+                fetching.keep(shelf.folder, fetching.fetch(series, shelf, origin, staging, held))
                 parquet.keep(shelf.folder, parsed := parquet.parse(series, shelf, staging, None))
                 bronze = parsed.manifest
             db, chosen = database.connection, [d for d in bronze if d >= (config.first_day or d)]
-            forced, accepted = chosen * config.force, chosen * config.accept_implausible
-            change = sweep.sweep(db, shelf.folder, series, bronze, forced, accepted)
+            change = sweep.sweep(
+                db, shelf.folder, series, bronze, chosen * config.force, config.request
+            )
             problems = merging.problems(db, change) if change else ()
             if (audit := MATCHES_SCHEMA.with_problems(*problems)).blocks:
                 yield from checks.audited(None, [audit], {})
-            versions = change.versions if change else []
-            tried = shared_tables.verdicts(db, series.name) | {
-                v.publication_date: v for v in versions
-            }
+            old = shared_tables.verdicts(db, series.name)
+            tried = old | {one.publication_date: one for one in (change.versions if change else ())}
+            news = [one for day, one in tried.items() if one != old.get(day)]
             refusal = tried[max(tried)].as_newest if tried else None
-            if not refusal or any(one.took_newest_file for one in versions):
+            if not refusal or any(one.took_newest_file for one in news):
                 loaded = sum(one.is_loaded for one in tried.values())
                 yield dg.Output(change or Renewal(), metadata={"versions": loaded})
             elif change:
@@ -183,10 +197,10 @@ def _silver(series: Series) -> Any:
 
 def _findings(series: Series, shelf: Shelf, tried: dict[date, TriedVersion]) -> Iterator[Finding]:
     # The files that bronze could not read are reported there too.
-    reasons = {day: None if one.took_newest_file else one.reason for day, one in tried.items()}
+    reasons = {day: one.reason if one.is_refused else None for day, one in tried.items()}
     yield _on_newest(IS_PLAUSIBLE, reasons)
     status = status_of(series, tried, shelf.last_look(), days.today())
-    late = f"The newest version is that of {status.last_publication}."
+    late = f"The newest values are those of {status.newest_date}."
     yield IS_CURRENT.with_problems(late if status.state == "late" else status.problem)
 
 

@@ -14,7 +14,7 @@ from rki_assets.infections.bronze.file_stats import FileStats, Totals
 from rki_assets.infections.bronze.parquet import Footer
 from rki_assets.infections.bronze.verdicts import Judge, Key, Verdict
 from rki_assets.infections.ledger import Ledger, Load, Rejection
-from rki_assets.infections.raw.fetching import check_not_mixed
+from rki_assets.storage import realness
 
 # Totals that would cost more days than this are more likely wrong than all those files.
 _MOST_WITHDRAWN_BY_TOTALS = 10
@@ -27,8 +27,7 @@ def verdicts(
     """A `new` version is judged as the latest of its day."""
     judge = Judge(partial(counties.read_around, db))
     if new and not known.is_loaded(stats := new.stats):
-        first = next(iter(known.loads.values()), None)
-        check_not_mixed(first.stats.simulated if first else None, stats.simulated)
+        realness.refuse_a_mix(realness.is_simulated(db), stats.simulated)
         judge.counties[stats.key] = counties.matrix(new.counties)
         # The verdicts know a day's latest version from its rejection.
         latest = acceptance(known, stats) or _rejection(stats, Verdict(False, {}))

@@ -16,8 +16,7 @@ from rki_assets.limits import check_size
 from rki_assets.sources.download import NotPublishedError, UnreachableError
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage.folder import DataFolder
-
-SIMULATED = "simulated"
+from rki_assets.storage.realness import SIMULATED, refuse_a_mix
 
 
 class Download(NamedTuple):
@@ -27,12 +26,13 @@ class Download(NamedTuple):
     path: Path
 
 
-def fetch(folder: DataFolder, source: Source, day: date, staging: Path) -> Download:
+def fetch(
+    folder: DataFolder, source: Source, day: date, staging: Path, holds_simulated: bool | None
+) -> Download:
     """Logs an attempt that brings no file, and raises its error."""
     try:
         file = download(source, day, staging / "download")
-        logged = (old.simulated for record in fetch_log.each(folder) for old in record.files)
-        check_not_mixed(next(logged, None), file.simulated)
+        refuse_a_mix(holds_simulated, file.simulated)
     except (PlainError, OSError) as error:
         log_absence(folder, day, error)
         raise
@@ -102,12 +102,3 @@ def keep(folder: DataFolder, downloaded: Download) -> RawFile:
 
 def _licence(day: date) -> str:
     return "CC-BY-4.0" if day >= ARCHIVE_START else "DL-DE-BY-2.0"
-
-
-def check_not_mixed(holds_simulated: bool | None, is_simulated: bool) -> None:
-    if holds_simulated not in (None, is_simulated):
-        held, new = ("real", SIMULATED) if is_simulated else (SIMULATED, "real")
-        raise PlainError(
-            f"The data folder holds {held} publications, and this one is {new}. "
-            "Set RKI_DATA_DIR to another folder."
-        )

@@ -1,17 +1,21 @@
 """Finds the versions that a shelf lacks, downloads them, and keeps them."""
 
+import gzip
 import hashlib
 from dataclasses import dataclass
 from datetime import date
+from io import BytesIO
 from pathlib import Path
 
 from rki_assets.errors import PlainError
 from rki_assets.series.declaration import Series
 from rki_assets.series.raw.origins import Origin, Served
-from rki_assets.series.raw.shelf import SIMULATED, Entry, Look, Shelf
+from rki_assets.series.raw.shelf import Entry, Look, Shelf
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.realness import SIMULATED, refuse_a_mix
 from rki_assets.storage.staging import lock, move_into_place
+from rki_assets.tabular.unpack import archive_kind
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,9 @@ def look(
     series: Series, shelf: Shelf, origin: Origin, since: date | None = None, force: bool = False
 ) -> dict[date, str]:
     """The versions to fetch, with their stamps."""
-    stamps = origin.stamps(series)
-    shelf.note(Look(newest_offered=max(stamps)))
+    last = shelf.last_look()
+    stamps, search = origin.listing(series, last.search if last else None)
+    shelf.note(Look(newest_offered=max(stamps), search=search))
     held = {day: entries[-1] for day, entries in shelf.entries().items()}
     if since is None and origin.is_remote and series.first_load_days:
         start = date.fromordinal(max(stamps).toordinal() - series.first_load_days + 1)
@@ -46,6 +51,7 @@ def fetch(
     shelf: Shelf,
     origin: Origin | None,
     staging: Path,
+    holds_simulated: bool | None,
     since: date | None = None,
     force: bool = False,
 ) -> Downloads:
@@ -57,15 +63,9 @@ def fetch(
             served = origin.files(series, wanted, downloads.staging)
             title = f"Fetching {series.name}"
             for one in progress_bar(iterable=served, desc=title, total=len(wanted), unit=" files"):
-                downloads.entries.append(entry := _entry(series, origin, one, wanted[one.day]))
-                if entry.file:
-                    (downloads.staging / entry.file).write_bytes(one.content)
-        held = [entries[0] for entries in shelf.entries().values()]
-        if len({entry.simulated for entry in (*held, *downloads.entries)}) > 1:
-            raise PlainError(
-                f"Simulated and real versions of {series.name} cannot share a data folder. "
-                "Set RKI_DATA_DIR to another one."
-            )
+                entry = _entry(series, origin, one, wanted[one.day])
+                downloads.entries.append(_stage(entry, one, downloads.staging))
+        refuse_a_mix(holds_simulated, *(entry.simulated for entry in downloads.entries))
     except PlainError as error:
         shelf.note(Look(problem=str(error)))
         raise
@@ -83,14 +83,26 @@ def keep(folder: DataFolder, downloads: Downloads) -> None:
 
 def _entry(series: Series, origin: Origin, served: Served, stamp: str) -> Entry:
     simulated = SIMULATED in served.name.lower()
-    sha256 = None if served.problem else hashlib.sha256(served.content).hexdigest()
     return Entry(
         publication_date=served.day,
         stamp=stamp,
         source=origin.describe(series),
         licence="CC0-1.0" if simulated else series.licence,
         simulated=simulated,
-        file=sha256 and f"{served.day}_{sha256[:12]}{''.join(Path(served.name).suffixes)}",
-        sha256=sha256,
         problem=served.problem,
     )
+
+
+def _stage(entry: Entry, served: Served, staging: Path) -> Entry:
+    """Writes the file, with gzip unless it came packed, and adds it to the entry."""
+    if served.problem:
+        return entry
+    content, sha256 = served.content, hashlib.sha256(served.content).hexdigest()
+    name = f"{served.day}_{sha256[:12]}{''.join(Path(served.name).suffixes)}"
+    kept = {"file": name, "sha256": sha256}
+    if not archive_kind(BytesIO(content)):
+        # Level 3 packs to a sixth. Level 6 packs to a seventh, and takes three times as long.
+        content = gzip.compress(content, 3, mtime=0)
+        kept |= {"file": f"{name}.gz", "gzip_sha256": hashlib.sha256(content).hexdigest()}
+    (staging / kept["file"]).write_bytes(content)
+    return entry.model_copy(update=kept)

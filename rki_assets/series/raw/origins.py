@@ -4,10 +4,11 @@ import re
 import tarfile
 import zipfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import date
 from functools import partial
+from itertools import chain
 from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple, cast
@@ -17,9 +18,11 @@ from rki_assets import days
 from rki_assets.errors import PlainError
 from rki_assets.series.bronze.reading import MAX_BYTES, TOO_LARGE
 from rki_assets.series.declaration import Series
+from rki_assets.series.raw.shelf import Search
 from rki_assets.settings import Settings
 from rki_assets.sources import git
 from rki_assets.sources.download import is_url, redacted
+from rki_assets.storage import builds
 
 _VERSION_FILE = re.compile(
     r"(\d{4}-\d\d-\d\d)(_simulated)?(\.(tsv|csv|txt))?(\.(gz|xz|zip))?", re.IGNORECASE
@@ -35,19 +38,24 @@ class Served(NamedTuple):
     problem: str | None = None
 
 
+class Listing(NamedTuple):
+    stamps: dict[date, str]
+    """For each version something that changes with its file. There is at least one."""
+    search: Search | None = None
+
+
 class Origin(ABC):
     """It lists a series' versions once, so that deciding on a run and the run share one look."""
 
     is_remote: bool
 
     def __init__(self) -> None:
-        self._answers: dict[str, dict[date, str] | PlainError] = {}
+        self._answers: dict[str, Listing | PlainError] = {}
 
-    def stamps(self, series: Series) -> dict[date, str]:
-        """For each version something that changes with its file. There is at least one."""
+    def listing(self, series: Series, last_search: Search | None = None) -> Listing:
         if series.name not in self._answers:
             try:
-                self._answers[series.name] = self._stamps(series)
+                self._answers[series.name] = self._listing(series, last_search)
             except PlainError as error:
                 self._answers[series.name] = error
         if isinstance(answer := self._answers[series.name], PlainError):
@@ -62,11 +70,11 @@ class Origin(ABC):
 
     @abstractmethod
     def files(
-        self, series: Series, wanted: Collection[date], scratch: Path
+        self, series: Series, wanted: Mapping[date, str], scratch: Path
     ) -> Iterator[Served]: ...
 
     @abstractmethod
-    def _stamps(self, series: Series) -> dict[date, str]: ...
+    def _listing(self, series: Series, last_search: Search | None) -> Listing: ...
 
 
 class Repositories(Origin):
@@ -84,20 +92,27 @@ class Repositories(Origin):
     def describe(self, series: Series) -> str:
         return redacted(self._url(series))
 
-    def _stamps(self, series: Series) -> dict[date, str]:
-        tags = git.tags(self._url(series))
-        stamps = {day: id_ for tag, id_ in tags.items() if (day := _publication_day(tag))}
+    def _listing(self, series: Series, last_search: Search | None) -> Listing:
+        refs = git.refs(self._url(series))
+        stamps = {day: id_ for tag, id_ in refs.tags.items() if (day := _publication_day(tag))}
         if not stamps:
             raise PlainError(f"{self.describe(series)} has no tag that is named after a day.")
-        return stamps
+        if not series.has_untagged_versions:
+            return Listing(stamps)
+        search, digest = last_search, builds.digest(refs)
+        if search is None or search.refs_digest != digest:
+            changes = git.changes(self._url(series), refs, series.file)
+            search = Search(refs_digest=digest, commits=_untagged(changes))
+        return Listing(search.commits | stamps, search)
 
-    def files(self, series: Series, wanted: Collection[date], scratch: Path) -> Iterator[Served]:
-        tags = list(map(str, wanted))
-        for file in git.files(self._url(series), tags, series.file, scratch, MAX_BYTES):
+    def files(self, series: Series, wanted: Mapping[date, str], scratch: Path) -> Iterator[Served]:
+        ids = list(wanted.values())
+        files = git.files(self._url(series), ids, series.file, scratch, MAX_BYTES)
+        for day, file in zip(wanted, files, strict=True):
             problem = TOO_LARGE if file.size and file.size > MAX_BYTES else None
             if file.size is None:
-                problem = f"The tag {file.tag} has no file {series.file}."
-            yield Served(date.fromisoformat(file.tag), series.file, file.content, problem)
+                problem = f"The tag {day} has no file {series.file}."
+            yield Served(day, series.file, file.content, problem)
 
     def _url(self, series: Series) -> str:
         return f"{(self.base or series.host).rstrip('/')}/{series.repository}.git"
@@ -126,7 +141,7 @@ class Folder(Origin):
     def describe(self, series: Series) -> str:
         return str(self.path)
 
-    def _stamps(self, series: Series) -> dict[date, str]:
+    def _listing(self, series: Series, last_search: Search | None) -> Listing:
         found: dict[date, _File] = {}
         with self._versions(series) as versions:
             for day, file in versions:
@@ -139,9 +154,9 @@ class Folder(Origin):
             raise PlainError(
                 f"{self.path} has no file of {series.name}, such as {series.name}/2025-02-06.tsv."
             )
-        return {day: file.stamp for day, file in found.items()}
+        return Listing({day: file.stamp for day, file in found.items()})
 
-    def files(self, series: Series, wanted: Collection[date], scratch: Path) -> Iterator[Served]:
+    def files(self, series: Series, wanted: Mapping[date, str], scratch: Path) -> Iterator[Served]:
         with self._versions(series) as versions:
             for day, file in versions:
                 if day in wanted:
@@ -190,6 +205,19 @@ def _publication_day(name: str) -> date | None:
         if str(day := date.fromisoformat(name)) == name and day <= days.today():
             return day
     return None
+
+
+def _untagged(changes: Sequence[git.Change]) -> dict[date, str]:
+    """Each day's last commit whose file no tag has, if its day fits between the tags around it."""
+    tagged = [sorted(filter(None, map(_publication_day, change.tags))) for change in changes]
+    found = {}
+    for place, change in enumerate(changes):
+        day = change.at.astimezone(days.BERLIN).date()
+        after = max(chain(*tagged[:place]), default=date.max)
+        before = min(chain(*tagged[place:]), default=days.today() + days.DAY)
+        if not change.tags and after < day < before:
+            found[day] = change.commit
+    return found
 
 
 def _files_in(place: Path, stack: ExitStack) -> Iterator[_File]:

@@ -1,4 +1,4 @@
-"""A series' place in raw/: each version's bytes, and a log that is only ever added to."""
+"""A series' place in raw/: each version, packed, and a log that is only ever added to."""
 
 import hashlib
 from contextlib import suppress
@@ -10,8 +10,6 @@ from pydantic import BaseModel, Field, ValidationError
 
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import write_whole
-
-SIMULATED = "simulated"
 
 
 def _now() -> datetime:
@@ -28,11 +26,21 @@ class Entry(BaseModel, frozen=True):
     simulated: bool
     file: str | None = None
     sha256: str | None = None
+    """Of the bytes that were served."""
+    gzip_sha256: str | None = None
+    """Of the kept file, if we compressed it."""
     problem: str | None = None
     """Why there is no file."""
     override_asked: bool = False
     """Only logs of format 2 set this. It is now kept in gold.series_publications alone."""
     fetched_at: datetime = Field(default_factory=_now)
+
+
+class Search(BaseModel, frozen=True):
+    """The versions without a tag. It holds for as long as the repository's refs do not move."""
+
+    refs_digest: str
+    commits: dict[date, str]
 
 
 class Look(BaseModel, frozen=True):
@@ -41,6 +49,7 @@ class Look(BaseModel, frozen=True):
     at: datetime = Field(default_factory=_now)
     problem: str | None = None
     newest_offered: date | None = None
+    search: Search | None = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,8 @@ class Shelf:
     def intact_file(self, entry: Entry) -> Path | None:
         """None also if the file is no longer what was served."""
         path = self.file_of(entry)
-        is_intact = path and hashlib.sha256(path.read_bytes()).hexdigest() == entry.sha256
+        kept = entry.gzip_sha256 or entry.sha256
+        is_intact = path and hashlib.sha256(path.read_bytes()).hexdigest() == kept
         return path if is_intact else None
 
     def log(self, entry: Entry) -> None:

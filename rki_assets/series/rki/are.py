@@ -51,4 +51,5 @@ ARE = Series(
     model=Are,
     to_rows=to_rows,
     checks=[newest_period_is_whole],
+    may_rescale=1.25,
 )

@@ -56,4 +56,5 @@ GRIPPEWEB = Series(
     model=GrippeWeb,
     to_rows=to_rows,
     checks=[newest_period_is_whole],
+    may_rescale=1.25,
 )

@@ -66,6 +66,8 @@ HOSPITALISATIONS = Series(
     period="day",
     # In 2021 the oldest rows came and went.
     may_lose=0.01,
-    first_load_days=180,
+    # A version has 11 MB. The nowcast needs those of 40 days.
+    first_load_days=60,
     ended_after_days=14,
+    may_rescale=1.25,
 )

@@ -59,4 +59,5 @@ INFLUENZA = Series(
     model=NotifiedCases,
     to_rows=to_rows,
     checks=[states_add_up(CASES), ages_add_up(CASES)],
+    may_rescale=1.25,
 )

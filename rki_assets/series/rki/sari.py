@@ -68,4 +68,5 @@ SARI = Series(
     doi="10.5281/zenodo.8382330",
     model=Sari,
     to_rows=to_rows,
+    may_rescale=1.25,
 )

@@ -102,7 +102,7 @@ WASTEWATER = Series(
     doi="10.5281/zenodo.10782701",
     model=Wastewater,
     to_rows=to_rows,
-    # RKI restates whole curves, and moves their start as plants join and leave.
+    # RKI restates whole curves by tens of percent, and moves their start as plants come and go.
     may_lose=0.25,
-    may_rescale=5,
+    may_rescale=2,
 )

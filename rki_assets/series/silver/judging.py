@@ -1,91 +1,99 @@
-"""Whether a version is plausible after the last good one."""
+"""The rules for a version on its own, and for a version beside another one."""
 
 from collections.abc import Iterator
 from datetime import date
+from functools import cache
+from itertools import islice
 
 import numpy as np
 
 from rki_assets.errors import BadFileError
-from rki_assets.series.declaration import Series
-from rki_assets.series.grid import Reals, day_number, numbered_day
-from rki_assets.series.silver.version import DAY_BITS, KeyedValues, StratumNumbers, days_of
+from rki_assets.reference import regions
+from rki_assets.reference.regions import GERMANY
+from rki_assets.series.declaration import Rows, Series
+from rki_assets.series.grid import numbered_day
+from rki_assets.series.silver import restating
+from rki_assets.series.silver.jumps import jumps
+from rki_assets.series.silver.losses import losses
+from rki_assets.series.silver.snapshot import Snapshot
+from rki_assets.series.silver.version import KeyedValues, days_of
+from rki_assets.series.spellings import ALL, state_ids
 
-# Corrections have turned up to 0.4% of a real version's values to 0.
-_MAY_TURN_ZERO = 0.03
-# Fewer values than this may all be corrected at once.
-_MANY = 30
+# A later version may have caught up by this many periods.
+_MAY_CATCH_UP = 3
 
 
 def newest_date(version: KeyedValues) -> date:
     return numbered_day(days_of(version.keys).max())
 
 
-def refuse_the_future(series: Series, day: date, version: KeyedValues) -> None:
+def refuse_the_future(version: Snapshot) -> None:
     """A later file under an earlier day would put hindsight into every as-of answer."""
-    running = 6 if series.period == "week" else 0
-    if (newest_date(version) - day).days > running:
+    newest = newest_date(version.keyed)
+    if (newest - version.day).days >= version.period_days:
         raise BadFileError(
-            f"The file has values for {newest_date(version)}, so it cannot be that of {day}."
+            f"The file has values for {newest}, so it cannot be that of {version.day}."
         )
 
 
-def doubts(
-    series: Series,
-    strata: StratumNumbers,
-    version: KeyedValues,
-    last_good: KeyedValues,
-    last_day: date,
-) -> Iterator[str]:
-    # A running week may come and go, and a 0 is all the same to some files as no row.
-    counted = (days_of(last_good.keys) < day_number(last_day)) & (last_good.values != 0)
-    old = KeyedValues(last_good.keys[counted], last_good.values[counted])
-    if not len(old.keys):
-        return
-    if newest_date(version) < newest_date(old):
-        yield (
-            f"The file ends on {newest_date(version)}, and that of {last_day} reached "
-            f"{newest_date(old)}: it is cut, or an older one."
-        )
-    places, found = old.places_in(version)
-    factors = np.where(found, version.values[places] / old.values, np.nan)
-    if lost := _lost(series, old, factors, int(days_of(version.keys).min())):
-        example = strata.describe(old.keys[~found | (factors == 0)][-1])
-        yield (
-            f"Much of the history is gone: {lost:,} of the {len(old.keys):,} values of "
-            f"{last_day} are missing or 0, such as {example}."
-        )
-    for indicator, factor in _rescaled(series, strata, old, factors):
-        yield (
-            f"Most values of {indicator} are far from those of {last_day}, typically "
-            f"{factor:.3g} times: its unit may have changed."
-        )
+def own_doubts(series: Series, rows: Rows, version: Snapshot) -> list[str]:
+    """No other version can dispel these."""
+    declared = (doubt for check in series.checks if (doubt := check(rows)))
+    return [*declared, *islice(_above_the_population(rows, version), 1)]
 
 
-def _lost(series: Series, old: KeyedValues, factors: Reals, first_day: int) -> int:
-    """How many values are gone, if that is too many, or all of a date amid the others."""
-    absent, zeroed = np.isnan(factors), factors == 0
-    gone = absent | zeroed
-    dates = days_of(old.keys) - first_day
-    within = dates > 0
-    had = np.bincount(dates[within])
-    has_hole = (had >= _MANY) & (np.bincount(dates[within], gone[within]) == had)
-    too_many = (
-        absent.sum() > max(series.may_lose * len(gone), 2)
-        or zeroed.sum() > max(max(series.may_lose, _MAY_TURN_ZERO) * len(gone), 2)
-        or has_hole.any()
+def doubts(series: Series, earlier: Snapshot, version: Snapshot) -> list[str]:
+    """What speaks against a version, if the earlier one is right."""
+    return _compared(series, earlier, version, due=earlier)
+
+
+def hindsight(series: Series, version: Snapshot, later: Snapshot) -> list[str]:
+    """What a later version shows to be missing or wrong in this one.
+
+    A later version may have begun an indicator, or have gone further back, so those do not count.
+    """
+    listed = version.strata.listed
+    first = np.full(len(listed), np.inf)
+    first[version.stratum[version.starts]] = version.dates[version.starts]
+    had = [listed[number] for number in version.stratum[version.starts]]
+    if {one.region_id for one in had} & {*state_ids()}:
+        lacking = {*state_ids()} - {one.region_id for one in had}
+        first[[one.region_id in lacking for one in listed]] = version.dates.min()
+    last = later.newest - (later.day - version.day).days - _MAY_CATCH_UP * version.period_days
+    due = later.only((later.dates >= first[later.stratum]) & (later.dates <= last))
+    return _compared(series, later, version, due)
+
+
+def _compared(series: Series, reference: Snapshot, version: Snapshot, due: Snapshot) -> list[str]:
+    """`due` is the part of the reference that the version must have too."""
+    if not reference.newest:
+        return []
+    # Rows under wrong labels would also set off every other rule, with a wrong cause.
+    return [*restating.moved(reference, version), *restating.swapped(reference, version)][:1] or [
+        *(losses(due, version, series.may_lose) if len(due.keys) else ()),
+        *islice(restating.rescaled(reference, version, series.may_rescale), 1),
+        *islice(jumps(reference, version, series.may_jump), 1),
+    ]
+
+
+def _above_the_population(rows: Rows, version: Snapshot) -> Iterator[str]:
+    most = {one.name: 100_000 for one in rows if "incidence" in one.name and "100,000" in one.unit}
+    counts = {one.name for one in rows if one.unit.startswith("cases")}
+    people = _people()
+    limits = np.array(
+        [
+            people.get(region, people[GERMANY]) if name in counts else most.get(name, np.inf)
+            for name, region, _ in version.strata.listed
+        ]
     )
-    return int(gone.sum()) if too_many else 0
+    for row in np.flatnonzero(version.values > limits[version.stratum]):
+        yield (
+            f"{version.strata.describe(version.keys[row])} is {version.values[row]:,.0f}, "
+            "which is more than the population."
+        )
 
 
-def _rescaled(
-    series: Series, strata: StratumNumbers, old: KeyedValues, factors: Reals
-) -> Iterator[tuple[str, float]]:
-    kept = factors > 0
-    far = kept & ((factors > series.may_rescale) | (factors < 1 / series.may_rescale))
-    if far.sum() <= _MANY / 2:
-        return
-    names, of_stratum = np.unique([s.indicator for s in strata.listed], return_inverse=True)
-    indicator = of_stratum[old.keys >> DAY_BITS]
-    compared = np.bincount(indicator, kept)
-    for at in np.flatnonzero((np.bincount(indicator, far) > compared / 2) & (compared >= _MANY)):
-        yield names[at], float(np.median(factors[kept & (indicator == at)]))
+@cache
+def _people() -> dict[str, int]:
+    figures = regions.population().query(f"age_group == '{ALL}'")
+    return dict(figures.groupby("region_id", observed=True).population.max())

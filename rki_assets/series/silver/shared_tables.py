@@ -69,22 +69,38 @@ class TriedVersion:
     tried_sha256: str | None = None
     override_asked: bool = False
     failed_check: str | None = None
+    is_new_normal: bool = False
+    withdrawn_sha256: str | None = None
 
     @property
     def is_loaded(self) -> bool:
         return self.status == "loaded"
 
     @property
+    def is_withdrawn(self) -> bool:
+        """On request, and no other file has come for its day since."""
+        return bool(self.withdrawn_sha256) and self.withdrawn_sha256 == self.tried_sha256
+
+    @property
+    def is_decided(self) -> bool:
+        return self.override_asked or self.accepted_implausible or bool(self.withdrawn_sha256)
+
+    @property
     def took_newest_file(self) -> bool:
         return self.is_loaded and self.sha256 == self.tried_sha256
 
     @property
+    def is_refused(self) -> bool:
+        """Whether the day's newest file is out, and not at a user's request."""
+        return not (self.took_newest_file or self.is_withdrawn)
+
+    @property
     def as_newest(self) -> str | None:
         """What is wrong with a series that has this for its newest version."""
-        if self.took_newest_file:
+        if not self.is_refused:
             return None
         is_doubted = self.failed_check == "is_plausible"
-        advice = " If it is right, load it with --accept-implausible." * is_doubted
+        advice = f" If it is right, run `series {self.series} --accept-implausible`." * is_doubted
         return f"The newest file, of {self.publication_date}, is not loaded. {self.reason}{advice}"
 
 

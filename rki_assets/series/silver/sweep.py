@@ -1,9 +1,10 @@
-"""Judges a series' versions in the order of their days, each against the last good one.
+"""Works through a series' versions in the order of their days, and builds silver's output.
 
-Whenever a day changes, all later ones are judged again, so the order of arrival leaves no trace.
+Whenever a day changes, the few before it and all after it are judged again.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
@@ -14,17 +15,19 @@ from rki_assets.errors import BadFileError
 from rki_assets.series.bronze import parquet
 from rki_assets.series.bronze.parquet import Manifest, ParsedFile
 from rki_assets.series.declaration import Indicator, Series
-from rki_assets.series.silver import judging, shared_tables
+from rki_assets.series.silver import candidates, judging, shared_tables
+from rki_assets.series.silver.candidates import REPLACEMENT, Candidate, Offer
+from rki_assets.series.silver.decisions import Decisions, Request, resolve
 from rki_assets.series.silver.history import Rewrite
 from rki_assets.series.silver.merging import SeriesMerge
+from rki_assets.series.silver.sequence import LOOK_AHEAD, Judge, Ruling
 from rki_assets.series.silver.shared_tables import HISTORY, SIMULATED_CREDIT, Credit, TriedVersion
+from rki_assets.series.silver.snapshot import Snapshot
 from rki_assets.series.silver.version import KeyedValues
 from rki_assets.sources.progress import progress_bar
-from rki_assets.storage import builds
+from rki_assets.storage import builds, realness
 from rki_assets.storage.builds import Build, Slice
 from rki_assets.storage.folder import DataFolder
-
-_REPLACEMENT = "A replacement was refused. "
 
 
 def stale_days(db: DuckDBPyConnection, series: Series, bronze: Manifest) -> set[date]:
@@ -40,22 +43,42 @@ def sweep(
     series: Series,
     bronze: Manifest,
     forced: Collection[date] = (),
-    accepted: Collection[date] = (),
+    request: Request | None = None,
 ) -> SeriesMerge | None:
-    """None if silver is up to date. Of the `accepted` days, implausible versions load too."""
-    before = shared_tables.verdicts(db, series.name)
-    doubted = {day for day, one in before.items() if one.failed_check == "is_plausible"}
-    due = stale_days(db, series, bronze) | {*forced} | (doubted & {*accepted})
+    """None if silver is up to date."""
+    if request is None:
+        return _sweep(db, folder, series, bronze, forced, {})
+    # Which version is meant shows only once the new ones are judged.
+    tried = shared_tables.verdicts(db, series.name)
+    if undecided := _sweep(db, folder, series, bronze, (), {}):
+        tried |= {one.publication_date: one for one in undecided.versions}
+    return _sweep(db, folder, series, bronze, forced, resolve(request, tried, bronze))
+
+
+def _sweep(
+    db: DuckDBPyConnection,
+    folder: DataFolder,
+    series: Series,
+    bronze: Manifest,
+    forced: Collection[date],
+    decisions: Decisions,
+) -> SeriesMerge | None:
+    old = shared_tables.verdicts(db, series.name)
+    due = stale_days(db, series, bronze) | {*forced, *decisions}
     if not due:
         return None
-    since, names = min(due), shared_tables.indicator_names(db, series.name)
-    history = Rewrite(db, names, since, weekly=series.period == "week")
-    earlier = [day for day, version in before.items() if day < since and version.is_loaded]
-    judge = _Sweep(series, folder, history, max(earlier, default=None), accepted)
-    days = sorted(day for day in {*before, *bronze} if day >= since)
+    arriving = (file.simulated for day in bronze.keys() - old.keys() for file in bronze[day])
+    realness.refuse_a_mix(realness.is_simulated(db), *arriving)
+    days = _days_to_judge(sorted({*old, *bronze}), min(due), old)
+    names = shared_tables.indicator_names(db, series.name)
+    history = Rewrite(db, names, days[0], weekly=series.period == "week")
+    offers = {d: candidates.offer(bronze.get(d, []), old.get(d), decisions.get(d)) for d in days}
+    state = _Sweep(series, folder, history, offers, old, due)
+    if earlier := [day for day, one in old.items() if day < days[0] and one.is_loaded]:
+        state.references.append(state.snapshot(earlier[-1], history.current))
     versions, built = [], {}
-    for day in progress_bar(iterable=days, desc=f"Loading {series.name}", unit=" versions"):
-        versions.append(judge.take(day, bronze.get(day, []), before.get(day), day in due))
+    for place, day in enumerate(progress_bar(iterable=days, desc=f"Loading {series.name}")):
+        versions.append(state.take(day, days[place + 1 : place + 1 + LOOK_AHEAD]))
         values = history.strata.digest(history.current) if versions[-1].is_loaded else None
         output = builds.digest(values, series.period)
         built[Slice(series.name, day)] = _build(series, bronze.get(day, []), output)
@@ -64,7 +87,7 @@ def sweep(
         series.name,
         series.period,
         SIMULATED_CREDIT if is_simulated else Credit.of(series),
-        judge.indicators.values(),
+        state.indicators.values(),
         history.intervals(),
         versions,
         built,
@@ -72,25 +95,27 @@ def sweep(
     )
 
 
+def _days_to_judge(
+    days: list[date], first_due: date, old: Mapping[date, TriedVersion]
+) -> list[date]:
+    start = max(days.index(first_due) - LOOK_AHEAD, 0)
+    # What follows an accepted version is also compared with the one before that.
+    for place in reversed(range(start)):
+        if old[days[place]].accepted_implausible:
+            start = place
+        elif old[days[place]].is_loaded:
+            break
+    return days[start:]
+
+
 def _build(series: Series, files: list[ParsedFile], output: str = "") -> Build:
     return Build(builds.digest(files), series.code_version, output)
 
 
-class _Candidate(NamedTuple):
-    """A file that could be a day's version."""
-
-    sha256: str | None
-    override_asked: bool
-    file: ParsedFile | None
-    problem: str | None = None
-    failed_check: str | None = "matches_schema"
-    """The check that it fails if it cannot be read."""
-
-
 class _Content(NamedTuple):
-    values: KeyedValues
+    snapshot: Snapshot
     row_count: int | None
-    doubts: list[str]
+    own_doubts: list[str]
     indicators: Collection[Indicator] = ()
 
 
@@ -99,88 +124,119 @@ class _Sweep:
     series: Series
     folder: DataFolder
     history: Rewrite
-    last_good_day: date | None
-    accepted: Collection[date]
+    offers: Mapping[date, Offer]
+    old: Mapping[date, TriedVersion]
+    due: Collection[date]
+    references: list[Snapshot] = field(default_factory=list)
+    """The last loaded version. After an accepted one, also the last that loaded by itself."""
     indicators: dict[str, Indicator] = field(default_factory=dict)
 
-    def take(
-        self, day: date, files: list[ParsedFile], old: TriedVersion | None, is_due: bool
-    ) -> TriedVersion:
-        """Adds the newest of the day's files that is good to the history."""
-        candidates = list(_candidates(files, old))
-        newest = candidates[0]
+    def __post_init__(self) -> None:
+        self._judge = Judge(self.series)
+        self._read_ahead: dict[date, dict[str | None, _Content]] = {}
+
+    def snapshot(self, day: date, values: KeyedValues) -> Snapshot:
+        return Snapshot(day, self.series.period_days, self.history.strata, *values)
+
+    def take(self, day: date, following: list[date]) -> TriedVersion:
+        """Adds the newest of the day's files that belongs to the history."""
+        offer, old = self.offers[day], self.old.get(day)
+        self._read_ahead = {at: read for at, read in self._read_ahead.items() if at >= day}
+        file = offer.newest.file
         tried = TriedVersion(
             series=self.series.name,
             publication_date=day,
-            status="refused" if newest.sha256 else "missing",
-            sha256=newest.sha256,
-            simulated=any(file.simulated for file in files) or bool(old and old.simulated),
-            tried_sha256=newest.sha256,
-            override_asked=newest.override_asked,
+            status="refused" if offer.newest.sha256 else "missing",
+            reason="Withdrawn on request.",
+            sha256=offer.newest.sha256,
+            simulated=bool(file and file.simulated) or bool(old and old.simulated),
+            tried_sha256=offer.newest.sha256,
+            override_asked=offer.newest.is_accepted,
+            withdrawn_sha256=offer.withdrawn_sha256,
         )
-        refusals = []
-        for candidate in candidates:
+        for candidate in offer.candidates:
             try:
-                content = self._content(day, candidate, old, is_due)
+                content = self._content(day, candidate)
             except BadFileError as error:
-                refusals.append((candidate.failed_check, str(error)))
+                tried = _refused(tried, candidate.failed_check, str(error))
                 continue
-            doubts = content.doubts + self._doubts(content.values)
-            if doubts and candidate is newest and day in self.accepted:
-                tried = replace(tried, override_asked=True)
-            elif doubts and not candidate.override_asked:
-                refusals.append(("is_plausible", " ".join(doubts)))
-                continue
-            self.history.add(day, content.values)
-            self.last_good_day = day
-            self.indicators |= {indicator.name: indicator for indicator in content.indicators}
-            notes = [_REPLACEMENT + refusal for _, refusal in refusals[:1]]
-            notes += ["Accepted on request.", *doubts] if doubts else []
-            return replace(
-                tried,
-                status="loaded",
-                reason=" ".join(notes) or None,
-                sha256=candidate.sha256,
-                row_count=content.row_count,
-                newest_date=judging.newest_date(content.values),
-                accepted_implausible=bool(doubts),
-                failed_check=refusals[0][0] if refusals else None,
-            )
-        return replace(tried, failed_check=refusals[0][0], reason=refusals[0][1])
+            if old and not _has_file(candidate):
+                # Its rows are the only copy, so its verdict stands.
+                self._add(content, old.accepted_implausible)
+                if not tried.failed_check:
+                    return old
+                ruling = Ruling(True, is_new_normal=old.is_new_normal)
+                return _loaded(tried, candidate, content, ruling)
+            ruling = self._ruling(content, following)
+            if ruling.belongs or candidate.is_accepted:
+                self._add(content, is_accepted=not ruling.belongs)
+                return _loaded(tried, candidate, content, ruling)
+            tried = _refused(tried, "is_plausible", ruling.reason)
+        return tried
 
-    def _content(
-        self, day: date, candidate: _Candidate, old: TriedVersion | None, is_due: bool
-    ) -> _Content:
+    def _ruling(self, content: _Content, following: list[date]) -> Ruling:
+        later = self._sound_versions(following if not content.own_doubts else [])
+        ruling = self._judge.rule(self.references, content.snapshot, later)
+        if content.own_doubts:
+            return Ruling(False, " ".join(filter(None, [*content.own_doubts, ruling.reason])))
+        return ruling
+
+    def _sound_versions(self, days: list[date]) -> Iterator[Snapshot]:
+        """Each day's newest file that is right on its own."""
+        for day in days:
+            for candidate in self.offers[day].candidates:
+                with suppress(BadFileError):
+                    if not (content := self._content(day, candidate)).own_doubts:
+                        yield content.snapshot
+                        break
+
+    def _add(self, content: _Content, is_accepted: bool) -> None:
+        self.history.add(content.snapshot.day, content.snapshot.keyed)
+        self.references = [content.snapshot, *(self.references[-1:] if is_accepted else ())]
+        self.indicators |= {indicator.name: indicator for indicator in content.indicators}
+
+    def _content(self, day: date, candidate: Candidate) -> _Content:
+        read = self._read_ahead.setdefault(day, {})
+        if candidate.sha256 not in read:
+            read[candidate.sha256] = self._read(day, candidate)
+        return read[candidate.sha256]
+
+    def _read(self, day: date, candidate: Candidate) -> _Content:
+        old = self.old.get(day)
         stored = old if old and old.is_loaded and old.sha256 == candidate.sha256 else None
-        wants_file = not stored or is_due or stored.accepted_implausible
-        file = candidate.file
-        if wants_file and file and file.problem != parquet.GONE:
-            rows = self.series.to_rows(parquet.rows(self.folder, self.series, file))
-            values = self.history.strata.encode(rows)
-            judging.refuse_the_future(self.series, day, values)
-            doubts = [doubt for check in self.series.checks if (doubt := check(rows))]
-            return _Content(values, file.row_count, doubts, list(rows))
+        wants_file = not stored or day in self.due or stored.accepted_implausible
+        if wants_file and candidate.file and _has_file(candidate):
+            rows = self.series.to_rows(parquet.rows(self.folder, self.series, candidate.file))
+            snapshot = self.snapshot(day, self.history.strata.encode(rows))
+            judging.refuse_the_future(snapshot)
+            doubts = judging.own_doubts(self.series, rows, snapshot)
+            return _Content(snapshot, candidate.file.row_count, doubts, list(rows))
         if stored:
-            return _Content(self.history.stored(day), stored.row_count, [])
-        raise BadFileError(candidate.problem or parquet.GONE)
-
-    def _doubts(self, values: KeyedValues) -> list[str]:
-        if self.last_good_day is None:
-            return []
-        strata, last_good = self.history.strata, self.history.current
-        return list(judging.doubts(self.series, strata, values, last_good, self.last_good_day))
+            return _Content(self.snapshot(day, self.history.stored(day)), stored.row_count, [])
+        raise BadFileError(candidate.problem)
 
 
-def _candidates(files: list[ParsedFile], old: TriedVersion | None) -> Iterator[_Candidate]:
-    """Newest first. The warehouse stands in for files that bronze has lost."""
-    stored = {}
-    if old:
-        why = (old.reason or "").removeprefix(_REPLACEMENT), old.failed_check
-        asked = {old.tried_sha256: old.override_asked}
-        asked.setdefault(old.sha256, old.accepted_implausible)
-        stored = {sha256: _Candidate(sha256, asked[sha256], None, *why) for sha256 in asked}
-    for file in files:
-        before = stored.pop(file.sha256, None)
-        is_asked = file.override_asked or bool(before and before.override_asked)
-        yield _Candidate(file.sha256, is_asked, file)
-    yield from stored.values()
+def _has_file(candidate: Candidate) -> bool:
+    return candidate.file is not None and candidate.file.problem != parquet.GONE
+
+
+def _refused(tried: TriedVersion, check: str, reason: str | None) -> TriedVersion:
+    """The reason given is that of the day's newest file."""
+    return tried if tried.failed_check else replace(tried, failed_check=check, reason=reason)
+
+
+def _loaded(
+    tried: TriedVersion, candidate: Candidate, content: _Content, ruling: Ruling
+) -> TriedVersion:
+    notes = [f"{REPLACEMENT}{tried.reason}"] if tried.failed_check else []
+    notes += [] if ruling.belongs else ["Accepted on request."]
+    return replace(
+        tried,
+        status="loaded",
+        reason=" ".join(filter(None, [*notes, ruling.reason])) or None,
+        sha256=candidate.sha256,
+        row_count=content.row_count,
+        newest_date=judging.newest_date(content.snapshot.keyed),
+        accepted_implausible=not ruling.belongs,
+        is_new_normal=ruling.is_new_normal,
+    )

@@ -24,6 +24,9 @@ class Stratum(NamedTuple):
     region_id: str
     age_group: str
 
+    def __str__(self) -> str:
+        return f"{self.indicator} for region {self.region_id}, age group {self.age_group}"
+
 
 class KeyedValues(NamedTuple):
     keys: Integers
@@ -52,9 +55,7 @@ class StratumNumbers:
         return number
 
     def describe(self, key: np.int64) -> str:
-        indicator, region_id, age_group = self.listed[key >> DAY_BITS]
-        day = numbered_day(key % (1 << DAY_BITS))
-        return f"{indicator} for region {region_id}, age group {age_group}, on {day}"
+        return f"{self.listed[key >> DAY_BITS]}, on {numbered_day(key % (1 << DAY_BITS))}"
 
     def digest(self, version: KeyedValues) -> str:
         """Equal for equal values, in whatever order their strata were numbered."""

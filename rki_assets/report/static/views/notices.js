@@ -6,6 +6,9 @@ import { day, number } from "lib/formats.js";
 import { daysOutOfDate, hasEnded, isStale } from "lib/sources.js";
 import { t } from "lib/translate.js";
 
+// The table of publications keeps the note for good.
+const NEW_NORMAL_DAYS = 70;
+
 const sources = Object.values(data.sources);
 const named = (source) => html("strong", {}, t(source.label), ": ");
 
@@ -17,7 +20,11 @@ function trouble(source) {
     source.accepted_implausible &&
     t("The newest publication looked implausible and was loaded on request."),
     isStale(source) && !hasEnded(source) &&
-    t("Nothing newer than {day} is loaded, though more was due.", { day: day(published) }),
+    t("Nothing newer than {day} is loaded, though more was due.", { day: day(source.last_news) }),
+    source.new_normal && published - source.new_normal <= NEW_NORMAL_DAYS &&
+    t("On {day} the source changed, and later publications confirm it.", {
+      day: day(source.new_normal),
+    }),
   ].filter(Boolean).join(" ");
 }
 
@@ -41,7 +48,7 @@ export const endings = () =>
     note(
       named(source),
       t("Nothing newer than {day} is loaded, so this source counts as ended.", {
-        day: day(source.published),
+        day: day(source.last_news),
       }),
     )
   );

@@ -1,0 +1,70 @@
+"""Which versions a user means who accepts or withdraws one, or undoes that."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import compress
+from typing import Literal, NamedTuple, Self, get_args
+
+from rki_assets.errors import PlainError
+from rki_assets.series.bronze.parquet import Manifest
+from rki_assets.series.silver.shared_tables import TriedVersion
+
+Action = Literal["accept_implausible", "withdraw", "undo"]
+Decisions = Mapping[date, Action]
+
+
+class Request(NamedTuple):
+    action: Action
+    days: Sequence[date] = ()
+    """Empty for the newest version that the action could mean."""
+
+    @classmethod
+    def of(
+        cls, accept_implausible: bool, withdraw: bool, undo: bool, days: Sequence[date]
+    ) -> Self | None:
+        actions = list(compress(get_args(Action), (accept_implausible, withdraw, undo)))
+        if len(actions) > 1:
+            raise PlainError("Choose one of --accept-implausible, --withdraw and --undo.")
+        if days and not actions:
+            raise PlainError("--day goes with --accept-implausible, --withdraw or --undo.")
+        return cls(actions[0], days) if actions else None
+
+
+def default_day(action: Action, tried: Mapping[date, TriedVersion]) -> date | None:
+    """The newest that the action could mean. Asking twice does not move on to an older one."""
+
+    def is_meant(one: TriedVersion) -> bool:
+        if action == "accept_implausible":
+            return bool(one.failed_check and one.tried_sha256) or one.accepted_implausible
+        return one.is_decided if action == "undo" else one.is_loaded or one.is_withdrawn
+
+    return max((day for day, one in tried.items() if is_meant(one)), default=None)
+
+
+def resolve(request: Request, tried: Mapping[date, TriedVersion], bronze: Manifest) -> Decisions:
+    action, days = request
+    if not days:
+        day = default_day(action, tried)
+        if action == "accept_implausible":
+            return {day: action} if day and tried[day].failed_check != "matches_schema" else {}
+        if day is None:
+            raise PlainError(f"There is nothing to {action}.")
+        days = [day]
+    for day in days:
+        if obstacle := _obstacle(action, tried.get(day), bronze):
+            raise PlainError(f"The version of {day} {obstacle}")
+    return dict.fromkeys(days, action)
+
+
+def _obstacle(action: Action, version: TriedVersion | None, bronze: Manifest) -> str | None:
+    if version is None:
+        return "does not exist. gold.series_publications lists those that do."
+    if action == "undo":
+        return None if version.is_decided else "was neither accepted nor withdrawn on request."
+    if action == "accept_implausible":
+        is_broken = version.failed_check == "matches_schema"
+        return f"cannot be read, so it cannot be accepted. {version.reason}" if is_broken else None
+    kept = {file.sha256 for file in bronze.get(version.publication_date, []) if not file.problem}
+    if version.is_loaded and version.sha256 not in kept:
+        return "has no kept file, so a withdrawal could not be undone. Fetch it again first."
+    return None

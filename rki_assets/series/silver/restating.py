@@ -1,0 +1,84 @@
+"""Finds a past that a version gives under other dates, under other labels or in another unit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rki_assets.series.grid import Integers, Reals, numbered_day
+from rki_assets.series.silver.snapshot import Snapshot
+from rki_assets.series.silver.version import DAY_BITS
+
+# Fewer values than this may all be corrected at once.
+_MANY = 8
+
+
+def moved(reference: Snapshot, version: Snapshot) -> Iterator[str]:
+    """The reference's values fit the version far better under other dates."""
+    days = int(version.dates.min() - reference.dates.min())
+    if not days:
+        return
+    old = reference.only(reference.is_complete & (reference.values != 0))
+    unmoved, shifted = (abs(_log_factors(old, version, by)) for by in (0, days))
+    # Under the same dates, only the values that are still there count.
+    unmoved = unmoved[~np.isnan(unmoved)]
+    distance = min(np.median(unmoved), 1) if len(unmoved) else 1
+    if len(old.keys) >= _MANY and (shifted < distance / 2).mean() > 0.5:
+        before, now = numbered_day(reference.newest), numbered_day(reference.newest + days)
+        weekdays = f", from {before:%A}s to {now:%A}s" if days % version.period_days else ""
+        newest = numbered_day(version.dates.max())
+        future = f" The last, {newest}, is in the future." if newest > version.day else ""
+        yield (
+            f"The dates have moved by {days:+} days against the version of {reference.day}"
+            f"{weekdays}.{future}"
+        )
+
+
+def swapped(reference: Snapshot, version: Snapshot) -> Iterator[str]:
+    """Two curves each begin as the other did."""
+    old, new = _beginnings(reference), _beginnings(version)
+    changed = {(old[at], new[at]): at for at in old.keys() & new.keys() if old[at] != new[at]}
+    for (was, now), number in sorted(changed.items()):
+        if (now, was) in changed:
+            both = sorted(version.strata.listed[at] for at in (number, changed[now, was]))
+            yield f"The values of {both[0]}, and those of {both[1]}, are swapped."
+
+
+def _beginnings(version: Snapshot) -> dict[int, bytes]:
+    """For each stratum its oldest values other than 0, which are hardly ever revised."""
+    known = version.only(version.values != 0)
+    curves = zip(
+        known.stratum[known.starts], np.split(known.values, known.starts[1:]), strict=False
+    )
+    return {int(at): values[:_MANY].tobytes() for at, values in curves if len(values) > _MANY}
+
+
+def rescaled(reference: Snapshot, version: Snapshot, may_rescale: float) -> Iterator[str]:
+    """Most values of an indicator in a region, or of a single age group there, have changed."""
+    change = _log_factors(reference, version)
+    is_compared = np.isfinite(change) & reference.is_complete
+    numbers: dict[tuple[str, str], int] = {}
+    listed = version.strata.listed
+    by_region = np.array([numbers.setdefault(one[:2], len(numbers)) for one in listed])
+    levels: tuple[tuple[Integers, float], ...] = (
+        (by_region[reference.stratum], may_rescale),
+        (reference.stratum, may_rescale**2),
+    )
+    for group, limit in levels:
+        compared = np.bincount(group, is_compared)
+        far = np.bincount(group, is_compared & (abs(change) > np.log(limit)))
+        for number in np.flatnonzero((far > compared / 2) & (compared >= _MANY)):
+            rows = is_compared & (group == number)
+            name, region, age = listed[reference.keys[rows][0] >> DAY_BITS]
+            what = f"{name} for region {region}" + f", age group {age}," * (limit > may_rescale)
+            typical = np.median(change[rows])
+            how = f"typically {np.exp(typical):.3g} times: " * bool(abs(typical) > np.log(limit))
+            yield (
+                f"Most values of {what} are far from those of {reference.day}, {how}"
+                "their unit may have changed, or they may be those of other rows."
+            )
+
+
+def _log_factors(reference: Snapshot, version: Snapshot, days: int = 0) -> Reals:
+    """How each value of the reference has changed. Not finite where it is gone, or either is 0."""
+    with np.errstate(all="ignore"):
+        return np.asarray(np.log(version.values_at(reference.keys + days) / reference.values))

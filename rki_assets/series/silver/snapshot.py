@@ -1,0 +1,82 @@
+"""A version's values with its day, and the views of them that the rules share."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rki_assets.series.grid import Integers, Reals, day_number
+from rki_assets.series.silver.version import DAY_BITS, KeyedValues, StratumNumbers, days_of
+
+Mask = NDArray[np.bool_]
+_FEW_CASES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Its rows are in the order of stratum and date."""
+
+    day: date
+    period_days: int
+    strata: StratumNumbers
+    keys: Integers
+    values: Reals
+
+    def only(self, rows: Mask) -> Self:
+        return replace(self, keys=self.keys[rows], values=self.values[rows])
+
+    def values_at(self, keys: Integers) -> Reals:
+        """NaN where this version has no value."""
+        if not len(self.keys):
+            return np.full(len(keys), np.nan)
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[places] == keys, self.values[places], np.nan)
+
+    def repeats(self, other: "Snapshot") -> bool:
+        return np.array_equal(self.keys, other.keys) and np.array_equal(self.values, other.values)
+
+    def per_row(self, reduce: np.ufunc, values: NDArray[np.generic]) -> Reals:
+        """Reduces the values of each stratum, and gives the result to each of its rows."""
+        lengths = np.diff(self.starts, append=len(self.keys))
+        return np.repeat(reduce.reduceat(values, self.starts, dtype=float), lengths)
+
+    @property
+    def keyed(self) -> KeyedValues:
+        return KeyedValues(self.keys, self.values)
+
+    @cached_property
+    def stratum(self) -> Integers:
+        return self.keys >> DAY_BITS
+
+    @cached_property
+    def dates(self) -> Integers:
+        return days_of(self.keys)
+
+    @cached_property
+    def starts(self) -> Integers:
+        """The first row of each stratum."""
+        return np.flatnonzero(np.diff(self.stratum, prepend=-1))
+
+    @cached_property
+    def is_complete(self) -> Mask:
+        """False for a week that was still running."""
+        return (self.dates < day_number(self.day)) | (self.period_days == 1)
+
+    @cached_property
+    def newest(self) -> int:
+        """The last complete date, or 0 if there is none."""
+        return int(self.dates.max(where=self.is_complete, initial=0))
+
+    @cached_property
+    def few(self) -> Reals:
+        """For each row, what a few cases amount to in its stratum. Ratios below that are noise.
+
+        One case is taken to be the smallest step between two of the stratum's values.
+        """
+        steps = np.abs(np.diff(self.values, prepend=np.inf))
+        steps[self.starts] = 1
+        steps[steps < 1e-9] = 1
+        return _FEW_CASES * self.per_row(np.minimum, steps)
