@@ -27,7 +27,7 @@ LOADED = [date(2020, 10, day) for day in (12, 13, 15, 17, 18)]
 OF_THE_SERIES = [
     *("silver.indicator_history", "gold.indicator_nowcasts", "gold.season"),
     "gold.indicators",
-    """(SELECT COLUMNS(c -> c NOT IN ('is_new_normal', 'withdrawn_sha256'))
+    """(SELECT COLUMNS(lambda c: c NOT IN ('is_new_normal', 'withdrawn_sha256'))
         FROM gold.series_publications)""",
 ]
 
@@ -139,10 +139,8 @@ def test_a_users_table_under_a_new_name_of_ours_is_moved_aside(old):
 @of_format(2)
 def test_the_series_go_on_from_their_stored_versions(old, tmp_path):
     before = old.sql("FROM silver.indicators_as_of('2025-02-06') ORDER BY ALL")
-    source = Store(tmp_path / "later")
-    source.serve("rsv", THURSDAYS[5], notified(5)).rename(
-        source.source / "rsv" / f"{THURSDAYS[5]}_simulated.tsv"
-    )
+    source = Store(tmp_path / "later", simulated=True)
+    source.serve("rsv", THURSDAYS[5], notified(5))
     old.cli("series", "rsv", "--source", source.source)
     assert old.sql("FROM silver.indicators_as_of('2025-02-06') ORDER BY ALL") == before
     tried = (

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rki_assets.series.declaration import Series
 from rki_assets.series.silver import judging
 from rki_assets.series.silver.losses import losses
+from rki_assets.series.silver.restating import moved
 from rki_assets.series.silver.snapshot import Snapshot
 
 LOOK_AHEAD = 5
@@ -100,8 +101,9 @@ class Judge:
             if shown := self._hindsight(version, other):
                 return shown
             # With no version before it, only the dates that both have can show it to be wrong.
-            version = version.only(version.dates >= other.dates.min())
-            other = other.only(other.dates <= max(version.newest, other.dates.min()))
+            if not any(moved(version, other)):
+                version = version.only(version.dates >= other.dates.min())
+                other = other.only(other.dates <= max(version.newest, other.dates.min()))
         return [f"In that of {other.day}: {doubt}" for doubt in self._doubts(version, other)]
 
 
