@@ -9,14 +9,26 @@ if TYPE_CHECKING:
     from rki_assets.errors import PlainError
     from rki_assets.infections.simulate import simulate
     from rki_assets.models.estimates import nowcast
+    from rki_assets.models.forecasts import forecast
     from rki_assets.models.scores import score
 
-__all__ = ["Data", "PlainError", "load", "load_series", "nowcast", "open", "score", "simulate"]
+__all__ = [
+    "Data",
+    "PlainError",
+    "forecast",
+    "load",
+    "load_series",
+    "nowcast",
+    "open",
+    "score",
+    "simulate",
+]
 
 # Each is imported when it is first used, so that a command starts at once.
 _MODULES = {
     "Data": "api.data",
     "PlainError": "errors",
+    "forecast": "models.forecasts",
     "load": "api.loading",
     "load_series": "api.loading",
     "nowcast": "models.estimates",

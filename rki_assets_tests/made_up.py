@@ -30,6 +30,31 @@ def weekly(weeks=20, level=1000, shares=SHARES, seed=None, **strata):
     return pd.DataFrame(rows, columns=["publication_date", "date", "value"]).assign(**strata)
 
 
+def seasons(regions, weeks):
+    """Five winters whose waves differ in time and height, and versions of the last weeks."""
+    random, number = np.random.default_rng(0), np.arange(-260, weeks)
+    peaks = np.arange(-5, 2) * 52.18 + 30 + random.normal(0, 3, 7)
+    heights = random.lognormal(0, 0.3, 7)
+    frames = []
+    for region in regions:
+        distance = number[:, None] - peaks - random.normal(0, 1, 7)
+        wave = 0.03 + np.exp(-((distance / 7) ** 2)) @ heights
+        final = random.poisson(
+            random.uniform(300, 3000) * wave * random.lognormal(0, 0.05, len(wave))
+        )
+        first = random.binomial(final, 0.85)
+        for week in range(weeks):
+            values = [*final[: 260 + week], first[260 + week]]
+            dates = START + 7 * DAY * number[: 261 + week]
+            day = dates[-1] + 4 * DAY
+            frames.append(
+                pd.DataFrame(
+                    {"publication_date": day, "date": dates, "value": values, "region_id": region}
+                )
+            )
+    return pd.concat(frames, ignore_index=True)
+
+
 def daily(days=70, speed=lambda weekday: 0.3, level=1000):
     """Each day brings the share `speed` of what is still missing, and nothing after 21 days."""
     rows = []
@@ -87,12 +112,12 @@ def store(db, indicator, versions, series=None, period="week"):
     db.unregister("given")
 
 
-def estimate(db):
-    """Renews the nowcasts, and returns how many rows were written for each indicator."""
-    if (changes := nowcasts.NOWCASTS.changes(db)) is None:
+def estimate(db, table=nowcasts.NOWCASTS):
+    """Renews the table, and returns how many rows were written for each indicator."""
+    if (changes := table.changes(db)) is None:
         return {}
-    renewal, findings, _ = gold.renewal_of(db, nowcasts.NOWCASTS, changes)
+    renewal, findings, _ = gold.renewal_of(db, table, changes)
     assert not any(finding.problems for finding in findings)
     written = db.execute(f"SELECT indicator, count(*) FROM {renewal.staged} GROUP BY 1").fetchall()
-    derived.apply(db, nowcasts.NAME, renewal)
+    derived.apply(db, table.table.name, renewal)
     return dict(written)

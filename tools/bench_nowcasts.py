@@ -1,4 +1,4 @@
-"""What the nowcasts add to a first load of the weekly series, and to the next week's run."""
+"""What nowcasts and forecasts add to a first load of the weekly series, and to a new week."""
 
 import sys
 
@@ -6,14 +6,20 @@ from bench_series import plain_files
 from stopwatch import Bench
 
 _COMMAND = "from rki_assets.cli.main import main; main()"
-# The same run, with every series among those that get no nowcast.
-_WITHOUT = f"""from rki_assets.importing import without_collecting
+# The same run, with every series among those that these tables leave out.
+_WITHOUT = """from rki_assets.importing import without_collecting
 with without_collecting():
-    from rki_assets.series.gold import nowcasts
+    from rki_assets.series.gold import forecasts, nowcasts
     from rki_assets.series.rki import RKI_SERIES
-nowcasts._NOT_ESTIMATED += tuple(series.name for series in RKI_SERIES)
-{_COMMAND}"""
-_PROGRAMS = {"without nowcasts": _WITHOUT, "with nowcasts": _COMMAND}
+for table in [{}]:
+    table.NOT_ESTIMATED += tuple(series.name for series in RKI_SERIES)
+"""
+_NEITHER, _NOWCASTS, _BOTH = "without either", "with nowcasts", "with forecasts too"
+_PROGRAMS = {
+    _NEITHER: _WITHOUT.format("nowcasts, forecasts") + _COMMAND,
+    _NOWCASTS: _WITHOUT.format("forecasts") + _COMMAND,
+    _BOTH: _COMMAND,
+}
 
 
 def nowcasts(bench: Bench) -> None:
@@ -29,5 +35,6 @@ def nowcasts(bench: Bench) -> None:
                 file.rename(file.with_suffix(".tsv"))
             bench.time(f"a new week {name}", *load)
     for run in ("a first load", "a new week"):
-        bench.show(f"{run} without nowcasts")
-        bench.show(f"{run} with nowcasts", f"{run} without nowcasts")
+        bench.show(f"{run} {_NEITHER}")
+        bench.show(f"{run} {_NOWCASTS}", f"{run} {_NEITHER}")
+        bench.show(f"{run} {_BOTH}", f"{run} {_NOWCASTS}")

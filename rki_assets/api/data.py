@@ -99,13 +99,15 @@ class Data:
         until: Day = None,
         max_age: int | None = None,
     ) -> "DataFrame":
-        """Every value of every publication, as `nowcast` and `score` take them.
+        """Every value of every publication, as `nowcast`, `forecast` and `score` take them.
 
         `max_age` leaves out values that were older than so many days when they were published.
         """
         choice = Choice.of(region, age_group, as_of, since, until)
         with reading(self.path) as db:
-            return _frame(db, measure(db, name, choice).versions(max_age))
+            frame = _frame(db, measure(db, name, choice).versions(max_age))
+        frame.attrs["holidays"] = "DE"
+        return frame
 
     def triangle(
         self,

@@ -1,4 +1,6 @@
-"""How the stored nowcasts of the series have done, alone or beside other people's."""
+"""How the stored nowcasts and forecasts of the series have done, alone or beside other people's."""
+
+from typing import Literal
 
 import pandas as pd
 
@@ -10,17 +12,21 @@ from rki_assets.models.versions import DAYS, QUANTILES, WEEK, WHOLE, checked, st
 from rki_assets.report.places import GERMANY
 from rki_assets.series.gold.nowcasts import FINAL_AFTER
 
+Kind = Literal["nowcast", "forecast"]
+# What `reported_wis` is the score of.
+_PLAIN = {"nowcast": "as_published", "forecast": "carried_on"}
+
 
 def by_level(
-    data: Data, indicator: str | None, since: Day, until: Day, max_age: int | None
+    data: Data, indicator: str | None, since: Day, until: Day, max_age: int | None, kind: Kind
 ) -> pd.DataFrame:
-    """Mean scores of the nowcasts that were made from `since` to `until`."""
+    """Mean scores of those that were made from `since` to `until`."""
     query = f"""
         SELECT indicator, if(region_id = '{GERMANY}', 'Germany', 'states') AS regions,
-            if(age_group = '{ALL}', '{ALL}', 'groups') AS ages, count(*) AS nowcasts,
-            avg(wis) AS wis, avg(reported_wis) AS as_published,
+            if(age_group = '{ALL}', '{ALL}', 'groups') AS ages, count(*) AS {kind}s,
+            avg(wis) AS wis, avg(reported_wis) AS {_PLAIN[kind]},
             avg(within_50::INTEGER) AS within_50, avg(within_95::INTEGER) AS within_95
-        FROM gold.indicator_nowcast_scores
+        FROM gold.indicator_{kind}_scores
         WHERE indicator = coalesce(?, indicator) AND age_group <> 'unknown'
             AND publication_date >= coalesce(?, publication_date)
             AND publication_date <= coalesce(?, publication_date)
@@ -32,28 +38,37 @@ def by_level(
     return data.sql(query, [indicator, day_of(since), day_of(until), max_age])
 
 
-def beside(data: Data, indicator: str, theirs: pd.DataFrame) -> pd.DataFrame:
-    """For each `model` in `theirs`, its mean score and ours, on the rows that both have."""
-    theirs = checked(theirs, "nowcasts", list(QUANTILES))
+def beside(data: Data, indicator: str, theirs: pd.DataFrame, asked: Kind) -> pd.DataFrame:
+    """For each `model` in `theirs`, its mean score and ours, on the rows that both have.
+
+    A file that has only dates to come is one of forecasts.
+    """
+    theirs = checked(theirs, "estimates", list(QUANTILES))
+    theirs = theirs[theirs.get("indicator", pd.Series(indicator, theirs.index)) == indicator]
+    is_ahead = theirs["date"] > theirs["publication_date"]
+    kind = "forecast" if is_ahead.all() else asked
     absent = {name: whole for name, whole in WHOLE.items() if name not in strata_of(theirs)}
     theirs = theirs.assign(**absent, model=theirs.get("model", "theirs"))
     if theirs.empty:
-        raise PlainError("The file holds no nowcasts.")
+        raise PlainError(f"The file holds no estimates of {indicator}.")
     chosen = {
         "region": theirs["region_id"].unique(),
         "age_group": theirs["age_group"].unique(),
         "since": theirs["date"].min(),
     }
-    ours = data.table("gold.indicator_nowcasts", indicator=indicator, **chosen)
+    ours = data.table(f"gold.indicator_{kind}s", indicator=indicator, **chosen)
     final_after = FINAL_AFTER[data.table("gold.indicators", indicator=indicator)["period"].item()]
     # With a margin, so that a version after a long gap still tells that a date is final.
     versions = data.versions(indicator, max_age=final_after + 52 * WEEK, **chosen)
     both = score(theirs, versions, final_after).merge(
         score(ours, versions, final_after), on=[*WHOLE, *DAYS], suffixes=("", "_ours")
     )
-    return both.groupby("model", as_index=False).agg(
-        nowcasts=("wis", "size"),
+    # Figures for all ages and for single groups are of different sizes.
+    both["ages"] = both["age_group"].where(both["age_group"] == ALL, "groups")
+    levels = ["ages", "model"] if both["ages"].nunique() > 1 else ["model"]
+    return both.groupby(levels, as_index=False).agg(
+        **{f"{kind}s": ("wis", "size")},
         their_wis=("wis", "mean"),
         our_wis=("wis_ours", "mean"),
-        as_published=("reported_wis", "mean"),
+        **{_PLAIN[kind]: ("reported_wis", "mean")},
     )

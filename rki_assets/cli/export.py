@@ -26,8 +26,8 @@ def export(
 ) -> None:
     """Write TABLE to FILE, which ends in .parquet, .csv, .xlsx or .sqlite.
 
-    TABLE may also be a shape for other tools: baselinenowcast, epinowcast, epiprocess, respinow
-    or hubverse.
+    TABLE may also be a shape for other tools: baselinenowcast, epinowcast, epiprocess, respinow,
+    respinow-submission or hubverse.
     """
     from rki_assets.api.data import Data
     from rki_assets.api.reading import SIMULATED

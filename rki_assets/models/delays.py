@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rki_assets.models.versions import WEEK, Floats, Integers, Version, ratio
+from rki_assets.models.versions import Floats, Integers, Version, ratio
 
 # In publications.
 _USUAL_HALF_LIFE = 100.0
@@ -26,9 +26,10 @@ _HOLIDAY_EFFECT_WEIGHT = 3.0
 class Delays:
     """Rates of growth in a day, by stratum and cell: the weekday of a date, and its age."""
 
-    def __init__(self, parents: Integers, ages: Integers) -> None:
-        self._parents, self._ages = parents, ages
-        by_cell, by_age = (len(parents), WEEK * len(ages)), (len(parents), len(ages))
+    def __init__(self, parents: Integers, ages: Integers, weekdays: int) -> None:
+        """`weekdays` is 7, or 1 for dates such as months, whose weekday means nothing."""
+        self._parents, self._ages, self._weekdays = parents, ages, weekdays
+        by_cell, by_age = (len(parents), weekdays * len(ages)), (len(parents), len(ages))
         # Each with a long memory and a short one.
         self._grown, self._exposed = np.zeros((2, 2, *by_cell))
         self._squares, self._usual, self._lately = np.zeros((3, *by_cell))
@@ -39,9 +40,9 @@ class Delays:
         """The factor by which each value is expected to have grown at `last_age`."""
         ahead = self._ages[:, None] - version.ages
         to_come = (ahead >= 0) & (self._ages[:, None] < last_age)
-        on_weekday = np.arange(WEEK)[:, None, None] == version.dates % WEEK
+        on_weekday = np.arange(self._weekdays)[:, None, None] == version.dates % self._weekdays
         cells = (on_weekday * to_come).reshape(-1, len(version.dates))
-        lasting = np.tile(0.5 ** (np.maximum(ahead, 0) / _DRIFT_FADES_IN), (WEEK, 1))
+        lasting = np.tile(0.5 ** (np.maximum(ahead, 0) / _DRIFT_FADES_IN), (self._weekdays, 1))
         total = self._usual @ (cells * (1 - lasting)) + self._lately @ (cells * lasting)
         factor: Floats = np.exp(total * self._slowness(holidays * (version.ages >= 0)))
         return factor
@@ -60,7 +61,7 @@ class Delays:
 
         # These run over (stratum, day since the version before, date).
         steps = before.ages[then] - self._ages[0] + np.arange(version.day - before.day)[:, None]
-        cells = version.dates[now] % WEEK * len(self._ages) + steps
+        cells = version.dates[now] % self._weekdays * len(self._ages) + steps
         slowness = self._slowness(holidays)[:, None]
         rates = self._lately[:, cells] * slowness
         self._learn_holidays(
@@ -92,17 +93,17 @@ class Delays:
 
     def _fit(self) -> None:
         (grown, just_grown), (exposed, just_exposed) = self._grown, self._exposed
-        exposure = _over_weekdays(exposed)
-        noise = ratio(_over_weekdays(self._squares), exposure)
+        exposure = self._by_age(exposed)
+        noise = ratio(self._by_age(self._squares), exposure)
         spread = (_RATE_SPREAD * ratio(grown[0], exposed[0])) ** 2 + _LEAST_SPREAD**2
-        self._usual = self._pooled(grown, exposed, np.tile(noise, WEEK) / spread)
+        self._usual = self._pooled(grown, exposed, np.tile(noise, self._weekdays) / spread)
 
         # The drift is by age alone: how far the last few versions lay from what is usual.
         scale = np.abs(self._usual) + _SMALL_RATE
-        surplus = _over_weekdays(just_grown - self._usual * just_exposed)
-        spread = _DRIFT_SPREAD**2 * ratio(_over_weekdays(scale * exposed), exposure)
-        drift = self._pooled(surplus, _over_weekdays(scale * just_exposed), ratio(noise, spread))
-        self._lately = self._usual + np.tile(drift, WEEK) * scale
+        surplus = self._by_age(just_grown - self._usual * just_exposed)
+        spread = _DRIFT_SPREAD**2 * ratio(self._by_age(scale * exposed), exposure)
+        drift = self._pooled(surplus, self._by_age(scale * just_exposed), ratio(noise, spread))
+        self._lately = self._usual + np.tile(drift, self._weekdays) * scale
 
     def _pooled(self, total: Floats, weight: Floats, trust: Floats) -> Floats:
         """Means, each drawn to its parent's as if that had been seen with the weight `trust`."""
@@ -125,7 +126,6 @@ class Delays:
             weight = holidays @ np.abs(usual) / np.abs(usual).sum()
             self._holiday_sums += np.array([effect, 1]) * weight
 
-
-def _over_weekdays(by_cell: Floats) -> Floats:
-    by_age: Floats = by_cell.reshape(len(by_cell), WEEK, -1).sum(axis=1)
-    return by_age
+    def _by_age(self, by_cell: Floats) -> Floats:
+        by_age: Floats = by_cell.reshape(len(by_cell), self._weekdays, -1).sum(axis=1)
+        return by_age

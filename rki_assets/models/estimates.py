@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rki_assets.errors import PlainError
 from rki_assets.models import offices
@@ -14,11 +15,14 @@ from rki_assets.models.versions import (
     QUANTILES,
     WEEK,
     Floats,
+    Integers,
     Strata,
     by_publication,
     checked_versions,
+    country_of,
     day_numbers,
     number_strata,
+    refuse_changes_alone,
     strata_of,
 )
 
@@ -34,28 +38,31 @@ class OtherStrataError(Exception):
     """What was learned is about other strata, so the versions must be taken from the start."""
 
 
-def nowcast(versions: pd.DataFrame, final_after: int) -> pd.DataFrame:
+def nowcast(versions: pd.DataFrame, final_after: int, holidays: str | None = None) -> pd.DataFrame:
     """Estimates where each value will stand `final_after` days after its date.
 
     `versions` has `publication_date`, `date` and `value`, and lists for each publication all its
-    values, changed or not. `region_id` and `age_group`, if present, are strata.
+    values, changed or not. `region_id` and `age_group`, if present, are strata. `holidays` is
+    the code of the country whose holidays hold up reports. `Data.versions` sets it to `DE`.
 
     Returns a row for each value that is not final yet: the strata, `publication_date`, `date`,
     `reported` and seven quantiles. Where history is too short these are NaN, and `reason` says so.
     A row depends on no later publication.
     """
-    return continued(versions, final_after, None)[0]
+    refuse_changes_alone(checked_versions(versions, final_after), final_after)
+    return continued(versions, final_after, country_of(versions, holidays), None)[0]
 
 
 def continued(
-    versions: pd.DataFrame, final_after: int, learned: bytes | None
+    versions: pd.DataFrame, final_after: int, country: str | None, learned: bytes | None
 ) -> tuple[pd.DataFrame, bytes | None]:
     """As `nowcast`, going on from what an earlier call has `learned`, which it returns anew."""
     frame = checked_versions(versions, final_after)
     if (frame["value"] < 0).any():
         raise PlainError("The versions hold a negative value. Give totals, not their changes.")
     ages = day_numbers(frame["publication_date"]) - day_numbers(frame["date"])
-    is_recent = (ages >= -WEEK) & (ages <= final_after + WEEK)
+    period = _period(frame)
+    is_recent = (ages >= -WEEK) & (ages <= final_after + period)
     frame, ages = frame[is_recent], ages[is_recent]
 
     quantiles = np.empty((len(frame), len(QUANTILES)))
@@ -63,10 +70,10 @@ def continued(
         strata = number_strata(frame)
         first = frame["date"].min()
         holidays = _holidays_around(
-            first.date(), frame["date"].max().date(), [region for region, _ in strata.keys]
+            first.date(), frame["date"].max().date(), [region for region, _ in strata.keys], country
         )
         first_number = (first.date() - date(1970, 1, 1)).days
-        nowcaster = Nowcaster(strata.parents, final_after)
+        nowcaster = Nowcaster(strata.parents, final_after, period)
         if learned:
             _restore(nowcaster, strata, learned)
         for version, rows, columns in by_publication(frame, strata):
@@ -80,6 +87,12 @@ def continued(
     )
     order = [*strata_of(frame), *DAYS]
     return nowcasts[ages < final_after].sort_values(order, ignore_index=True), learned
+
+
+def _period(frame: pd.DataFrame) -> int:
+    """The days between dates, if none are within a week of each other."""
+    steps: Integers = np.diff(np.unique(day_numbers(frame["date"])))
+    return int(steps.max()) if len(steps) and steps.min() > WEEK and (steps % WEEK).any() else WEEK
 
 
 def _saved(nowcaster: Nowcaster, strata: Strata) -> bytes:
@@ -97,12 +110,17 @@ def _restore(nowcaster: Nowcaster, strata: Strata, learned: bytes) -> None:
     nowcaster.remember(memory)
 
 
-def _holidays_around(first: date, last: date, regions: list[str]) -> Floats:
-    """By (stratum, date). A region that names no state gets the mix of all their calendars."""
+def _holidays_around(first: date, last: date, regions: list[str], country: str | None) -> Floats:
+    """By (stratum, date). In Germany, a state and its counties have their own calendar."""
     before, after = timedelta(_HOLIDAYS_BEFORE + 1), timedelta(_HOLIDAYS_AFTER)
-    so_far = offices.office_calendar(first - before, last + after)[1].cumsum(axis=0)
     span = (before + after).days
-    around = so_far[span:] - so_far[:-span]
-    states = {f"{at + 1:02d}": around[:, at] for at in range(len(offices.STATE_CODES))}
-    mixed = (around * offices.STATE_SHARES).sum(axis=1)
-    return np.array([states.get(region[:2], mixed) for region in regions], dtype=float)
+
+    def around(closed: Floats) -> Floats:
+        return np.asarray(sliding_window_view(closed[1:], span, axis=0).sum(axis=-1))
+
+    states = {}
+    if country == "DE":
+        by_state = around(offices.office_calendar(first - before, last + after)[1].astype(float))
+        states = {f"{number:02d}": days for number, days in enumerate(by_state.T, 1)}
+    mixed = around(offices.share_closed(first - before, last + after, country))
+    return np.array([states.get(region[:2], mixed) for region in regions])

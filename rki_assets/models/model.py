@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rki_assets.models.delays import Delays
+from rki_assets.models.early_reports import borrow_levels
 from rki_assets.models.versions import WEEK, Floats, Integers, Version, ratio
 
 MIN_ERRORS = 3
@@ -32,6 +33,8 @@ _ERROR_GROWS_BY_POWER = 0.75
 _HOLIDAY_ERROR = 0.3
 _SHARE_OF_WHOLE_ERROR = 0.9
 _COUNT_NOISE = 0.5
+# The typical error of a level that is taken from earlier dates, counting noise apart.
+_BORROWED_ERROR = 0.15
 # Errors are averaged at this power, which minds rare large ones more than a plain mean does.
 _POWER = 1.5
 # The seven quantiles, in typical errors. Backlogs make the upper tail the longer one.
@@ -48,10 +51,11 @@ class _PastEstimate(NamedTuple):
 
 
 class Nowcaster:
-    def __init__(self, parents: Integers, final_after: int) -> None:
+    def __init__(self, parents: Integers, final_after: int, period: int) -> None:
+        """`period` is the days from one date to the next, and at least a week."""
         self._final_after = final_after
-        ages = np.arange(-WEEK, final_after + WEEK + 1)
-        self._delays = Delays(parents, ages)
+        ages = np.arange(-WEEK, final_after + period + 1)
+        self._delays = Delays(parents, ages, weekdays=WEEK if period == WEEK else 1)
         self._errors = _Errors(len(parents), ages)
         self._past: deque[_PastEstimate] = deque(maxlen=WEEK + 2)
         # The smallest step between values, which stands for one case whatever the series' unit is.
@@ -83,7 +87,7 @@ class Nowcaster:
         to_wait = np.maximum(self._final_after - version.ages, 0) // cadence * cadence
         last_age = version.ages + to_wait
         growth = self._delays.growth(version, last_age, holidays)
-        missing = self._missing(version, growth, cadence)
+        missing, borrowed = self._missing(version, growth, cadence)
         # The first version has taught nothing, and an estimate from it would be no error of ours.
         median = np.maximum(version.values + missing, 0) * (1 if before else np.nan)
 
@@ -91,7 +95,9 @@ class Nowcaster:
         if judged := [past for past in self._past if past.version.day <= version.day - WEEK]:
             self._errors.learn(judged[-1], version, median, size, self._case)
         typical, on_record = self._errors.ahead(version.ages, last_age, max(cadence, WEEK))
-        error = np.maximum(size * typical, _COUNT_NOISE * np.sqrt(self._case * np.abs(missing)))
+        counting = np.sqrt(self._case * np.abs(missing))
+        error = np.maximum(size * typical, _COUNT_NOISE * counting)
+        error = np.maximum(error, borrowed * np.hypot(_BORROWED_ERROR * missing, counting))
         error = np.fmax(error, _SHARE_OF_WHOLE_ERROR * ratio(error[0], median[0]) * median)
         self._past.append(
             _PastEstimate(version, median, np.where(on_record > 1, error, np.nan), size)
@@ -128,9 +134,14 @@ class Nowcaster:
         smallest = np.min(amounts, axis=1, keepdims=True, where=amounts > 0, initial=np.inf)
         self._case = np.where(np.isinf(smallest), 0, smallest)
 
-    def _missing(self, version: Version, growth: Floats, cadence: int) -> Floats:
-        """What is still to come. A part's level leans on its week before, moved as the whole."""
-        level = (version.values + self._case / 2) * growth
+    def _missing(self, version: Version, growth: Floats, cadence: int) -> tuple[Floats, Floats]:
+        """What is still to come, and the share of that which earlier dates stand in for.
+
+        A part's level leans on its week before, moved as the whole.
+        """
+        level, borrowed = borrow_levels(
+            (version.values + self._case / 2) * growth, growth, version.dates, self._case
+        )
         earlier = np.searchsorted(version.dates, version.dates - WEEK)
         has_earlier = version.dates[earlier] == version.dates - WEEK
         week_before = np.where(has_earlier, level[:, earlier], np.nan)
@@ -139,8 +150,7 @@ class Nowcaster:
         pull = _PULL + (1 - _PULL) * ratio(thin, level + thin)
         slowing = self._slowing(level[0, -1], week_before[0, -1], cadence)
         level += np.where(expected > 0, pull * (expected - level), 0)
-        missing: Floats = level * (1 - 1 / growth) * slowing
-        return missing
+        return level * (1 - 1 / growth) * slowing, borrowed
 
     def _slowing(self, newest: float, week_before: float, cadence: int) -> float:
         """Offices fall behind while numbers rise, which only daily versions show in time."""

@@ -1,11 +1,13 @@
-"""The days on which each state's health offices are closed."""
+"""The days on which health offices are closed: in each German state, or in another country."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 
 import holidays
 import numpy as np
 from numpy.typing import NDArray
+
+from rki_assets.errors import PlainError
 
 # States 01 to 16, with their millions of residents, which only weigh a holiday within Germany.
 _RESIDENTS = {
@@ -34,3 +36,18 @@ def office_calendar(first: date, last: date) -> tuple[NDArray[np.bool_], NDArray
             holiday[rows, column] = True
     weekday = ((first.weekday() + np.arange(length)) % 7 < 5)[:, None]
     return weekday & ~holiday, weekday & holiday
+
+
+def share_closed(first: date, last: date, country: str | None) -> NDArray[np.float64]:
+    """By day, the share of a country's people who have a holiday on Monday to Friday."""
+    if country == "DE":
+        return np.asarray((office_calendar(first, last)[1] * STATE_SHARES).sum(axis=1))
+    years = range(first.year, last.year + 1)
+    try:
+        public = holidays.country_holidays(country, years=years) if country else ()
+    except NotImplementedError:
+        raise PlainError(
+            f"holidays must be a country's code like DE or US, not {country!r}."
+        ) from None
+    days = (first + timedelta(number) for number in range((last - first).days + 1))
+    return np.array([day in public and day.weekday() < 5 for day in days], float)

@@ -1,56 +1,121 @@
-"""Scores quantiles against the values that were published later."""
+"""The one scorer, of nowcasts and forecasts alike. It is SQL, so that views can use it too."""
 
+import duckdb
 import numpy as np
 import pandas as pd
 
 from rki_assets.errors import PlainError
-from rki_assets.models.versions import QUANTILES, WHOLE, checked, checked_versions, strata_of
+from rki_assets.models.versions import (
+    DAYS,
+    QUANTILES,
+    WHOLE,
+    checked,
+    checked_versions,
+    refuse_changes_alone,
+    strata_of,
+)
+
+_LOSSES = " + ".join(
+    f"((outcome < {name})::INTEGER - {level}) * ({name} - outcome)"
+    for name, level in QUANTILES.items()
+)
+_SCORES = ["outcome_from", "outcome", "wis", "reported_wis", "within_50", "within_95"]
+
+
+def scores_sql(estimates: str, history: str, publications: str) -> str:
+    """A query of the estimates that have an outcome, with their scores. It takes three relations.
+
+    All have `indicator`. `estimates` has the strata, both days, `reported` and the quantiles.
+    `history` is like silver.indicator_history. `publications` has `publication_date` and
+    `final_after`. An estimate is never scored against the version that it was made from.
+    """
+    return f"""
+    SELECT *, 2 * ({_LOSSES}) / {len(QUANTILES)} AS wis, abs(reported - outcome) AS reported_wis,
+        outcome BETWEEN q25 AND q75 AS within_50, outcome BETWEEN q025 AND q975 AS within_95
+    FROM {estimates} JOIN (
+        SELECT indicator, region_id, age_group, date, outcome_from, value AS outcome
+        FROM {history} JOIN (
+            SELECT indicator, date,
+                max(publication_date) FILTER (publication_date <= date + final_after)
+                    AS outcome_from
+            FROM (SELECT DISTINCT indicator, date FROM {estimates})
+            JOIN {publications} USING (indicator)
+            GROUP BY indicator, date, final_after HAVING max(publication_date) >= date + final_after
+        ) USING (indicator, date)
+        WHERE valid_from <= outcome_from AND coalesce(valid_to > outcome_from, true)
+    ) USING (indicator, region_id, age_group, date)
+    WHERE q50 IS NOT NULL AND publication_date < outcome_from"""
 
 
 def score(nowcasts: pd.DataFrame, versions: pd.DataFrame, final_after: int) -> pd.DataFrame:
-    """Returns the nowcasts that have quantiles and a known outcome, with their scores added.
+    """Returns the nowcasts or forecasts that have quantiles and an outcome, with their scores.
 
     The `outcome` of a date is its value in the last publication up to `final_after` days later,
-    whose day is `outcome_from`. It is known once a publication of that age or more is there.
-    `wis` is the weighted interval score, and `reported_wis` that of the value as it was published
-    on the nowcast's day. `within_50` and `within_95` say whether the intervals held the outcome.
+    whose day is `outcome_from`. It is known once a publication of that age or more is there, and
+    counts only for estimates from before `outcome_from`. `wis` is the weighted interval score.
+    `reported_wis` is that of the value as published on the estimate's day, or for a date still to
+    come of the newest value then. `within_50` and `within_95` say whether the intervals held.
     """
-    rows = checked(nowcasts, "nowcasts", list(QUANTILES)).dropna(subset=list(QUANTILES))
+    rows = checked(nowcasts, "estimates", list(QUANTILES)).dropna(subset=list(QUANTILES))
+    rows = rows.drop(columns=_SCORES, errors="ignore").reset_index(drop=True)
+    _refuse_crossed(rows)
     values = checked_versions(versions, final_after)
+    refuse_changes_alone(values, final_after)
+    values = _of_the_same_strata(values, rows)
+    shared = [column for column in strata_of(rows) if column in values]
+    unshared = {name: whole for name, whole in WHOLE.items() if name not in shared}
+    # A version counts even if all its values are missing.
+    days = checked(versions[DAYS], "versions", [])[["publication_date"]].drop_duplicates()
+    estimates = rows[[*shared, *DAYS, *QUANTILES]].assign(
+        **unshared, row=rows.index, reported=_reported(rows, values, shared)
+    )
+    with duckdb.connect() as db:
+        given = {"rows": estimates, "versions": values.assign(**unshared), "days": days}
+        for name, frame in given.items():
+            dates = ", ".join(f"{day}::DATE AS {day}" for day in DAYS if day in frame)
+            texts = "".join(f", {one}::VARCHAR AS {one}" for one in WHOLE if one in frame)
+            db.from_df(frame).select(f"* REPLACE ({dates}{texts}), '' AS indicator").to_view(name)
+        query = scores_sql(
+            "rows",
+            "(SELECT *, publication_date valid_from, publication_date + 1 valid_to FROM versions)",
+            f"(SELECT *, {int(final_after)} AS final_after FROM days)",
+        )
+        scores = db.sql(f"SELECT row, {', '.join(_SCORES)} FROM ({query}) ORDER BY row").df()
+    scores["outcome_from"] = scores["outcome_from"].astype(rows["date"].dtype)
+    return rows.iloc[scores.pop("row")].reset_index(drop=True).join(scores)
+
+
+def _refuse_crossed(rows: pd.DataFrame) -> None:
+    is_crossed = (np.diff(rows[list(QUANTILES)].to_numpy()) < 0).any(axis=1)
+    if is_crossed.any():
+        first = rows[is_crossed].iloc[0]
+        raise PlainError(
+            f"The quantiles cross in {is_crossed.sum()} of {len(rows)} rows, such as that of "
+            f"{first.publication_date:%Y-%m-%d} for {first.date:%Y-%m-%d}. They must not fall from "
+            "q025 to q975."
+        )
+
+
+def _of_the_same_strata(values: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     for column in set(strata_of(rows)) - set(strata_of(values)):
-        _one_stratum(rows, column, "nowcasts", "versions")
+        _one_stratum(rows, column, "estimates", "versions")
     for column in set(strata_of(values)) - set(strata_of(rows)):
         is_whole = values[column] == WHOLE[column]
         values = values[is_whole] if is_whole.any() else values
-        _one_stratum(values, column, "versions", "nowcasts")
-    strata = [column for column in strata_of(rows) if column in values]
-
-    # A version counts even if all its values are missing.
-    days = np.unique(
-        checked(versions[["publication_date", "date"]], "versions", [])["publication_date"]
-    )
-    due = (rows["date"] + pd.Timedelta(days=final_after)).to_numpy()
-    last = np.searchsorted(days, due, side="right") - 1
-    is_known = (last >= 0) & (np.searchsorted(days, due) < len(days))
-    rows = rows[is_known].assign(outcome_from=days[last[is_known]])
-
-    def published(day: str) -> np.ndarray:
-        keys = rows[[*strata, day, "date"]].rename(columns={day: "publication_date"})
-        return np.asarray(keys.merge(values, how="left", on=list(keys))["value"])
-
-    outcome = published("outcome_from")
-    over = rows[list(QUANTILES)].to_numpy() - outcome[:, None]
-    levels = np.array(list(QUANTILES.values()))
-    scored = rows.assign(
-        outcome=outcome,
-        wis=(2 * ((over > 0) - levels) * over).mean(axis=1),
-        reported_wis=np.abs(published("publication_date") - outcome),
-        within_50=(rows["q25"] <= outcome) & (outcome <= rows["q75"]),
-        within_95=(rows["q025"] <= outcome) & (outcome <= rows["q975"]),
-    )
-    return scored[~np.isnan(outcome)].reset_index(drop=True)
+        _one_stratum(values, column, "versions", "estimates")
+    return values
 
 
 def _one_stratum(frame: pd.DataFrame, column: str, name: str, other: str) -> None:
     if frame[column].nunique() > 1:
         raise PlainError(f"The {name} have several values of {column}, which the {other} lack.")
+
+
+def _reported(rows: pd.DataFrame, values: pd.DataFrame, strata: list[str]) -> pd.Series:
+    """A forecast is told from the nowcast of a running week by its `horizon`."""
+    version = [*strata, "publication_date"]
+    past = values[values["date"] <= values["publication_date"]].sort_values("date")
+    newest = rows[version].merge(past.drop_duplicates(version, keep="last"), "left")["value"]
+    own = rows[[*version, "date"]].merge(values, "left")["value"]
+    is_ahead = rows["date"] > rows["publication_date"]
+    return own.mask(is_ahead & (own.isna() | ("horizon" in rows)), newest)

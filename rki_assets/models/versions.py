@@ -26,6 +26,7 @@ QUANTILES = {
 }
 LONGEST_WAIT = 730
 WEEK = 7
+_OFTEN, _A_FEW, _HARDLY_EVER = 0.15, 5, 0.01
 
 
 class Version(NamedTuple):
@@ -94,6 +95,27 @@ def checked_versions(versions: pd.DataFrame, final_after: int) -> pd.DataFrame:
     return frame
 
 
+def refuse_changes_alone(frame: pd.DataFrame, final_after: int) -> None:
+    """In a frame of changes no value is repeated, and many leave before they are final."""
+    days, published = np.unique(day_numbers(frame["publication_date"]), return_inverse=True)
+    following = np.append(days[1:], np.iinfo(np.int32).max)[published]
+    is_due = following <= day_numbers(frame["date"]) + final_after
+    key = [*strata_of(frame), "date", "published"]
+    rows = frame.assign(published=published)
+    pairs = rows[is_due].merge(rows.assign(published=published - 1), "left", on=key)
+    is_gone, stays = pairs["value_y"].isna(), pairs["value_x"] == pairs["value_y"]
+    if is_gone.sum() > max(len(pairs) * _OFTEN, _A_FEW) and stays.mean() < _HARDLY_EVER:
+        raise PlainError(
+            f"{is_gone.mean():.0%} of the values are missing from the next version before they are "
+            "final. List every value of every publication, and not only those that changed."
+        )
+
+
+def country_of(versions: pd.DataFrame, holidays: str | None) -> str | None:
+    country = versions.attrs.get("holidays") if holidays is None else holidays
+    return str(country).upper() if country else None
+
+
 def strata_of(frame: pd.DataFrame) -> list[str]:
     return [column for column in WHOLE if column in frame]
 
@@ -141,14 +163,14 @@ def ratio(above: Floats, below: Floats) -> Floats:
 
 def _days(distinct: pd.Index, column: str) -> pd.DatetimeIndex:
     try:
-        # As text, so that the number 20240107 is a day and not so many nanoseconds.
-        days = pd.to_datetime(distinct.astype(str), format="ISO8601")
+        # As text, so that the number 20240107 is a day, and a time keeps the day of its own zone.
+        texts = distinct.astype(str).str.strip().str.replace("[ T].*", "", regex=True)
+        return pd.to_datetime(texts, format="ISO8601")
     except ValueError:
         raise PlainError(
             f"{column} must hold days like 2025-02-06, and starts with {distinct[0]!r}. "
             "Convert other spellings with pandas.to_datetime and their format."
         ) from None
-    return days.tz_localize(None).normalize()
 
 
 def _labels(distinct: pd.Index, column: str) -> pd.Index:

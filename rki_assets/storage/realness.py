@@ -1,7 +1,6 @@
 """A data folder is real or simulated. The first file that it takes decides which."""
 
 from contextlib import suppress
-from typing import Any
 
 from duckdb import BinderException, CatalogException, DuckDBPyConnection
 
@@ -17,13 +16,14 @@ def is_simulated(db: DuckDBPyConnection) -> bool | None:
     labels = {_any(db, table) for table in ("gold.publications", "gold.series_publications")}
     # The ledger knows of a first day before gold is built.
     in_the_ledger = """entry LIKE '%"simulated":true%'"""
-    return max(labels - {None}) if labels - {None} else _any(db, "meta.loads", in_the_ledger)
+    return any(labels) if labels - {None} else _any(db, "meta.loads", in_the_ledger)
 
 
-def _any(db: DuckDBPyConnection, table: str, condition: str = "simulated") -> Any:
+def _any(db: DuckDBPyConnection, table: str, condition: str = "simulated") -> bool | None:
     # A published folder of the first release has no series, and another ledger.
     with suppress(BinderException, CatalogException):
-        return first_row(db, f"SELECT bool_or({condition}) FROM {table}")[0]
+        found: bool | None = first_row(db, f"SELECT bool_or({condition}) FROM {table}")[0]
+        return found
     return None
 
 

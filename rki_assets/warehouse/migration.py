@@ -41,7 +41,7 @@ def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
             FROM gold.series_publications WHERE series != 'covid'"""
         ownership.note(db, [*_NEW_IN_FORMAT_2.split(), *db.sql(views).df().iloc[:, 0]])
         db.execute("""ALTER TABLE meta.counties DROP COLUMN new_cases;
-            DROP TABLE IF EXISTS meta.nowcast_progress;
+            DROP TABLE IF EXISTS meta.nowcast_progress; DROP MACRO TABLE IF EXISTS meta.outcomes;
             CREATE TEMP TABLE old_versions AS FROM gold.series_publications;
             DROP TABLE gold.series_publications""")
         catalog.complete(db)

@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 
 import rki_assets
+from rki_assets.series.gold import forecasts
+from rki_assets_tests import made_up
 from rki_assets_tests.support import DAYS, cleaned, files_of, read_rows, total
 
 
@@ -107,6 +109,61 @@ def test_excel_gets_names_and_ids_with_their_zeros(clean_load, tmp_path):
     assert row.incidence_7d == round(row.cases_7d / row.population * 1e5, 1)
 
 
+@pytest.fixture(scope="module")
+def incidence(clean_load, tmp_path_factory):
+    """A published folder with nowcasts and forecasts of `sari`, which is 10 per 100,000."""
+    folder = tmp_path_factory.mktemp("incidence")
+    strata = [("00", "all"), ("00", "A60+"), *((state, "all") for state in ("09", "11", "12"))]
+    versions = pd.concat(
+        made_up.weekly(14, 10, region_id=region, age_group=age)
+        for region, age in [*strata, ("09", "A80+"), ("south", "all"), ("00", "A07-A09")]
+    )
+    with duckdb.connect(shutil.copy(clean_load.folder.published_database, folder)) as db:
+        made_up.store(db, "sari", versions)
+        db.execute("UPDATE gold.indicators SET unit = 'per 100,000 a week' WHERE series = 'sari'")
+        made_up.estimate(db)
+        made_up.estimate(db, forecasts.FORECASTS)
+    return rki_assets.open(folder)
+
+
+def test_a_submission_has_the_hubs_rows_in_counts(incidence, tmp_path):
+    file, chosen = tmp_path / "a.csv", {"indicator": "sari", "as_of": "2024-09-20"}
+    incidence.export("respinow-submission", file, age_group=["all", "60+", "80+"], **chosen)
+    rows = pd.read_csv(file)
+    assert list(rows) == [
+        *("location", "age_group", "forecast_date", "target_end_date"),
+        *("horizon", "type", "quantile", "value"),
+    ]
+    assert (set(rows.forecast_date), set(rows.type)) == ({"2024-09-19"}, {"quantile"})
+    days = (pd.to_datetime(rows.target_end_date) - pd.Timestamp("2024-09-15")).dt.days
+    assert list(days) == list(7 * rows.horizon)
+    assert set(rows.groupby(["location", "age_group"]).horizon.agg(tuple)) == {
+        tuple(horizon for horizon in range(-3, 5) for _ in range(7))
+    }
+    medians = rows.query("quantile == 0.5 and horizon == 2").set_index(["location", "age_group"])
+    people = {
+        ("DE", "00+"): 83_138_368,
+        ("DE", "60+"): 18_150_355 + 5_934_038,
+        ("DE-BB-BE", "00+"): 6_185_976,
+        ("DE-BY", "00+"): 13_143_271,
+    }
+    assert medians.value.to_dict() == pytest.approx({k: n / 10**4 for k, n in people.items()}, 0.02)
+
+    incidence.export("hubverse", file, **chosen)
+    assert list(pd.read_csv(file).horizon.unique()) == list(range(-4, 5))
+
+
+def test_triangles_of_an_incidence_are_in_whole_counts(incidence, tmp_path):
+    file = tmp_path / "a.csv"
+    incidence.export("respinow", file, indicator="sari", region=["BE", "BB"], max_delay=0)
+    assert file.read_text().splitlines()[1] == "DE-BB-BE,00+,2024,25,2024-06-23,371,248"
+    incidence.export("baselinenowcast", file, indicator="sari", region="south")
+    first = read_rows(file)[0]
+    assert first["count"] == first["confirm"] == str(round(6 * (11_097_559 + 13_143_271) / 10**5))
+    with pytest.raises(rki_assets.PlainError, match="age group A07-A09, is not known"):
+        incidence.export("baselinenowcast", file, indicator="sari", age_group="7-9")
+
+
 def test_epinowcast_gets_every_report_date_from_delay_0(with_gap, tmp_path):
     with_gap.cli("export", "epinowcast", tmp_path / "a.csv", "--max-delay", 3)
     rows = [row for row in read_rows(tmp_path / "a.csv") if row["reference_date"] == str(DAYS[1])]
@@ -129,8 +186,8 @@ def test_the_hubs_get_their_own_formats(flu, tmp_path):
     flu.export("respinow", file, indicator="flu", region=["Bayern", "DE"], max_delay=1)
     lines = file.read_text().splitlines()
     assert lines[0] == "location,age_group,year,week,date,value_0w,value_1w,value_>1w"
-    assert lines[1] == "DE,00+,2024,25,2024-06-23,600.0,300.0,100.0"
-    assert lines[-1] == "DE-BY,00+,2024,36,2024-09-08,60.0,,"
+    assert lines[1] == "DE,00+,2024,25,2024-06-23,600,300,100"
+    assert lines[-1] == "DE-BY,00+,2024,36,2024-09-08,60,,"
 
     done = flu.export("hubverse", file, indicator="flu", age_group="60+", as_of="2024-08-24")
     assert (done.rows, done.publication_date) == (5 * 7, date(2024, 8, 22))

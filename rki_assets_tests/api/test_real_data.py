@@ -15,14 +15,14 @@ pytestmark = [needs_shared, pytest.mark.slow]
 @pytest.fixture(scope="module")
 def real(tmp_path_factory):
     folder = tmp_path_factory.mktemp("real") / "data"
-    names = ["hospitalisations", "sari", "are", "influenza", "rsv"]
+    names = ["hospitalisations", "sari", "are", "influenza", "rsv", "grippeweb"]
     assert not rki_assets.load_series(folder, *names, source=SHARED / "series").failures
     return rki_assets.open(folder)
 
 
 def test_hospitalisations_beat_the_ensemble_of_the_paper(real):
     levels = track_record.by_level(
-        real, "covid_hospitalisations_7d", "2021-11-22", "2022-04-29", 28
+        real, "covid_hospitalisations_7d", "2021-11-22", "2022-04-29", 28, "nowcast"
     ).head(3)
     # Wolffram et al. 2023: Germany, the states, and Germany's age groups.
     assert list(levels.as_published) == pytest.approx([1167.2, 73.1, 194.6], rel=0.003)
@@ -46,8 +46,59 @@ def test_sari_beats_each_team_on_its_own_rows(real):
 
 @pytest.mark.parametrize("indicator", ["are_incidence", "influenza_cases", "rsv_cases"])
 def test_the_season_after_the_constants_is_well_below_the_value_as_published(real, indicator):
-    levels = track_record.by_level(real, indicator, "2024-10-01", None, None).head(2)
+    levels = track_record.by_level(real, indicator, "2024-10-01", None, None, "nowcast").head(2)
     assert (levels.wis < 0.7 * levels.as_published).all()
+
+
+@pytest.mark.parametrize(
+    ("indicator", "ensemble"),
+    [("sari_incidence", [1.541, 2.881]), ("are_incidence", [170.8, 268.7])],
+)
+def test_forecasts_beat_the_hubs_ensemble_on_all_its_rows(real, indicator, ensemble):
+    theirs = pd.read_csv(SHARED / "official" / "hub_forecasts.csv")
+    theirs = theirs.query("model == 'KIT-MeanEnsemble' and indicator == @indicator")
+    both = track_record.beside(real, indicator, theirs, "nowcast")
+    assert both.forecasts.sum() == len(theirs)
+    assert list(both.their_wis) == pytest.approx(ensemble, rel=0.001)
+    assert (both.our_wis < 0.85 * both.their_wis).all()
+
+
+@pytest.mark.parametrize(("indicator", "most"), [("influenza", 0.4), ("rsv", 0.55)])
+def test_forecasts_by_state_beat_the_last_value(real, indicator, most):
+    for name in (f"{indicator}_cases", f"{indicator}_incidence"):
+        levels = track_record.by_level(real, name, "2024-10-01", "2025-04-30", None, "forecast")
+        (states,) = levels.query("regions == 'states' and ages == 'all'").itertuples()
+        assert states.wis < most * states.carried_on
+
+
+def test_every_indicators_forecast_intervals_hold_what_they_claim(real):
+    covered = real.sql("""SELECT avg(within_50::INT) AS half, avg(within_95::INT) AS most
+        FROM gold.indicator_forecast_scores GROUP BY indicator""")
+    assert len(covered) == 11
+    assert covered.half.between(0.4, 0.6).all()
+    assert covered.most.between(0.88, 0.99).all()
+
+
+def test_the_api_and_the_command_give_the_same_scores(real):
+    versions = real.versions("sari_incidence")
+    scores = rki_assets.score(rki_assets.nowcast(versions, 34), versions, 34)
+    stored = track_record.by_level(real, "sari_incidence", None, None, None, "nowcast").iloc[0]
+    assert (len(scores), scores.wis.mean()) == (stored.nowcasts, pytest.approx(stored.wis, 0.01))
+
+
+def test_dengue_beats_a_textbook_chain_ladder():
+    reports = pd.read_csv(SHARED / "official" / "dengue_reports.csv", parse_dates=[0, 1])
+    weeks = pd.date_range(reports.onset_week.min(), reports.onset_week.max(), freq="7D")
+    reports["delay"] = (reports.report_week - reports.onset_week).dt.days
+    triangle = reports.pivot_table("cases", "onset_week", "delay", "sum")
+    so_far = triangle.reindex(weeks, columns=range(0, 85, 7)).fillna(0).cumsum(axis=1).stack()
+    versions = so_far.rename_axis(["date", "delay"]).reset_index(name="value")
+    versions["publication_date"] = versions.date + pd.to_timedelta(versions.delay, "D")
+    versions = versions[versions.publication_date <= weeks[-1]]
+    scores = rki_assets.score(rki_assets.nowcast(versions, 70), versions, 70)
+    assert scores.reported_wis.mean() == pytest.approx(8.29, rel=0.02)
+    assert scores.wis.mean() < 3.25
+    assert scores.query("date == publication_date").within_95.mean() >= 0.88
 
 
 def test_the_python_of_the_docs_runs(real, monkeypatch):

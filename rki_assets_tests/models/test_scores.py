@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import rki_assets
+from rki_assets_tests.made_up import weekly
 
 QUANTILES = {"q025": 70, "q10": 80, "q25": 90, "q50": 100, "q75": 110, "q90": 120, "q975": 130}
 THEIRS = pd.DataFrame([{"model": "a", "publication_date": "2025-01-09", "date": "2025-01-05"}])
@@ -46,3 +47,22 @@ def test_strata_are_matched_and_never_mixed():
         rki_assets.score(THEIRS, states.tail(2), 34)
     with pytest.raises(rki_assets.PlainError, match="lack q10"):
         rki_assets.score(THEIRS.drop(columns="q10"), states, 34)
+
+
+def test_an_estimate_is_not_scored_against_the_version_that_it_was_made_from():
+    late = THEIRS.assign(publication_date="2025-02-06")
+    assert rki_assets.score(late, versions(first=60, day_32=115, day_39=117), 34).empty
+
+
+def test_a_forecast_is_set_beside_the_newest_value_of_its_day():
+    earlier = pd.DataFrame([{"publication_date": "2024-12-26", "date": "2024-12-22", "value": 40}])
+    forecast = THEIRS.assign(publication_date="2024-12-26")
+    scores = rki_assets.score(forecast, pd.concat([earlier, versions(day_34=115)]), 34)
+    assert list(scores.reported_wis) == [75]
+
+
+def test_crossed_quantiles_and_a_frame_of_changes_are_refused():
+    with pytest.raises(rki_assets.PlainError, match="quantiles cross in 1 of 1 rows"):
+        rki_assets.score(THEIRS.assign(q25=101), versions(day_34=115), 34)
+    with pytest.raises(rki_assets.PlainError, match="not only those that changed"):
+        rki_assets.score(THEIRS, weekly().drop_duplicates(["date", "value"]), 34)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import rki_assets
-from rki_assets.series.gold import nowcasts
-from rki_assets_tests.made_up import DAY, START, empty_warehouse, estimate, store, weekly
+from rki_assets.series.gold import forecasts, nowcasts
+from rki_assets_tests.made_up import DAY, START, empty_warehouse, estimate, seasons, store, weekly
 
 VERSIONS = pd.concat(weekly(12, seed=n, region_id=f"0{n}") for n in range(2))
 PUBLISHED = sorted(set(VERSIONS.publication_date))
@@ -28,7 +28,7 @@ def test_whatever_was_loaded_before_the_nowcasts_are_those_of_the_versions(loads
         store(db, "flu", versions)
         with patch.object(nowcasts, "_VERSIONS_AT_ONCE", 4):
             estimate(db)
-    expected = rki_assets.nowcast(versions, 34)
+    expected = rki_assets.nowcast(versions, 34, holidays="DE")
     stored = db.sql(NOWCASTS).df()[list(expected)]
     assert_frame_equal(stored, expected, check_dtype=False, atol=0.006)
 
@@ -73,10 +73,51 @@ def test_the_track_record_is_what_score_gives():
     store(db, "flu", VERSIONS)
     estimate(db)
     expected = rki_assets.score(db.sql(NOWCASTS).df(), VERSIONS, 34)
-    expected = expected.query("publication_date < outcome_from").reset_index(drop=True)
+    final = VERSIONS[VERSIONS.publication_date == VERSIONS.date + 32 * DAY]
+    assert set(expected.outcome) <= set(final.value)
     record = db.sql("FROM gold.indicator_nowcast_scores ORDER BY ALL").df()
     assert len(record) == 2 * (1 + 2 + 3 + 4 * 3)
     assert_frame_equal(record, expected[list(record)], check_dtype=False)
+
+
+def forecast(db):
+    estimate(db)
+    return estimate(db, forecasts.FORECASTS)
+
+
+def test_forecasts_of_a_load_that_stops_at_a_day_are_those_of_the_whole_load():
+    versions, query = seasons(["00", "09"], weeks=14), f"FROM {forecasts.NAME} ORDER BY ALL"
+    whole, stepwise, days = empty_warehouse(), empty_warehouse(), versions.publication_date.unique()
+    store(whole, "flu", versions)
+    store(whole, "daily", versions, period="day")
+    assert forecast(whole) == {"flu": 14 * 2 * 4}
+    rows = whole.sql(query).fetchall()
+    for count, added in ((3, 3), (11, 8), (12, 1), (14, 2)):
+        store(stepwise, "flu", versions[versions.publication_date <= days[count - 1]])
+        assert forecast(stepwise) == {"flu": added * 2 * 4}
+        known = [row for row in rows if row[3] <= days[count - 1].date()]
+        assert stepwise.sql(query).fetchall() == known
+
+    expected = rki_assets.forecast(versions, 34, holidays="DE")
+    assert_frame_equal(
+        whole.sql(query).df()[list(expected)], expected, check_dtype=False, rtol=0.02
+    )
+    scores = rki_assets.score(whole.sql(query).df(), versions, 34)
+    record = whole.sql("FROM gold.indicator_forecast_scores ORDER BY ALL").df()
+    assert len(record) == 2 * (8 + 7 + 6 + 5)
+    assert_frame_equal(record, scores[list(record)], check_dtype=False)
+
+
+def test_negative_values_and_stray_dates_stop_no_other_forecast():
+    db, good = empty_warehouse(), weekly(20, region_id="01")
+    stray = good.tail(1).assign(date=START + 3 * DAY)
+    balance = weekly(20, region_id="02").eval("value = value - 700")
+    store(db, "own", pd.concat([good, stray, balance]))
+    forecast(db)
+    newest = f"""SELECT region_id, count(q50), any_value(reason) FROM {forecasts.NAME}
+        WHERE publication_date = '{good.publication_date.max()}' GROUP BY 1 ORDER BY 1"""
+    negative = "The values are negative in some weeks."
+    assert db.sql(newest).fetchall() == [("01", 4, None), ("02", 0, negative)]
 
 
 @pytest.mark.parametrize(

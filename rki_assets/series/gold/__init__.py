@@ -1,6 +1,6 @@
 """The gold tables that derive from the series, each with its model and its SQL."""
 
-from rki_assets.series.gold import nowcast_scores, nowcasts, season
+from rki_assets.series.gold import forecasts, nowcasts, scores, season
 
-DERIVED = [nowcasts.NOWCASTS, season.SEASON]
-TABLES = [*(derived.table for derived in DERIVED), nowcast_scores.TABLE]
+DERIVED = [nowcasts.NOWCASTS, forecasts.FORECASTS, season.SEASON]
+TABLES = [*(derived.table for derived in DERIVED), *scores.TABLES]

@@ -19,10 +19,11 @@ from rki_assets.storage.tables import Category, Day, Real, Table, optional
 
 NAME = "gold.indicator_nowcasts"
 FINAL_AFTER = {"week": 34, "day": 40}
-# These are restated as whole curves, and not completed by late reports.
-WITHOUT_DELAYS = ("grippeweb", "wastewater")
+COUNTRY = "DE"
+# Wastewater is restated as whole curves, and not completed by late reports.
+WITHOUT_DELAYS = ("wastewater",)
 # gold.nowcast estimates the case file, from its daily counts.
-_NOT_ESTIMATED = (*WITHOUT_DELAYS, "covid")
+NOT_ESTIMATED = (*WITHOUT_DELAYS, "covid")
 # Bounds the memory of a first load.
 _VERSIONS_AT_ONCE = 100
 CODE = ("series/gold", "models", "reference")
@@ -68,24 +69,24 @@ def stale_rows(stale: Collection[Slice]) -> str:
     conditions = (
         f"publication_date >= {literal(day)} AND indicator IN "
         f"(SELECT indicator FROM gold.indicators WHERE series = {literal(series)})"
-        for series, day in _first_days(stale).items()
+        for series, day in first_stale_days(stale).items()
     )
     is_gone = "indicator NOT IN (SELECT indicator FROM gold.indicators)"
     return f"({' OR '.join([*conditions, is_gone])})"
 
 
-def _first_days(stale: Collection[Slice]) -> dict[str, date]:
+def first_stale_days(stale: Collection[Slice]) -> dict[str, date]:
     return {at.source: at.day for at in sorted(stale, reverse=True)}
 
 
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
-    first_days = _first_days(changes.stale)
+    first_days = first_stale_days(changes.stale)
     # An indicator that comes back must not go on from versions that were withdrawn.
     gone = f"""SELECT name FROM meta.model_states
         WHERE table_name = '{NAME}' AND name NOT IN (SELECT indicator FROM gold.indicators)"""
     states: dict[str, bytes | None] = {name: None for (name,) in db.execute(gone).fetchall()}
     listed = f"""SELECT indicator, series, period FROM gold.indicators
-        WHERE series NOT IN {_NOT_ESTIMATED} ORDER BY 1"""
+        WHERE series NOT IN {NOT_ESTIMATED} ORDER BY 1"""
 
     def pieces() -> Iterator[pd.DataFrame]:
         for indicator, series, period in db.execute(listed).fetchall():
@@ -112,7 +113,7 @@ def _estimates(
         versions = _versions(
             db, indicator, first if learned else date.min, last, final_after + WEEK
         )
-        rows, states[indicator] = continued(versions, final_after, learned)
+        rows, states[indicator] = continued(versions, final_after, COUNTRY, learned)
         return rows[rows["publication_date"].to_numpy().astype("datetime64[D]") >= first]
 
     for start in range(0, len(days), _VERSIONS_AT_ONCE):
@@ -121,7 +122,7 @@ def _estimates(
             rows = estimate(some[0], some[-1], states[indicator])
         except OtherStrataError:
             rows = estimate(some[0], some[-1], None)
-        yield rows.assign(indicator=indicator, **_rounded(rows))
+        yield rows.assign(indicator=indicator, **rounded(rows))
 
 
 def _versions(
@@ -139,7 +140,7 @@ def _versions(
     return db.execute(query, {"indicator": indicator, "first": first, "last": last}).df()
 
 
-def _rounded(rows: pd.DataFrame) -> dict[str, pd.Series]:
+def rounded(rows: pd.DataFrame) -> dict[str, pd.Series]:
     """Short decimals take a fraction of the room."""
     is_small = rows["reported"] < 1
     return {name: rows[name].round(2).mask(is_small, rows[name].round(4)) for name in QUANTILES}

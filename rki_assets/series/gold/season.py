@@ -73,7 +73,7 @@ CREATE OR REPLACE MACRO meta.week_on_week(day) AS TABLE
     SELECT newest.*, estimates.estimate, estimates.estimate_before, earlier.as_it_stands,
         earlier.as_it_stood,
         CASE WHEN estimates.estimate + estimates.estimate_before IS NOT NULL THEN 'nowcast'
-            WHEN earlier.as_it_stands IS NOT NULL AND (series IN {WITHOUT_DELAYS}
+            WHEN earlier.as_it_stands IS NOT NULL AND (list_contains({[*WITHOUT_DELAYS]}, series)
                 OR newest.publication_date - newest.date >= {max(FINAL_AFTER.values())})
                 THEN 'same version'
             WHEN earlier.as_it_stood IS NOT NULL AND a_week_earlier THEN 'same age'

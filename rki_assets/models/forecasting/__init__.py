@@ -1,0 +1,1 @@
+"""Forecasts of weekly curves, on arrays. docs/forecasts.md explains the method."""

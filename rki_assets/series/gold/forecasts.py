@@ -1,0 +1,67 @@
+"""gold.indicator_forecasts: the four weeks after each publication of a weekly series."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from duckdb import DuckDBPyConnection
+from pandera.pandas import Field
+
+from rki_assets.models.forecasts import forecasts_from
+from rki_assets.series.gold import nowcasts
+from rki_assets.series.gold.nowcasts import COUNTRY, NOT_ESTIMATED, IndicatorNowcasts
+from rki_assets.series.silver.shared_tables import HISTORY
+from rki_assets.sources.progress import progress_bar
+from rki_assets.storage.derived import Changes, Derived, Update
+from rki_assets.storage.tables import Count, Day, Real, Table
+
+NAME = "gold.indicator_forecasts"
+
+
+class IndicatorForecasts(IndicatorNowcasts):
+    """One row is a week to come, as seen on a publication day, with a forecast of its final value.
+
+    It uses versions up to that day only.
+    """
+
+    date: Day = Field(description="The week that is forecast, dated as in silver.indicators.")
+    reported: Real = Field(description="The newest whole week's value in that version.")
+    horizon: Count = Field(
+        description="1 for the first week that ends after the publication, up to 4.", ge=1, le=4
+    )
+
+
+TABLE = Table(NAME, IndicatorForecasts)
+
+
+def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
+    first_days = nowcasts.first_stale_days(changes.stale)
+    listed = f"""SELECT indicator, series FROM gold.indicators
+        WHERE period = 'week' AND series NOT IN {NOT_ESTIMATED} ORDER BY 1"""
+    due = [row for row in db.execute(listed).fetchall() if row[1] in first_days]
+
+    def pieces() -> Iterator[pd.DataFrame]:
+        for indicator, series in progress_bar(iterable=due, desc="Forecasting", unit=" indicators"):
+            rows = _forecasts(db, indicator, series, first_days[series])
+            yield rows.assign(indicator=indicator, **nowcasts.rounded(rows))
+
+    return Update(pieces(), nowcasts.stale_rows(changes.stale))
+
+
+def _forecasts(db: DuckDBPyConnection, indicator: str, series: str, since: date) -> pd.DataFrame:
+    # A series of one's own may have stray dates. Its first version says which weekday counts.
+    changes = """WITH history AS (FROM silver.indicator_history WHERE indicator = $1)
+        SELECT region_id, age_group, valid_from AS publication_date, date, value FROM history
+        WHERE isodow(date) = (
+            SELECT isodow(date) FROM history ORDER BY valid_from, date DESC LIMIT 1)"""
+    estimates = f"""SELECT region_id, age_group, publication_date, date, q10, q50, q90
+        FROM {nowcasts.NAME} SEMI JOIN ({changes}) USING (date) WHERE indicator = $1"""
+    loaded = """SELECT publication_date - DATE '1970-01-01' FROM gold.series_publications
+        WHERE series = ? AND status = 'loaded' ORDER BY 1"""
+    days = np.array([day for (day,) in db.execute(loaded, [series]).fetchall()], np.int64)
+    values, nowcast = (db.execute(query, [indicator]).df() for query in (changes, estimates))
+    return forecasts_from(values, nowcast, days, since, COUNTRY)
+
+
+FORECASTS = Derived(TABLE, [HISTORY, nowcasts.TABLE], _update, code=nowcasts.CODE)
