@@ -1,10 +1,12 @@
 """Forecasts for a table of versions."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from datetime import date
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from rki_assets.errors import PlainError
 from rki_assets.models.estimates import nowcast
@@ -23,7 +25,7 @@ from rki_assets.models.versions import (
 )
 
 # The ensemble is fitted on the first version of each such period, counted from 1970.
-_REFIT_DAYS = 8 * WEEK
+_REFIT_DAYS = 13 * WEEK
 # From the 10% quantile to the 90%, in standard deviations.
 _80_PERCENT = 2.563
 
@@ -46,7 +48,14 @@ def forecast(versions: pd.DataFrame, final_after: int, holidays: str | None = No
         )
     nowcasts = nowcast(versions, final_after, holidays)
     days = np.unique(day_numbers(frame["publication_date"]))
-    return forecasts_from(frame, nowcasts, days, date.min, country_of(versions, holidays))
+    with on_one_thread():
+        return forecasts_from(frame, nowcasts, days, date.min, country_of(versions, holidays))
+
+
+def on_one_thread() -> AbstractContextManager[object]:
+    """The matrices are small, so more threads only cost time, and could change the last digits."""
+    limits: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limits
 
 
 def forecasts_from(

@@ -35,12 +35,16 @@ def test_sari_beats_each_team_on_its_own_rows(real):
     file = SHARED / "official" / "sari_hub_nowcasts.csv"
     output = Project(real.path, SHARED).cli("score", "sari_incidence", "--against", file)
     rows = {name: numbers for name, *numbers in map(str.split, output.splitlines()[2:])}
-    assert {name: (int(count), theirs) for name, (count, theirs, *_) in rows.items()} == {
-        "RKI-Pilot_01": (88, "0.272"),
-        "RIVM-GAM": (172, "0.298"),
-        "KIT-simple_nowcast": (96, "0.355"),
-        "KIT-epinowcast": (92, "0.512"),
+    published = {
+        "RKI-Pilot_01": (88, 0.272),
+        "RIVM-GAM": (172, 0.298),
+        "KIT-simple_nowcast": (96, 0.355),
+        "KIT-epinowcast": (92, 0.512),
     }
+    # Before the gap at Christmas, two rows of each team were made from their own outcome.
+    for name, (count, wis) in published.items():
+        assert int(rows[name][0]) == count - 2
+        assert float(rows[name][1]) == pytest.approx(wis * count / (count - 2), abs=0.003)
     assert all(float(ours) < float(theirs) for _, theirs, ours, _ in rows.values())
 
 
@@ -69,6 +73,27 @@ def test_forecasts_by_state_beat_the_last_value(real, indicator, most):
         levels = track_record.by_level(real, name, "2024-10-01", "2025-04-30", None, "forecast")
         (states,) = levels.query("regions == 'states' and ages == 'all'").itertuples()
         assert states.wis < most * states.carried_on
+
+
+@pytest.mark.parametrize(
+    ("indicator", "region", "years"),
+    [
+        ("sari_incidence", "00", (2016, 2017, 2018, 2022, 2023)),
+        ("are_incidence", "00", (2016, 2017, 2018, 2022, 2023)),
+        ("influenza_cases", "states", (2022, 2023)),
+    ],
+)
+def test_forecasts_hold_in_each_earlier_season(real, indicator, region, years):
+    """Those seasons have no versions, so each week is given the final values up to it."""
+    final = real.indicator(indicator, region=region, as_of="2025-09-30")
+    for year in years:
+        days = pd.date_range(f"{year}-10-01", f"{year + 1}-05-31", freq="W-THU")
+        versions = pd.concat(final[final.date < day].assign(publication_date=day) for day in days)
+        scores = rki_assets.score(rki_assets.forecast(versions, 34), versions, 34)
+        scores = scores[scores.publication_date < f"{year + 1}-04-01"]
+        ratio = scores.wis.mean() / scores.reported_wis.mean()
+        print(f"{indicator} {year}: {ratio:.2f}, 95% covers {scores.within_95.mean():.0%}")
+        assert ratio < 0.7
 
 
 def test_every_indicators_forecast_intervals_hold_what_they_claim(real):

@@ -41,6 +41,7 @@ def test_a_refusal_fails_the_run_changes_no_figure_and_is_published(project):
     assert f"{total(project.rows(DAY)):,}" in project.cli("run", DAY, "--accept-implausible")
 
 
+@pytest.mark.slow
 def test_late_totals_withdraw_a_day_from_every_table(project, tmp_path):
     good = project.posing_as_real().rows(DAY)
     project.publish(DAY, doubled(good))

@@ -57,6 +57,7 @@ def test_random_orders_gaps_and_replacements_equal_a_clean_load(project, seed):
             assert shuffled.silver(day) == cleaned(shuffled.rows(day))
 
 
+@pytest.mark.slow
 def test_a_gap_shows_the_publication_before_and_an_old_day_leaves_the_newest(project):
     project.cli("run", DAYS[4])
     newest = project.sql("FROM gold.incidence ORDER BY ALL")
@@ -124,6 +125,7 @@ def test_nowcasts_ignore_later_days_and_follow_an_inserted_one(tmp_path, demo_fo
     assert project.sql(query) == fetch(demo_folder.published_database, query)
 
 
+@pytest.mark.slow
 def test_a_backfill_skips_resumes_and_sums_up(project):
     project.file(DAYS[2]).unlink()
     project.file(DAYS[3]).write_text("<html>502</html>")

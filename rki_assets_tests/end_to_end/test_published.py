@@ -82,6 +82,7 @@ def test_a_table_that_fails_its_audit_is_not_written_and_nothing_is_published(pr
     assert version(project.folder.published) == "2.0.0"
 
 
+@pytest.mark.slow
 def test_a_users_files_stay_and_their_tables_and_paths_stay_out(loaded):
     folder, secret = loaded.folder, "a patient's name"
     mine = {"index.html": "mine", "gold/notes.txt": "mine too", ".git/HEAD": "ref"}

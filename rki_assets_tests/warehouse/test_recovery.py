@@ -113,6 +113,7 @@ def test_a_cut_bronze_file_blocks_neither_its_day_nor_pruning(loaded, clean_load
     assert loaded.tables() == clean_load.tables()
 
 
+@pytest.mark.slow
 def test_a_day_that_fails_is_recorded_and_blocks_no_other(project, clean_load, monkeypatch):
     store = history.store
 

@@ -11,6 +11,7 @@ from rki_assets.models.versions import WEEK, Floats, Integers, ratio
 Features = dict[str, Floats]
 MOST_STEPS = 6
 """How many weeks past its last value a curve can be carried."""
+_GROWTH_WEEKS = 4
 # One case and this share of a high week are added before the logarithm.
 _SHARE_ADDED = 0.01
 # In weeks of data: how far the whole's calendar effects are drawn to 0, and a part's to those.
@@ -24,8 +25,10 @@ _LEVEL_POWER = 0.7
 
 
 class Curves:
-    def __init__(self, first_date: int, values: Floats, case: Floats, country: str | None) -> None:
-        """`case` is what one case amounts to in each stratum."""
+    def __init__(
+        self, first_date: int, values: Floats, case: Floats, country: str | None, since: int
+    ) -> None:
+        """`case` is what one case amounts to in each stratum. Features start with week `since`."""
         weeks = values.shape[1]
         self.dates = first_date + WEEK * np.arange(weeks + MOST_STEPS)
         known = ~np.isnan(values) * calendar.weights(self.dates[:weeks])
@@ -47,11 +50,13 @@ class Curves:
         self.roughness = _trailing(bends, 8)
         self.weight = known * size.clip(max=2) ** _LEVEL_POWER / (0.1 + variance_when_high**0.5)
 
-        alike = calendar.likeness(len(self.dates))[:weeks]
-        seen = known @ alike
+        skipped = max(since - _GROWTH_WEEKS, 0)
+        alike = calendar.likeness(len(self.dates), skipped)[:weeks]
+        seen = np.pad(known @ alike, ((0, 0), (skipped, 0)))
 
         def in_other_years(rows: Floats) -> Floats:
-            return np.asarray((known * rows) @ alike / (seen + _TO_NO_SEASON))
+            total = np.pad((known * rows) @ alike, ((0, 0), (skipped, 0)))
+            return np.asarray(total / (seen + _TO_NO_SEASON))
 
         self.usual = np.cumsum(in_other_years(self.logs - _back(self.logs, 1)), axis=1)
         self.usual_bends = in_other_years(bends)
@@ -69,7 +74,7 @@ class Curves:
             found |= {
                 f"{name}_growth_1": change(self.logs, rows, -1, 0),
                 f"{name}_growth_2": change(self.logs, rows, -2, -1),
-                f"{name}_growth_3": change(self.logs, rows, -4, -2) / 2,
+                f"{name}_growth_3": change(self.logs, rows, -_GROWTH_WEEKS, -2) / 2,
                 f"{name}_usual_ahead": change(self.usual, rows, 0, steps),
                 f"{name}_usual_1": change(self.usual, rows, -1, 0),
                 f"{name}_usual_2": change(self.usual, rows, -3, -1) / 2,

@@ -19,9 +19,9 @@ _MOST_ROWS = 12_000
 # Of damped growth, the regression and the trees.
 _MIX = np.array([0.15, 0.45, 0.4])
 # The mean errs less than the regression, whose errors are measured.
-_WIDTH = 0.93
+_WIDTH = 0.95
 # A short history has shown too few surprises. This is added for one year, and half of it for two.
-_WIDTH_FOR_ONE_YEAR = 0.2
+_WIDTH_FOR_ONE_YEAR = 0.06
 # No quantile lies further from the last value than this factor.
 _MOST_GROWTH = np.log(1000)
 

@@ -14,7 +14,7 @@ _MOST_WEEKS = 15 * 52
 # A stratum that ended this many weeks before the others gets no rows.
 _GONE_AFTER_WEEKS = 26
 # In cases: what rounding adds to the error of small values.
-_ROUNDING = 0.6
+_ROUNDING = 0.7
 _FINE, _TOO_SHORT, _TOO_OLD, _NEGATIVE = range(4)
 _REASONS = np.array(
     [
@@ -57,10 +57,10 @@ class Known:
         )
         self.is_usable = self._reason == _FINE
 
-    def curves(self, country: str | None) -> Curves:
+    def curves(self, country: str | None, since: int = 0) -> Curves:
         values = self._with_the_whole(self._values)
         case = one_case(self._with_the_whole(self._published))
-        return Curves(self._first_date, values, case, country)
+        return Curves(self._first_date, values, case, country, since)
 
     def _with_the_whole(self, values: Floats) -> Floats:
         """The whole, and then the usable parts. Without a whole their sum stands in."""
@@ -79,7 +79,7 @@ class Known:
         reasons = np.where(is_old, _TOO_OLD, self._reason[rows])
         quantiles = np.full((len(rows), len(QUANTILES)), np.nan)
         if ensemble and (is_due := reasons == _FINE).any():
-            curves = self.curves(country)
+            curves = self.curves(country, since=last[is_due].min())
             places = np.cumsum(self.is_usable & ~self._is_whole) * ~self._is_whole
             due, weeks = rows[is_due], last[is_due]
             where = places[due], weeks, targets[is_due] - weeks

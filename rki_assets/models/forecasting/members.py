@@ -10,15 +10,16 @@ _TRUST = 0.8
 # In weeks of data.
 _TO_DAMPED_GROWTH = 0.4
 _OUTLIER = 1.5
-_TREES = 100
+_TREES = 80
 _TREE_SETTINGS = {
     "objective": "huber",
-    "learning_rate": 0.08,
+    "learning_rate": 0.1,
     "num_leaves": 12,
     "min_data_in_leaf": 40,
     "feature_fraction": 0.5,
     "lambda_l2": 20,
     "max_bin": 31,
+    "bin_construct_sample_cnt": 2000,
     # One thread and a seed give the same trees on any number of cores.
     "num_threads": 1,
     "seed": 0,

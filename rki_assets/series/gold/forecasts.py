@@ -1,14 +1,15 @@
 """gold.indicator_forecasts: the four weeks after each publication of a weekly series."""
 
 from collections.abc import Iterator
-from datetime import date
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 from pandera.pandas import Field
 
-from rki_assets.models.forecasts import forecasts_from
+from rki_assets.models.forecasts import forecasts_from, on_one_thread
+from rki_assets.models.versions import Integers
 from rki_assets.series.gold import nowcasts
 from rki_assets.series.gold.nowcasts import COUNTRY, NOT_ESTIMATED, IndicatorNowcasts
 from rki_assets.series.silver.shared_tables import HISTORY
@@ -42,14 +43,24 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
     due = [row for row in db.execute(listed).fetchall() if row[1] in first_days]
 
     def pieces() -> Iterator[pd.DataFrame]:
-        for indicator, series in progress_bar(iterable=due, desc="Forecasting", unit=" indicators"):
-            rows = _forecasts(db, indicator, series, first_days[series])
-            yield rows.assign(indicator=indicator, **nowcasts.rounded(rows))
+        # LightGBM and NumPy release the interpreter's lock, so indicators are worked on in pairs.
+        with on_one_thread(), ThreadPoolExecutor(2) as pool:
+            started = {
+                indicator: pool.submit(
+                    forecasts_from, *_inputs(db, indicator, series), first_days[series], COUNTRY
+                )
+                for indicator, series in due
+            }
+            for indicator, _ in progress_bar(iterable=due, desc="Forecasting", unit=" indicators"):
+                rows = started.pop(indicator).result()
+                yield rows.assign(indicator=indicator, **nowcasts.rounded(rows))
 
     return Update(pieces(), nowcasts.stale_rows(changes.stale))
 
 
-def _forecasts(db: DuckDBPyConnection, indicator: str, series: str, since: date) -> pd.DataFrame:
+def _inputs(
+    db: DuckDBPyConnection, indicator: str, series: str
+) -> tuple[pd.DataFrame, pd.DataFrame, Integers]:
     # A series of one's own may have stray dates. Its first version says which weekday counts.
     changes = """WITH history AS (FROM silver.indicator_history WHERE indicator = $1)
         SELECT region_id, age_group, valid_from AS publication_date, date, value FROM history
@@ -61,7 +72,7 @@ def _forecasts(db: DuckDBPyConnection, indicator: str, series: str, since: date)
         WHERE series = ? AND status = 'loaded' ORDER BY 1"""
     days = np.array([day for (day,) in db.execute(loaded, [series]).fetchall()], np.int64)
     values, nowcast = (db.execute(query, [indicator]).df() for query in (changes, estimates))
-    return forecasts_from(values, nowcast, days, since, COUNTRY)
+    return values, nowcast, days
 
 
 FORECASTS = Derived(TABLE, [HISTORY, nowcasts.TABLE], _update, code=nowcasts.CODE)

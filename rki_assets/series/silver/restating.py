@@ -1,6 +1,7 @@
 """Finds a past that a version gives under other dates, under other labels or in another unit."""
 
 from collections.abc import Iterator
+from statistics import mode
 
 import numpy as np
 
@@ -14,7 +15,12 @@ _MANY = 8
 
 def moved(reference: Snapshot, version: Snapshot) -> Iterator[str]:
     """The reference's values fit the version far better under other dates."""
-    days = int(version.dates.min() - reference.dates.min())
+    old_starts, new_starts = (
+        dict(zip(one.stratum[one.starts].tolist(), one.dates[one.starts].tolist(), strict=True))
+        for one in (reference, version)
+    )
+    # By how many days most curves now start later.
+    days = mode([new_starts[at] - old_starts[at] for at in old_starts if at in new_starts] or [0])
     if not days:
         return
     old = reference.only(reference.is_complete & (reference.values != 0))

@@ -68,12 +68,14 @@ class Judge:
     def _contradiction(
         self, before: Sequence[Snapshot], version: Snapshot, later: Iterator[Snapshot]
     ) -> str | None:
-        """Two versions that agree with each other outvote it, unless another one follows it."""
+        """Two versions that agree with each other outvote it, unless another one takes its side."""
         witnesses = []
         for other in later:
             if not self._disputes(version, other, is_first=not before):
-                return None
-            if other.newest >= version.newest and not self._against(before, other):
+                # One that also follows the witnesses speaks for neither side.
+                if not witnesses or self._doubts(witnesses[-1], other):
+                    return None
+            elif other.newest >= version.newest and not self._against(before, other):
                 witnesses.append(other)
         for place, other in enumerate(witnesses):
             seconds = [
