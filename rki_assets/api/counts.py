@@ -50,6 +50,12 @@ _GRIPPEWEB_PARTS = {
 def in_counts(db: DuckDBPyConnection, measure: Measure) -> Measure:
     """With whole numbers for its values."""
     factors = hub_strata(db, measure.name, measure.intervals)
+    fractions = f"SELECT count(*) FROM ({measure.intervals}) WHERE value <> round(value)"
+    if not _is_incidence(db, measure.name) and first_row(db, fractions)[0]:
+        raise PlainError(
+            f"This shape takes counts, and {measure.name} is neither a count nor an incidence. "
+            "The shape epinowcast keeps its unit."
+        )
     intervals = f"""SELECT * EXCLUDE (location, factor) REPLACE (round(value * factor) AS value)
         FROM ({measure.intervals}) JOIN {factors} USING (region_id, age_group)"""
     return replace(measure, intervals=intervals)
@@ -61,10 +67,7 @@ def hub_strata(db: DuckDBPyConnection, indicator: str, rows: str) -> str:
     Two states that the hub has as one share a location, if the rows have both.
     """
     strata = db.execute(f"SELECT DISTINCT region_id, age_group FROM ({rows})").fetchall()
-    unit = (
-        f"SELECT unit LIKE '%100,000%' FROM gold.indicators WHERE indicator = {literal(indicator)}"
-    )
-    is_incidence = indicator not in CASE_MEASURES and first_row(db, unit)[0]
+    is_incidence = _is_incidence(db, indicator)
     listed = ["(NULL::VARCHAR, NULL::VARCHAR, NULL::VARCHAR, NULL::DOUBLE)"]
     for region, age in strata:
         location = _hub_location(region)
@@ -73,6 +76,11 @@ def hub_strata(db: DuckDBPyConnection, indicator: str, rows: str) -> str:
         factor = _people(region, age) / 100_000 if is_incidence else 1
         listed.append(f"({', '.join(map(literal, (region, age, location)))}, {factor})")
     return f"(VALUES {', '.join(listed)}) AS hub (region_id, age_group, location, factor)"
+
+
+def _is_incidence(db: DuckDBPyConnection, indicator: str) -> bool:
+    unit = f"SELECT unit FROM gold.indicators WHERE indicator = {literal(indicator)}"
+    return indicator not in CASE_MEASURES and "100,000" in first_row(db, unit)[0]
 
 
 def _hub_location(region: str) -> str | None:

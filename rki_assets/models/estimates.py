@@ -15,7 +15,6 @@ from rki_assets.models.versions import (
     QUANTILES,
     WEEK,
     Floats,
-    Integers,
     Strata,
     by_publication,
     checked_versions,
@@ -49,19 +48,23 @@ def nowcast(versions: pd.DataFrame, final_after: int, holidays: str | None = Non
     `reported` and seven quantiles. Where history is too short these are NaN, and `reason` says so.
     A row depends on no later publication.
     """
-    refuse_changes_alone(checked_versions(versions, final_after), final_after)
-    return continued(versions, final_after, country_of(versions, holidays), None)[0]
+    frame = checked_versions(versions, final_after)
+    refuse_changes_alone(frame, final_after)
+    return continued(frame, final_after, country_of(versions, holidays), None, _period(frame))[0]
 
 
 def continued(
-    versions: pd.DataFrame, final_after: int, country: str | None, learned: bytes | None
+    versions: pd.DataFrame,
+    final_after: int,
+    country: str | None,
+    learned: bytes | None,
+    period: int = WEEK,
 ) -> tuple[pd.DataFrame, bytes | None]:
     """As `nowcast`, going on from what an earlier call has `learned`, which it returns anew."""
     frame = checked_versions(versions, final_after)
     if (frame["value"] < 0).any():
         raise PlainError("The versions hold a negative value. Give totals, not their changes.")
     ages = day_numbers(frame["publication_date"]) - day_numbers(frame["date"])
-    period = _period(frame)
     is_recent = (ages >= -WEEK) & (ages <= final_after + period)
     frame, ages = frame[is_recent], ages[is_recent]
 
@@ -90,8 +93,9 @@ def continued(
 
 
 def _period(frame: pd.DataFrame) -> int:
-    """The days between dates, if none are within a week of each other."""
-    steps: Integers = np.diff(np.unique(day_numbers(frame["date"])))
+    """The days between dates, if they are months or the like. Otherwise a week."""
+    dates = np.unique(day_numbers(frame["date"]))
+    steps = dates[1:] - dates[:-1]
     return int(steps.max()) if len(steps) and steps.min() > WEEK and (steps % WEEK).any() else WEEK
 
 

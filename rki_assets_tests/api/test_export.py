@@ -121,6 +121,7 @@ def incidence(clean_load, tmp_path_factory):
     with duckdb.connect(shutil.copy(clean_load.folder.published_database, folder)) as db:
         made_up.store(db, "sari", versions)
         db.execute("UPDATE gold.indicators SET unit = 'per 100,000 a week' WHERE series = 'sari'")
+        made_up.store(db, "share", made_up.weekly(2, 0.5))
         made_up.estimate(db)
         made_up.estimate(db, forecasts.FORECASTS)
     return rki_assets.open(folder)
@@ -162,6 +163,8 @@ def test_triangles_of_an_incidence_are_in_whole_counts(incidence, tmp_path):
     assert first["count"] == first["confirm"] == str(round(6 * (11_097_559 + 13_143_271) / 10**5))
     with pytest.raises(rki_assets.PlainError, match="age group A07-A09, is not known"):
         incidence.export("baselinenowcast", file, indicator="sari", age_group="7-9")
+    with pytest.raises(rki_assets.PlainError, match="neither a count nor an incidence"):
+        incidence.export("respinow", file, indicator="share")
 
 
 def test_epinowcast_gets_every_report_date_from_delay_0(with_gap, tmp_path):

@@ -108,6 +108,19 @@ def test_forecasts_of_a_load_that_stops_at_a_day_are_those_of_the_whole_load():
     assert_frame_equal(record, scores[list(record)], check_dtype=False)
 
 
+def test_a_series_that_is_weekly_in_name_alone_stops_nothing():
+    db, days = empty_warehouse(), pd.date_range("2019-01-01", periods=36, freq="2MS")
+    versions = pd.DataFrame(
+        {"publication_date": days[-1] + late * DAY, "date": day, "value": 5 + late}
+        for late in (3, 10, 17)
+        for day in [*days, *([days[-1] + 9 * DAY] if late > 3 else [])]
+    )
+    for last in versions.publication_date.unique():
+        store(db, "own", versions[versions.publication_date <= last])
+        assert forecast(db) == {"own": 4}
+    assert db.sql(f"SELECT count(q50) FROM {forecasts.NAME}").fetchall() == [(0,)]
+
+
 def test_negative_values_and_stray_dates_stop_no_other_forecast():
     db, good = empty_warehouse(), weekly(20, region_id="01")
     stray = good.tail(1).assign(date=START + 3 * DAY)

@@ -19,7 +19,7 @@ _FINE, _TOO_SHORT, _TOO_OLD, _NEGATIVE = range(4)
 _REASONS = np.array(
     [
         None,
-        f"Too little history: fewer than {_LEAST_WEEKS} weeks have a value.",
+        f"Too little history: fewer than {_LEAST_WEEKS} weeks in a row have a value.",
         f"The newest value is more than {MOST_STEPS} weeks before this date.",
         "The values are negative in some weeks.",
     ]
@@ -51,7 +51,7 @@ class Known:
         self._values = np.where(np.isnan(medians), self._published, medians)
         has_value = ~np.isnan(self._published)
         self._last = has_value.shape[1] - 1 - has_value[:, ::-1].argmax(axis=1)
-        is_short = has_value.sum(axis=1) < _LEAST_WEEKS
+        is_short = (has_value[:, 1:] & has_value[:, :-1]).sum(axis=1) < _LEAST_WEEKS - 1
         self._reason = np.select(
             [(self._published < 0).any(axis=1), is_short], [_NEGATIVE, _TOO_SHORT], _FINE
         )

@@ -59,12 +59,12 @@ def resolve(request: Request, tried: Mapping[date, TriedVersion], bronze: Manife
 def _obstacle(action: Action, version: TriedVersion | None, bronze: Manifest) -> str | None:
     if version is None:
         return "does not exist. gold.series_publications lists those that do."
-    if action == "undo":
-        return None if version.is_decided else "was neither accepted nor withdrawn on request."
+    if action == "undo" and not version.is_decided:
+        return "was neither accepted nor withdrawn on request."
     if action == "accept_implausible":
         is_broken = version.failed_check == "matches_schema"
         return f"cannot be read, so it cannot be accepted. {version.reason}" if is_broken else None
     kept = {file.sha256 for file in bronze.get(version.publication_date, []) if not file.problem}
     if version.is_loaded and version.sha256 not in kept:
-        return "has no kept file, so a withdrawal could not be undone. Fetch it again first."
+        return "has no kept file, so taking it out could not be undone. Fetch it again first."
     return None

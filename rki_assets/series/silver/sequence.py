@@ -69,7 +69,7 @@ class Judge:
         self, before: Sequence[Snapshot], version: Snapshot, later: Iterator[Snapshot]
     ) -> str | None:
         """Two versions that agree with each other outvote it, unless another one takes its side."""
-        witnesses = []
+        witnesses: list[Snapshot] = []
         for other in later:
             if not self._disputes(version, other, is_first=not before):
                 # One that also follows the witnesses speaks for neither side.
