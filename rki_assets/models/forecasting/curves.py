@@ -117,6 +117,8 @@ def one_case(values: Floats) -> Floats:
 def without_gaps(values: Floats) -> Floats:
     """A gap takes the last value before it, or else the first one after."""
     is_known = ~np.isnan(values)
+    if is_known.all():
+        return values
     last = np.maximum.accumulate(np.where(is_known, np.arange(values.shape[1]), 0), axis=1)
     last = np.maximum(last, is_known.argmax(axis=1)[:, None])
     return np.nan_to_num(np.take_along_axis(values, last, axis=1))
@@ -127,7 +129,8 @@ def _back(rows: Floats, weeks: int) -> Floats:
 
 
 def _trailing(rows: Floats, weeks: int) -> Floats:
-    return np.asarray(np.mean([_back(rows, back) for back in range(weeks)], axis=0))
+    padded = np.pad(rows, ((0, 0), (weeks - 1, 0)), "edge")
+    return np.asarray(sum(padded[:, back : back + rows.shape[1]] for back in range(weeks))) / weeks
 
 
 def _mean(rows: Floats, weights: Floats) -> Floats:

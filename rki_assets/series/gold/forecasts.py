@@ -71,7 +71,11 @@ def _inputs(
     loaded = """SELECT publication_date - DATE '1970-01-01' FROM gold.series_publications
         WHERE series = ? AND status = 'loaded' ORDER BY 1"""
     days = np.array([day for (day,) in db.execute(loaded, [series]).fetchall()], np.int64)
-    values, nowcast = (db.execute(query, [indicator]).df() for query in (changes, estimates))
+    # Arrow makes one Python string for each label, where DuckDB makes one for each row.
+    values, nowcast = (
+        db.sql(query, params=[indicator]).to_arrow_table().to_pandas(date_as_object=False)
+        for query in (changes, estimates)
+    )
     return values, nowcast, days
 
 

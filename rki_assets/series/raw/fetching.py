@@ -101,8 +101,8 @@ def _stage(entry: Entry, served: Served, staging: Path) -> Entry:
     name = f"{served.day}_{sha256[:12]}{''.join(Path(served.name).suffixes)}"
     kept = {"file": name, "sha256": sha256}
     if not archive_kind(BytesIO(content)):
-        # Level 3 packs to a sixth. Level 6 packs to a seventh, and takes three times as long.
-        content = gzip.compress(content, 3, mtime=0)
+        # Level 2 packs to a fifth. Level 6 packs to a seventh, and takes four times as long.
+        content = gzip.compress(content, 2, mtime=0)
         kept |= {"file": f"{name}.gz", "gzip_sha256": hashlib.sha256(content).hexdigest()}
     (staging / kept["file"]).write_bytes(content)
     return entry.model_copy(update=kept)

@@ -52,10 +52,9 @@ def swapped(reference: Snapshot, version: Snapshot) -> Iterator[str]:
 def _beginnings(version: Snapshot) -> dict[int, bytes]:
     """For each stratum its oldest values other than 0, which are hardly ever revised."""
     known = version.only(version.values != 0)
-    curves = zip(
-        known.stratum[known.starts], np.split(known.values, known.starts[1:]), strict=False
-    )
-    return {int(at): values[:_MANY].tobytes() for at, values in curves if len(values) > _MANY}
+    starts = known.starts[np.diff(known.starts, append=len(known.keys)) > _MANY]
+    oldest = known.values[starts[:, None] + np.arange(_MANY)]
+    return dict(zip(known.stratum[starts].tolist(), map(bytes, oldest), strict=True))
 
 
 def rescaled(reference: Snapshot, version: Snapshot, may_rescale: float) -> Iterator[str]:
