@@ -130,7 +130,7 @@ def _back(rows: Floats, weeks: int) -> Floats:
 
 def _trailing(rows: Floats, weeks: int) -> Floats:
     padded = np.pad(rows, ((0, 0), (weeks - 1, 0)), "edge")
-    return np.asarray(sum(padded[:, back : back + rows.shape[1]] for back in range(weeks))) / weeks
+    return np.asarray(sum(padded[:, back : back + rows.shape[1]] for back in range(weeks)) / weeks)
 
 
 def _mean(rows: Floats, weights: Floats) -> Floats:
