@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rki_assets.api.data import Data, open
+    from rki_assets.api.errata import ErratumWarning
     from rki_assets.api.loading import load, load_series
     from rki_assets.errors import PlainError
     from rki_assets.infections.simulate import simulate
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Data",
+    "ErratumWarning",
     "PlainError",
     "forecast",
     "load",
@@ -27,6 +29,7 @@ __all__ = [
 # Each is imported when it is first used, so that a command starts at once.
 _MODULES = {
     "Data": "api.data",
+    "ErratumWarning": "api.errata",
     "PlainError": "errors",
     "forecast": "models.forecasts",
     "load": "api.loading",

@@ -1,10 +1,13 @@
 """Simulated versions with known delays, and a database that holds them as series."""
 
+from dataclasses import asdict
+
 import duckdb
 import numpy as np
 import pandas as pd
 
 from rki_assets.defs import gold
+from rki_assets.series import Indicator
 from rki_assets.series.gold import nowcasts
 from rki_assets.storage import derived
 from rki_assets.warehouse import catalog
@@ -76,8 +79,10 @@ def empty_warehouse():
     return db
 
 
-def store(db, indicator, versions, series=None, period="week"):
+def store(db, indicator, versions, series=None, period="week", **options):
     """Replaces the indicator, and its series, with these versions."""
+    declared = pd.DataFrame([asdict(Indicator(indicator, "", "", **options))])
+    db.register("declared", declared.drop(columns=["name", "title", "unit"]))
     series = series or indicator
     rows = versions.assign(indicator=indicator, series=series)
     rows = rows.assign(
@@ -90,11 +95,13 @@ def store(db, indicator, versions, series=None, period="week"):
         DELETE FROM gold.series_publications WHERE series = '{series}';
         INSERT INTO gold.indicators BY NAME
             SELECT DISTINCT indicator, series, 'Made up' AS title, 'cases' AS unit,
-                '{period}' AS period, 'CC0-1.0' AS licence, 'Simulated' AS credit, true AS simulated
-            FROM given;
+                '{period}' AS period, 'CC0-1.0' AS licence, 'Simulated' AS credit,
+                true AS simulated, 42 AS ended_after_days, declared.*
+            FROM given, declared;
         INSERT INTO gold.series_publications BY NAME
             SELECT series, publication_date, 'loaded' AS status, false AS accepted_implausible,
                 true AS simulated, false AS override_asked, false AS is_new_normal,
+                max(date) AS newest_date,
                 sha256(list((date, value) ORDER BY date, value)::VARCHAR) AS sha256
             FROM given GROUP BY series, publication_date;
         INSERT INTO silver.indicator_history BY NAME

@@ -1,5 +1,6 @@
 """A published folder, asked from Python."""
 
+import warnings
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -8,10 +9,12 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.api import shapes, tables
 from rki_assets.api.choice import ALL, Ages, Choice, Day, Regions
+from rki_assets.api.errata import ErratumWarning, errata_of, errata_of_query
 from rki_assets.api.export import Exported, refuse_managed, write_answer
 from rki_assets.api.measures import measure
 from rki_assets.api.reading import Answer, reading, table_names
 from rki_assets.errors import PlainError
+from rki_assets.reference.errata import Erratum
 from rki_assets.report.places import GERMANY
 from rki_assets.storage.realness import is_simulated
 
@@ -35,7 +38,8 @@ class Data:
     `80+`, `0-4`, `A80+` or `all`. None is every one. `as_of` gives what was known on that day, and
     `since` and `until` limit the dates, both included.
 
-    A frame's `attrs` hold the `publication_date` that it came from, and whether it is `simulated`.
+    A frame's `attrs` hold the `publication_date` that it came from, whether it is `simulated`,
+    and the `errata` that RKI has declared for it. Each of those is an `ErratumWarning` too.
     """
 
     def __init__(self, path: str | PathLike[str]) -> None:
@@ -71,7 +75,8 @@ class Data:
             answer = tables.table(db, name, choice, indicator)
             if choice.as_of:
                 answer = tables.with_publication(db, name, answer, choice.as_of)
-            return _frame(db, tables.with_names(db, answer) if names else answer)
+            errata = errata_of(db, f"{name} {indicator}", choice.as_of)
+            return _frame(db, tables.with_names(db, answer) if names else answer, errata)
 
     def indicator(
         self,
@@ -86,7 +91,7 @@ class Data:
         """An indicator's `date` and `value`. `cases` and `deaths` are the case file's, by day."""
         choice = Choice.of(region, age_group, as_of, since, until)
         with reading(self.path) as db:
-            return _frame(db, measure(db, name, choice).newest())
+            return _frame(db, measure(db, name, choice).newest(), errata_of(db, name, choice.as_of))
 
     def versions(
         self,
@@ -105,7 +110,8 @@ class Data:
         """
         choice = Choice.of(region, age_group, as_of, since, until)
         with reading(self.path) as db:
-            frame = _frame(db, measure(db, name, choice).versions(max_age))
+            errata = errata_of(db, name, choice.as_of, with_earlier=True)
+            frame = _frame(db, measure(db, name, choice).versions(max_age), errata)
         frame.attrs["holidays"] = "DE"
         return frame
 
@@ -128,12 +134,15 @@ class Data:
         """
         choice = Choice.of(region, age_group, as_of, since, until)
         with reading(self.path) as db:
-            return _frame(db, measure(db, name, choice, by).triangle(max_delay))
+            errata = errata_of(db, name, choice.as_of, with_earlier=True)
+            return _frame(db, measure(db, name, choice, by).triangle(max_delay), errata)
 
     def sql(self, query: str, parameters: list[Any] | dict[str, Any] | None = None) -> "DataFrame":
         """Runs DuckDB SQL, with `parameters` for its `?` or `$name`."""
         with reading(self.path) as db:
-            return _frame(db, Answer(query, None), parameters)
+            return _frame(
+                db, Answer(query, None), errata_of_query(db, query, parameters), parameters
+            )
 
     def export(
         self,
@@ -166,11 +175,18 @@ class Data:
                 asked = tables.full_name(db, name, ("bronze.infections", *shapes.SHAPES))
                 answer = tables.table(db, asked, choice, indicator)
             answer = tables.with_names(db, answer) if names else answer
-            return write_answer(db, answer, file, asked.rpartition(".")[2], german_excel)
+            errata = errata_of(
+                db, f"{asked} {indicator}", choice.as_of, asked in shapes.OF_VERSIONS
+            )
+            done = write_answer(db, answer, file, asked.rpartition(".")[2], german_excel)
+        return done._replace(errata=_warned(errata, stacklevel=3))
 
 
 def _frame(
-    db: DuckDBPyConnection, answer: Answer, parameters: list[Any] | dict[str, Any] | None = None
+    db: DuckDBPyConnection,
+    answer: Answer,
+    errata: list[Erratum],
+    parameters: list[Any] | dict[str, Any] | None = None,
 ) -> "DataFrame":
     simulated = bool(is_simulated(db))
     result = db.execute(answer.query, parameters)
@@ -182,4 +198,11 @@ def _frame(
     for name in frame.columns[sums]:
         frame[name] = frame[name].astype("Int64" if frame[name].hasnans else "int64")
     frame.attrs = {"publication_date": answer.publication_date, "simulated": simulated}
+    frame.attrs["errata"] = _warned(errata, stacklevel=4)
     return frame
+
+
+def _warned(errata: list[Erratum], stacklevel: int) -> list[str]:
+    for erratum in errata:
+        warnings.warn(str(erratum), ErratumWarning, stacklevel)
+    return list(map(str, errata))

@@ -1,5 +1,6 @@
 """Writes an answer to a file of the user's, and labels it if the data is simulated."""
 
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ class Exported(NamedTuple):
     rows: int
     publication_date: date | None
     simulated: bool
+    errata: Sequence[str] = ()
 
 
 def write_answer(

@@ -189,3 +189,4 @@ SHAPES: dict[str, Callable[[_Asked], str]] = {
     "respinow-submission": _respinow_submission,
     "hubverse": _hubverse,
 }
+OF_VERSIONS = SHAPES.keys() - _OF_ESTIMATES

@@ -10,8 +10,11 @@ from rki_assets.errors import PlainError
 from rki_assets.report.places import GERMANY
 from rki_assets.storage.sql import first_row, identifier, literal
 
-_REFERENCE = ("gold.regions", "gold.population")
-_OF_SERIES = ("gold.season", "gold.series_publications", "gold.indicator", "silver.indicator")
+_REFERENCE = ("gold.regions", "gold.population", "gold.errata")
+_OF_SERIES = (
+    *("gold.season", "gold.series_", "gold.signals", "gold.missing_reports"),
+    *("gold.indicator", "silver.indicator"),
+)
 # The first of each that a table has is the one to filter by.
 _REGION_COLUMNS = ("region_id", "county_id", "IdLandkreis")
 _AGE_COLUMNS = ("age_group", "Altersgruppe")

@@ -1,5 +1,6 @@
 """`rki-assets export`."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +31,16 @@ def export(
     respinow-submission or hubverse.
     """
     from rki_assets.api.data import Data
+    from rki_assets.api.errata import ErratumWarning
     from rki_assets.api.reading import SIMULATED
 
     data = Data(Settings.from_environment().folder.root)
-    done = data.export(table, file, region=region or None, age_group=age or None, **options)
+    with warnings.catch_warnings(action="ignore", category=ErratumWarning):
+        done = data.export(table, file, region=region or None, age_group=age or None, **options)
     click.echo(f"Wrote {done.rows:,} rows to {file}.")
     if done.publication_date:
         click.echo(f"They are as of the publication of {done.publication_date}.")
+    for erratum in done.errata:
+        click.echo(erratum, err=True)
     if done.simulated:
         click.echo(SIMULATED, err=True)

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.api.errata import errata_of_query
 from rki_assets.api.reading import SIMULATED, reading
 from rki_assets.errors import PlainError
 from rki_assets.storage.realness import is_simulated
@@ -38,6 +39,8 @@ def query(path: Path, sql: str, style: str, warehouse: bool) -> None:
 def _print(db: DuckDBPyConnection, sql: str, style: str, out: IO[str]) -> None:
     if is_simulated(db):
         print(SIMULATED, file=sys.stderr)
+    for erratum in errata_of_query(db, sql):
+        print(erratum, file=sys.stderr)
     result = db.execute(sql)
     names = [column[0] for column in result.description or ()]
     if style == "table":

@@ -68,6 +68,8 @@ def renewal_of(
         count = written = len(frame)
     if changes:
         noted = {at: changes.wanted.get(at) for at in changes.stale}
+        for at, digest in result.outputs.items() if isinstance(result, Update) else ():
+            noted[at] = changes.wanted[at]._replace(output_digest=digest)
         renewal = replace(renewal, builds=noted | {WHOLE: derived.whole(count)})
     return renewal, findings, checks.preview(frame, count) | {"rows_written": written}
 

@@ -8,7 +8,9 @@ from rki_assets.runs.planner import LAYERS
 _CASE_FILE = dg.AssetSelection.assets(*([layer, "infections"] for layer in LAYERS))
 _SERIES = dg.AssetSelection.tag(SERIES_TAG, "true")
 # Not `all()`, which would take in the assets of a user who builds on these definitions.
-_DERIVED = dg.AssetSelection.assets(["published", "folder"]).upstream() - _CASE_FILE - _SERIES
+_DERIVED = (
+    dg.AssetSelection.assets(["published", "announcements"]).upstream() - _CASE_FILE - _SERIES
+)
 # A cluster's run queue starts one such run at a time. Backfills would drop it from `run_tags`.
 _PUBLISHES = {"rki/publishes": "true"}
 

@@ -12,7 +12,9 @@ from rki_assets.models import offices
 from rki_assets.models.model import MIN_ERRORS, Nowcaster
 from rki_assets.models.versions import (
     DAYS,
+    MISSING,
     QUANTILES,
+    REPORTS_MISSING,
     WEEK,
     Floats,
     Strata,
@@ -84,9 +86,13 @@ def continued(
             quantiles[rows] = estimated[strata.of_row[rows], columns]
         learned = _saved(nowcaster, strata)
 
-    nowcasts = frame.rename(columns={"value": "reported"}).assign(
+    nowcasts = frame.rename(columns={"value": "reported"})
+    is_missing = nowcasts.pop(MISSING).to_numpy(bool) if MISSING in frame else False
+    quantiles[is_missing] = np.nan
+    reasons = np.isnan(quantiles[:, 0]).astype(int) + is_missing
+    nowcasts = nowcasts.assign(
         **dict(zip(QUANTILES, quantiles.T, strict=True)),
-        reason=np.array([None, TOO_LITTLE_HISTORY])[np.isnan(quantiles[:, 0]).astype(int)],
+        reason=np.array([None, TOO_LITTLE_HISTORY, REPORTS_MISSING])[reasons],
     )
     order = [*strata_of(frame), *DAYS]
     return nowcasts[ages < final_after].sort_values(order, ignore_index=True), learned

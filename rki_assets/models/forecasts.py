@@ -1,6 +1,6 @@
 """Forecasts for a table of versions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import date
 
@@ -12,6 +12,7 @@ from rki_assets.errors import PlainError
 from rki_assets.models.estimates import nowcast
 from rki_assets.models.forecasting.ensemble import Ensemble
 from rki_assets.models.forecasting.known import Known, no_rows
+from rki_assets.models.missing import Gap
 from rki_assets.models.versions import (
     DAYS,
     WEEK,
@@ -49,7 +50,7 @@ def forecast(versions: pd.DataFrame, final_after: int, holidays: str | None = No
     nowcasts = nowcast(versions, final_after, holidays)
     days = np.unique(day_numbers(frame["publication_date"]))
     with on_one_thread():
-        return forecasts_from(frame, nowcasts, days, date.min, country_of(versions, holidays))
+        return forecasts_from(frame, nowcasts, days, date.min, country_of(versions, holidays), {})
 
 
 def on_one_thread() -> AbstractContextManager[object]:
@@ -59,7 +60,12 @@ def on_one_thread() -> AbstractContextManager[object]:
 
 
 def forecasts_from(
-    changes: pd.DataFrame, nowcasts: pd.DataFrame, days: Integers, since: date, country: str | None
+    changes: pd.DataFrame,
+    nowcasts: pd.DataFrame,
+    days: Integers,
+    since: date,
+    country: str | None,
+    gaps: Mapping[int, Sequence[Gap]],
 ) -> pd.DataFrame:
     """For the publication `days` from `since` on. A value stands until `changes` has another."""
     names = strata_of(changes)
@@ -68,7 +74,8 @@ def forecasts_from(
     labels = changes[[*WHOLE]].drop_duplicates().sort_values([*WHOLE], ignore_index=True)
     first_due = (since - date(1970, 1, 1)).days
     parts, ensemble, period = [no_rows()], None, None
-    for known in _known_on(days, first_due // _REFIT_DAYS * _REFIT_DAYS, changes, nowcasts, labels):
+    start = first_due // _REFIT_DAYS * _REFIT_DAYS
+    for known in _known_on(days, start, changes, nowcasts, labels, gaps):
         if known.day // _REFIT_DAYS != period:
             ensemble, period = None, known.day // _REFIT_DAYS
         if ensemble is None and known.is_usable.any():
@@ -82,7 +89,12 @@ def forecasts_from(
 
 
 def _known_on(
-    days: Integers, start: int, changes: pd.DataFrame, nowcasts: pd.DataFrame, labels: pd.DataFrame
+    days: Integers,
+    start: int,
+    changes: pd.DataFrame,
+    nowcasts: pd.DataFrame,
+    labels: pd.DataFrame,
+    gaps: Mapping[int, Sequence[Gap]],
 ) -> Iterator[Known]:
     if changes.empty:
         return
@@ -112,4 +124,10 @@ def _known_on(
             if day in estimated:
                 strata, columns, values = estimated[day]
                 layers[1:, strata, columns] = values
-            yield Known(day, first_date, is_whole, past)
+            is_missing = np.zeros(past.shape[1:], bool)
+            dates = first_date + WEEK * np.arange(past.shape[2])
+            for gap in gaps.get(day, ()):
+                last = dates[-1] if gap.is_ongoing else gap.last_date
+                is_meant = (labels["region_id"] == gap.region_id).to_numpy()
+                is_missing[is_meant] |= (dates >= gap.first_date) & (dates <= last)
+            yield Known(day, first_date, is_whole, past, is_missing)

@@ -11,6 +11,7 @@ from rki_assets.errors import PlainError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 DAYS = ["publication_date", "date"]
 # The columns that make strata, each with the value that stands for the whole.
@@ -24,6 +25,9 @@ QUANTILES = {
     "q90": 0.9,
     "q975": 0.975,
 }
+MISSING = "is_missing"
+"""An optional column. It marks values that lack reports, and are neither estimated nor learned."""
+REPORTS_MISSING = "Reports are missing."
 LONGEST_WAIT = 730
 WEEK = 7
 _OFTEN, _A_FEW, _HARDLY_EVER = 0.15, 5, 0.01
@@ -85,7 +89,9 @@ def checked_versions(versions: pd.DataFrame, final_after: int) -> pd.DataFrame:
         raise PlainError(f"final_after must be 1 to {LONGEST_WAIT} days, not {final_after!r}.")
     frame = checked(versions, "versions", ["value"])
     key = [*strata_of(frame), *DAYS]
-    frame = frame.loc[frame["value"].notna(), [*key, "value"]]
+    frame = frame.loc[
+        frame["value"].notna(), [*key, "value", *frame.columns.intersection([MISSING])]
+    ]
     if (repeated := frame.duplicated(key)).any():
         first = frame[repeated].iloc[0]
         raise PlainError(
@@ -151,6 +157,9 @@ def by_publication(
         values[strata.of_row[rows], columns] = numbers[rows]
         if np.isnan(values[0]).all():
             values[0] = np.nansum(values, axis=0)
+        if MISSING in frame:
+            is_missing = frame[MISSING].to_numpy()[rows]
+            values[strata.of_row[rows][is_missing], columns[is_missing]] = np.nan
         yield Version(int(day), its_dates, values), rows, columns
 
 

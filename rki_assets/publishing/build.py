@@ -10,7 +10,15 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.infections import ledger, silver
 from rki_assets.infections.bronze.file_stats import FileStats
-from rki_assets.publishing import changelog, database, datapackage, editions, files, users_files
+from rki_assets.publishing import (
+    changelog,
+    database,
+    datapackage,
+    editions,
+    feed,
+    files,
+    users_files,
+)
 from rki_assets.report.page import render
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage.edition import Edition, read_edition, standing_edition
@@ -49,6 +57,7 @@ def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
     newest = all_stats[-1] if all_stats else None
     (staged / _CHANGELOG).write_text(_changelog(folder, db, before, edition), encoding="utf-8")
     _write_data(folder, db, staged, scratch, newest)
+    feed.write(db, staged)
     models = {table.name: table.model for table in catalog.TABLES}
     licences = {stats.licence for stats in all_stats}
     datapackage.write(staged, edition, newest, licences, series.credits(db), models)

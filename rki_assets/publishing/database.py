@@ -14,6 +14,7 @@ from rki_assets.infections.gold import revisions
 from rki_assets.infections.silver import history
 from rki_assets.publishing.editions import shared_tables
 from rki_assets.series.gold import nowcasts
+from rki_assets.series.gold.reading import first_stale_days, stale_rows
 from rki_assets.storage import builds
 from rki_assets.storage.builds import WHOLE, Slice
 from rki_assets.storage.database import FORMAT_VERSION, create, format_of, open_for_writing
@@ -75,7 +76,7 @@ def _scopes(db: DuckDBPyConnection) -> dict[str, str]:
     return {
         silver.HISTORY.name: f"({cell}) IN (FROM touched)",
         revisions.TABLE.name: by_day,
-        nowcasts.NAME: nowcasts.stale_rows(differing(nowcasts.NAME)),
+        nowcasts.NAME: stale_rows(first_stale_days(differing(nowcasts.NAME))),
         **dict.fromkeys(history.TABLES, by_day),
     }
 

@@ -8,9 +8,6 @@ from rki_assets.days import FIRST_REPORTING_DAY
 from rki_assets.report.curves import DAILY_DAYS, curves, weeks_by_age
 from rki_assets.report.queries import Row, grouped, row, rows
 
-# A change within this share counts as steady, as in gold.season.
-STEADY_WITHIN = 0.05
-
 
 def cases(db: DuckDBPyConnection, day: date) -> Row:
     return {
@@ -37,29 +34,17 @@ def _regions(db: DuckDBPyConnection, day: date) -> dict[str, Row]:
         WITH latest_r AS (
             SELECT region_id, r_7d_by_reporting_date AS r
             FROM gold.reproduction WHERE reporting_date = DATE '{day}' - 2
-        ), compared AS (
-            SELECT region_id, rank, incidence_7d_week_before AS week_before, change
-            FROM gold.county_ranking
-            UNION ALL
-            SELECT region_id, NULL, before.incidence_7d, round(now.cases_7d / now.population
-                / nullif(before.cases_7d / before.population, 0) - 1, 4)
-            FROM gold.incidence_as_published AS now
-            JOIN gold.incidence_as_published AS before USING (region_id)
-            WHERE now.publication_date = '{day}' AND before.publication_date = DATE '{day}' - 7
-                AND strlen(region_id) = 2
         )
-        SELECT region_id, cases_7d, incidence_7d, cases_total, deaths_total, population,
-            rank, week_before, change,
-            CASE WHEN change > {STEADY_WITHIN} OR week_before = 0 AND incidence_7d > 0 THEN 'rising'
-                WHEN change < -{STEADY_WITHIN} THEN 'falling'
-                WHEN week_before IS NOT NULL THEN 'steady' END AS trend,
-            r, reason, q025 * 1e5 / population AS low, q50 * 1e5 / population AS estimate,
+        SELECT region_id, a.cases_7d, a.incidence_7d, cases_total, deaths_total, population, rank,
+            t.incidence_7d_week_before AS week_before, t.change, t.trend, t.reason AS no_trend,
+            r, n.reason, q025 * 1e5 / population AS low, q50 * 1e5 / population AS estimate,
             q975 * 1e5 / population AS high, is_silent, days_without_cases, expected_cases,
             onset_to_report_median, report_to_publication_mean
-        FROM gold.incidence_as_published
-        LEFT JOIN gold.nowcast USING (publication_date, region_id)
+        FROM gold.incidence_as_published AS a
+        LEFT JOIN gold.nowcast AS n USING (publication_date, region_id)
         LEFT JOIN latest_r USING (region_id)
-        LEFT JOIN compared USING (region_id)
+        LEFT JOIN gold.county_ranking USING (region_id)
+        JOIN meta.case_trends(DATE '{day}') AS t USING (region_id)
         LEFT JOIN gold.reporting_delay ON county_id = region_id
         WHERE publication_date = '{day}' ORDER BY region_id
         """,

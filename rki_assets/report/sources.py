@@ -6,8 +6,8 @@ from rki_assets.days import ENDED_AFTER_DAYS
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.topics import CASE_FILE, SOURCES
 from rki_assets.series import Series
+from rki_assets.series.lateness import LATE_AFTER_DAYS, last_news
 from rki_assets.series.rki import RKI_SERIES
-from rki_assets.series.status import LATE_AFTER_DAYS, last_news
 
 # Years of bad days must not swell the page; the tables of publications have them all.
 _MOST_NOTES = 200

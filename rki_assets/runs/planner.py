@@ -11,6 +11,7 @@ from rki_assets.infections.bronze import judging
 from rki_assets.infections.ledger import Ledger
 from rki_assets.infections.raw import fetch_log
 from rki_assets.publishing import editions
+from rki_assets.publishing.outbox import Outbox
 from rki_assets.series import Series
 from rki_assets.series.bronze import parquet
 from rki_assets.series.raw.shelf import Shelf
@@ -94,6 +95,8 @@ def _due_runs(
         if not is_parsed or sweep.stale_days(db, one, parquet.manifest(folder, one.name)):
             yield series_run([one.name], LAYERS[1:])
     if has_content(folder, db) and (
-        not editions.is_current(folder, db) or stale_tables(folder, db)
+        not editions.is_current(folder, db)
+        or stale_tables(folder, db)
+        or Outbox(folder, db).is_due()
     ):
         yield REFRESH

@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, astuple, dataclass, field, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -21,13 +21,44 @@ _RESERVED |= {"indicators", "indicator_history", "all_series"}
 _OUR_CODE = ("series/*.py", "series/bronze", "series/silver", "tabular")
 
 
+Role = Literal["smoothed", "lower", "upper", "expected", "sample", "thin"]
+
+
 @dataclass(frozen=True)
 class Indicator:
-    """One measure of a series."""
+    """One measure of a series. Its fields are columns of gold.indicators, which explains them."""
 
     name: str
     title: str
     unit: str
+    _: KW_ONLY
+    gets_nowcast: bool = True
+    gets_forecast: bool = True
+    has_seasons: bool = True
+    is_stock: bool = False
+    may_be_negative: bool = False
+    cases: str | None = None
+    sister: str | None = None
+    detail_of: str | None = None
+    role: Role | None = None
+
+    def __post_init__(self) -> None:
+        # The models work with ratios, and late reports complete a flow and not a stock.
+        ruled_out = ["gets_nowcast"] * self.is_stock
+        if self.may_be_negative or self.detail_of:
+            ruled_out = ["gets_nowcast", "gets_forecast", "has_seasons"]
+        for name in ruled_out:
+            object.__setattr__(self, name, False)
+
+    def detail(self, role: Role, suffix: str, title: str, unit: str | None = None) -> "Indicator":
+        """A further indicator that says something about this one, such as its smoothed curve."""
+        name, title = f"{self.name}_{suffix}", f"{self.title}: {title}"
+        return Indicator(name, title, unit or self.unit, detail_of=self.name, role=role)
+
+    @property
+    def options(self) -> tuple[object, ...]:
+        """All that gold depends on."""
+        return astuple(replace(self, title="", unit=""))
 
 
 # For each indicator a frame of region_id, age_group, date and value. A null value gets no row.

@@ -1,11 +1,12 @@
 """The Pandera models of the tables that all series share."""
 
-from typing import ClassVar
+from typing import ClassVar, get_args
 
 import pandas as pd
 from pandera.pandas import DataFrameModel, Field, dataframe_check
 
-from rki_assets.storage.tables import BigCount, Category, Day, Real, Text, Truth, optional
+from rki_assets.series.declaration import Role
+from rki_assets.storage.tables import BigCount, Category, Count, Day, Real, Text, Truth, optional
 
 _SHA256 = r"^[0-9a-f]{64}$"
 
@@ -53,6 +54,20 @@ class Indicators(DataFrameModel):
     credit: Text = Field(description="Who publishes its source, and under which title.")
     url: Text = optional("Where its source is published; empty if simulated.")
     simulated: Truth = Field(description="Whether its values are simulated and not RKI's.")
+    ended_after_days: Count = Field(description="How long a silence of its source means the end.")
+    gets_nowcast: Truth = Field(description="Whether its late reports are estimated.")
+    gets_forecast: Truth = Field(description="Whether it is forecast, if it is weekly.")
+    has_seasons: Truth = Field(description="Whether it peaks in winter, and so gets levels.")
+    is_stock: Truth = Field(description="Whether it counts what is there, and not what came new.")
+    may_be_negative: Truth = Field(description="Whether it has a sign, and so no ratios or trend.")
+    cases: Text = optional("For an incidence, the indicator that has its cases.")
+    sister: Text = optional("An indicator that rises and falls with it, from another source.")
+    detail_of: Text = optional("The indicator that it says something about.")
+    role: Text = optional(
+        "What it says: the smoothed curve or a bound of that, the expected value, the size of the "
+        "sample, or with a 1 that the sample is thin.",
+        isin=list(get_args(Role)),
+    )
 
 
 class SeriesPublications(DataFrameModel):

@@ -3,23 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from statistics import median_high
 from typing import Any, Literal
 
 from tabulate import tabulate
 
 from rki_assets import days
 from rki_assets.series.declaration import Series
+from rki_assets.series.lateness import LATE_AFTER_DAYS, last_news
 from rki_assets.series.own import known_series
 from rki_assets.series.raw.shelf import Look, Shelf
 from rki_assets.series.silver.shared_tables import TriedVersion
 from rki_assets.settings import Settings
 
 State = Literal["current", "late", "ended", "failing", "empty", "simulated"]
-# A period, and the days by which RKI's weekday commonly slips.
-LATE_AFTER_DAYS = {"week": 9, "day": 2}
-# From a period's end to its publication, for a series that has not shown its own.
-_USUAL_LAG_DAYS = {"week": 10, "day": 1}
 
 
 @dataclass(frozen=True)
@@ -67,20 +63,6 @@ def status_of(
         problem,
         f"{changed[-1].publication_date}: {changed[-1].reason}" if changed else None,
     )
-
-
-def last_news(period: str, loaded: Sequence[tuple[date, date]]) -> date:
-    """The day for which the newest values count, given each version's day and newest date.
-
-    A repeated or stale file under a new date does not move it.
-    """
-    first_seen: dict[date, date] = {}
-    for day, newest in loaded:
-        is_running = period == "week" and newest > day
-        first_seen.setdefault(newest - 7 * is_running * days.DAY, day)
-    lags = [(day - newest).days for newest, day in sorted(first_seen.items())]
-    usual = median_high(lags[:-1] or [_USUAL_LAG_DAYS[period]])
-    return max(first_seen) + min(lags[-1], usual) * days.DAY
 
 
 def _state(series: Series, loaded: list[TriedVersion], look: Look | None, today: date) -> State:

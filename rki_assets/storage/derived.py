@@ -56,6 +56,8 @@ class Update:
     """An SQL condition for the rows that they replace. It can read the new ones as `{new}`."""
     states: dict[str, bytes | None] = field(default_factory=dict)
     """What models have learned on the way, so that the next update can go on from there."""
+    outputs: Mapping[Slice, str] = field(default_factory=dict)
+    """Digests of the rows, for slices whose readers should be renewed only if those change."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,13 @@ class Derived:
     """Gives all rows of the table, or an update for its stale slices."""
     wrong_totals: Callable[[DuckDBPyConnection, str], Iterable[str]] | None = None
     """Audits a subquery of all rows that the table is about to hold."""
-    code: tuple[str, ...] = ("infections/gold", "models/case_*", "models/offices.py", "reference")
+    code: tuple[str, ...] = (
+        "infections/gold",
+        "models/case_*",
+        "models/offices.py",
+        "models/trends.py",
+        "reference",
+    )
 
     @property
     def code_version(self) -> str:

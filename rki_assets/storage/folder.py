@@ -37,6 +37,10 @@ class DataFolder:
     def report(self) -> Path:
         return self.published / "report.html"
 
+    @property
+    def posted_signals(self) -> Path:
+        return self.root / "posted-signals.json"
+
     def raw_day(self, day: date) -> Path:
         return self.raw / str(day)
 

@@ -23,6 +23,18 @@ _NEW_IN_FORMAT_2 = """
     gold.indicator_nowcast_scores gold.indicator_nowcasts gold.indicators gold.season
     gold.series_publications meta.counties meta.official_totals meta.rejections
     meta.shared_tables"""
+# The tables that have gained columns since format 2, with values for those that need one.
+_WIDENED = {
+    "gold.series_publications": "false AS is_new_normal",
+    "gold.indicators": """series NOT IN ('wastewater', 'covid') AS gets_nowcast,
+        gets_nowcast AS gets_forecast, indicator NOT LIKE '%cov%' AS has_seasons,
+        false AS is_stock, false AS may_be_negative,
+        CASE series WHEN 'covid' THEN 28 WHEN 'hospitalisations' THEN 14 ELSE 42 END
+            AS ended_after_days""",
+    "gold.season": "value AS peak",
+    "gold.county_ranking": "",
+    "gold.county_ranking_berlin_as_one": "",
+}
 _log = logging.getLogger(__name__)
 
 
@@ -41,12 +53,10 @@ def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
             FROM gold.series_publications WHERE series != 'covid'"""
         ownership.note(db, [*_NEW_IN_FORMAT_2.split(), *db.sql(views).df().iloc[:, 0]])
         db.execute("""ALTER TABLE meta.counties DROP COLUMN new_cases;
-            DROP TABLE IF EXISTS meta.nowcast_progress; DROP MACRO TABLE IF EXISTS meta.outcomes;
-            CREATE TEMP TABLE old_versions AS FROM gold.series_publications;
-            DROP TABLE gold.series_publications""")
-        catalog.complete(db)
-        db.execute("""INSERT INTO gold.series_publications BY NAME
-            SELECT *, false AS is_new_normal FROM old_versions; DROP TABLE temp.old_versions""")
+            DROP TABLE IF EXISTS meta.nowcast_progress""")
+        for macro in ("outcomes", "whole_periods", "newest_periods", "week_on_week"):
+            db.execute(f"DROP MACRO TABLE IF EXISTS meta.{macro}")
+        _widen(db)
     loaded = [load.stats for load in ledger.read(db).loads.values()]
     builds.note(db, HISTORY.name, merging.builds_of(*loaded))
     # Builds without a code version are stale, so the next run renews them.
@@ -57,3 +67,12 @@ def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
         SELECT 'silver.indicator_history', series, publication_date, '', '', coalesce(sha256, '')
         FROM gold.series_publications;
         DROP TABLE temp.old_builds; UPDATE meta.format SET version = {FORMAT_VERSION}""")
+
+
+def _widen(db: DuckDBPyConnection) -> None:
+    for number, table in enumerate(_WIDENED):
+        db.execute(f"CREATE TEMP TABLE old_{number} AS FROM {table}; DROP TABLE {table}")
+    catalog.complete(db)
+    for number, (table, added) in enumerate(_WIDENED.items()):
+        db.execute(f"""INSERT INTO {table} BY NAME SELECT *, {added} FROM old_{number};
+            DROP TABLE temp.old_{number}""")

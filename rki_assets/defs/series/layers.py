@@ -18,13 +18,14 @@ from rki_assets.errors import PlainError
 from rki_assets.series.bronze import parquet
 from rki_assets.series.bronze.parquet import Manifest
 from rki_assets.series.declaration import Series
+from rki_assets.series.lateness import LATE_AFTER_DAYS
 from rki_assets.series.raw import fetching
 from rki_assets.series.raw.shelf import Shelf
 from rki_assets.series.schemas import Values
 from rki_assets.series.silver import merging, shared_tables, sweep
 from rki_assets.series.silver.decisions import Request
 from rki_assets.series.silver.shared_tables import TriedVersion
-from rki_assets.series.status import LATE_AFTER_DAYS, status_of
+from rki_assets.series.status import status_of
 from rki_assets.storage import tables
 from rki_assets.storage.derived import Renewal
 from rki_assets.warehouse.holdings import holds_simulated

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from rki_assets.models.forecasting.curves import MOST_STEPS, Curves, one_case, without_gaps
 from rki_assets.models.forecasting.ensemble import Ensemble
-from rki_assets.models.versions import QUANTILES, WEEK, Floats
+from rki_assets.models.versions import QUANTILES, REPORTS_MISSING, WEEK, Floats
 
 Columns = dict[str, np.ndarray]
 _HORIZONS = np.arange(1, 5)
@@ -13,15 +13,18 @@ _LEAST_WEEKS = 16
 _MOST_WEEKS = 15 * 52
 # A stratum that ended this many weeks before the others gets no rows.
 _GONE_AFTER_WEEKS = 26
+# After missing reports, a curve needs this many weeks to show its growth.
+_WEEKS_AFTER_A_GAP = 3
 # In cases: what rounding adds to the error of small values.
 _ROUNDING = 0.7
-_FINE, _TOO_SHORT, _TOO_OLD, _NEGATIVE = range(4)
+_FINE, _TOO_SHORT, _TOO_OLD, _NEGATIVE, _MISSING = range(5)
 _REASONS = np.array(
     [
         None,
         f"Too little history: fewer than {_LEAST_WEEKS} weeks in a row have a value.",
         f"The newest value is more than {MOST_STEPS} weeks before this date.",
         "The values are negative in some weeks.",
+        REPORTS_MISSING,
     ]
 )
 
@@ -38,7 +41,12 @@ class Known:
     """What was known on a day, of the strata and weeks that it had. Arrays run over both."""
 
     def __init__(
-        self, day: int, first_date: int, is_whole: NDArray[np.bool_], layers: Floats
+        self,
+        day: int,
+        first_date: int,
+        is_whole: NDArray[np.bool_],
+        layers: Floats,
+        is_missing: NDArray[np.bool_],
     ) -> None:
         """`layers` are the values as published, their nowcasts, and those nowcasts' deviations."""
         has_value = ~np.isnan(layers[0])
@@ -49,11 +57,20 @@ class Known:
         self._strata, self._is_whole = np.flatnonzero(is_there), is_whole[is_there]
         self._published, medians, self._errors = layers[:, is_there, start : weeks[-1] + 1]
         self._values = np.where(np.isnan(medians), self._published, medians)
+        is_missing = is_missing[is_there, start : weeks[-1] + 1]
+        self._values[is_missing] = np.nan
         has_value = ~np.isnan(self._published)
         self._last = has_value.shape[1] - 1 - has_value[:, ::-1].argmax(axis=1)
+        has_value &= ~is_missing
         is_short = (has_value[:, 1:] & has_value[:, :-1]).sum(axis=1) < _LEAST_WEEKS - 1
         self._reason = np.select(
-            [(self._published < 0).any(axis=1), is_short], [_NEGATIVE, _TOO_SHORT], _FINE
+            [
+                is_missing[:, -_WEEKS_AFTER_A_GAP:].any(axis=1),
+                (self._published < 0).any(axis=1),
+                is_short,
+            ],
+            [_MISSING, _NEGATIVE, _TOO_SHORT],
+            _FINE,
         )
         self.is_usable = self._reason == _FINE
 

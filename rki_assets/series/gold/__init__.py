@@ -1,6 +1,22 @@
 """The gold tables that derive from the series, each with its model and its SQL."""
 
-from rki_assets.series.gold import forecasts, nowcasts, scores, season
+from rki_assets.series.gold import (
+    errata,
+    forecasts,
+    missing_reports,
+    nowcasts,
+    revisions,
+    scores,
+    season,
+    signals,
+)
 
-DERIVED = [nowcasts.NOWCASTS, forecasts.FORECASTS, season.SEASON]
-TABLES = [*(derived.table for derived in DERIVED), *scores.TABLES]
+DERIVED = [
+    missing_reports.MISSING_REPORTS,
+    nowcasts.NOWCASTS,
+    forecasts.FORECASTS,
+    season.SEASON_HISTORY,
+    season.SEASON,
+    signals.SIGNALS,
+]
+TABLES = [*(derived.table for derived in DERIVED), *scores.TABLES, revisions.TABLE, errata.TABLE]

@@ -10,8 +10,9 @@ from pandera.pandas import Field
 
 from rki_assets.models.forecasts import forecasts_from, on_one_thread
 from rki_assets.models.versions import Integers
-from rki_assets.series.gold import nowcasts
-from rki_assets.series.gold.nowcasts import COUNTRY, NOT_ESTIMATED, IndicatorNowcasts
+from rki_assets.series.gold import missing_reports, nowcasts
+from rki_assets.series.gold.nowcasts import COUNTRY, IndicatorNowcasts
+from rki_assets.series.gold.reading import CODE, first_stale_days, stale_rows
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage.derived import Changes, Derived, Update
@@ -37,17 +38,22 @@ TABLE = Table(NAME, IndicatorForecasts)
 
 
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
-    first_days = nowcasts.first_stale_days(changes.stale)
-    listed = f"""SELECT indicator, series FROM gold.indicators
-        WHERE period = 'week' AND series NOT IN {NOT_ESTIMATED} ORDER BY 1"""
+    first_days = first_stale_days(changes.stale)
+    listed = """SELECT indicator, series FROM gold.indicators
+        WHERE period = 'week' AND gets_forecast ORDER BY 1"""
     due = [row for row in db.execute(listed).fetchall() if row[1] in first_days]
+    gaps = missing_reports.stored(db)
 
     def pieces() -> Iterator[pd.DataFrame]:
         # LightGBM and NumPy release the interpreter's lock, so indicators are worked on in pairs.
         with on_one_thread(), ThreadPoolExecutor(2) as pool:
             started = {
                 indicator: pool.submit(
-                    forecasts_from, *_inputs(db, indicator, series), first_days[series], COUNTRY
+                    forecasts_from,
+                    *_inputs(db, indicator, series),
+                    first_days[series],
+                    COUNTRY,
+                    {day: found for (name, day), found in gaps.items() if name == indicator},
                 )
                 for indicator, series in due
             }
@@ -55,7 +61,7 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
                 rows = started.pop(indicator).result()
                 yield rows.assign(indicator=indicator, **nowcasts.rounded(rows))
 
-    return Update(pieces(), nowcasts.stale_rows(changes.stale))
+    return Update(pieces(), stale_rows(first_days))
 
 
 def _inputs(
@@ -79,4 +85,4 @@ def _inputs(
     return values, nowcast, days
 
 
-FORECASTS = Derived(TABLE, [HISTORY, nowcasts.TABLE], _update, code=nowcasts.CODE)
+FORECASTS = Derived(TABLE, [HISTORY, nowcasts.TABLE], _update, code=CODE)

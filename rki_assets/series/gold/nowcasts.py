@@ -1,6 +1,6 @@
 """gold.indicator_nowcasts: where the newest values of the series will end up."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import date
 from itertools import pairwise
 
@@ -10,23 +10,18 @@ from pandera.pandas import DataFrameModel, Field, dataframe_check
 
 from rki_assets.models.estimates import OtherStrataError, continued
 from rki_assets.models.versions import QUANTILES, WEEK
+from rki_assets.series.gold import missing_reports
+from rki_assets.series.gold.reading import CODE, first_stale_days, stale_rows
 from rki_assets.series.silver.shared_tables import HISTORY
-from rki_assets.storage.builds import Slice
 from rki_assets.storage.derived import Changes, Derived, Update, model_state
 from rki_assets.storage.intervals import every_version
-from rki_assets.storage.sql import literal
 from rki_assets.storage.tables import Category, Day, Real, Table, optional
 
 NAME = "gold.indicator_nowcasts"
 FINAL_AFTER = {"week": 34, "day": 40}
 COUNTRY = "DE"
-# Wastewater is restated as whole curves, and not completed by late reports.
-WITHOUT_DELAYS = ("wastewater",)
-# gold.nowcast estimates the case file, from its daily counts.
-NOT_ESTIMATED = (*WITHOUT_DELAYS, "covid")
 # Bounds the memory of a first load.
 _VERSIONS_AT_ONCE = 100
-CODE = ("series/gold", "models", "reference")
 
 
 class Estimate(DataFrameModel):
@@ -64,29 +59,14 @@ class IndicatorNowcasts(Estimate):
 TABLE = Table(NAME, IndicatorNowcasts)
 
 
-def stale_rows(stale: Collection[Slice]) -> str:
-    """An estimate rests on all earlier versions, so a series' rows go from its first stale day."""
-    conditions = (
-        f"publication_date >= {literal(day)} AND indicator IN "
-        f"(SELECT indicator FROM gold.indicators WHERE series = {literal(series)})"
-        for series, day in first_stale_days(stale).items()
-    )
-    is_gone = "indicator NOT IN (SELECT indicator FROM gold.indicators)"
-    return f"({' OR '.join([*conditions, is_gone])})"
-
-
-def first_stale_days(stale: Collection[Slice]) -> dict[str, date]:
-    return {at.source: at.day for at in sorted(stale, reverse=True)}
-
-
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
     first_days = first_stale_days(changes.stale)
     # An indicator that comes back must not go on from versions that were withdrawn.
     gone = f"""SELECT name FROM meta.model_states
-        WHERE table_name = '{NAME}' AND name NOT IN (SELECT indicator FROM gold.indicators)"""
+        WHERE table_name = '{NAME}' AND name NOT IN (
+            SELECT indicator FROM gold.indicators WHERE gets_nowcast)"""
     states: dict[str, bytes | None] = {name: None for (name,) in db.execute(gone).fetchall()}
-    listed = f"""SELECT indicator, series, period FROM gold.indicators
-        WHERE series NOT IN {NOT_ESTIMATED} ORDER BY 1"""
+    listed = "SELECT indicator, series, period FROM gold.indicators WHERE gets_nowcast ORDER BY 1"
 
     def pieces() -> Iterator[pd.DataFrame]:
         for indicator, series, period in db.execute(listed).fetchall():
@@ -97,7 +77,7 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
                 due = [day for day in days if day >= first_days[series]]
                 yield from _estimates(db, indicator, FINAL_AFTER[period], due, states)
 
-    return Update(pieces(), stale_rows(changes.stale), states)
+    return Update(pieces(), stale_rows(first_days), states)
 
 
 def _estimates(
@@ -136,7 +116,11 @@ def _versions(
         SELECT publication_date FROM gold.series_publications JOIN gold.indicators USING (series)
         WHERE indicator = $indicator AND status = 'loaded'
             AND publication_date BETWEEN $first AND $last"""
-    query = every_version(intervals, publications, oldest)
+    query = f"""SELECT v.*, EXISTS (
+            FROM {missing_reports.NAME} AS m WHERE indicator = $indicator
+                AND (m.region_id, m.publication_date) = (v.region_id, v.publication_date)
+                AND (is_ongoing OR date BETWEEN first_date AND last_date)
+        ) AS is_missing FROM ({every_version(intervals, publications, oldest)}) AS v"""
     return db.execute(query, {"indicator": indicator, "first": first, "last": last}).df()
 
 
@@ -146,4 +130,4 @@ def rounded(rows: pd.DataFrame) -> dict[str, pd.Series]:
     return {name: rows[name].round(2).mask(is_small, rows[name].round(4)) for name in QUANTILES}
 
 
-NOWCASTS = Derived(TABLE, [HISTORY], _update, code=CODE)
+NOWCASTS = Derived(TABLE, [HISTORY, missing_reports.TABLE], _update, code=CODE)

@@ -1,123 +1,146 @@
-"""gold.season: each indicator's newest whole period, and which way it is going."""
+"""gold.season and its history: each indicator's newest whole period, its trend and its level."""
 
 from typing import ClassVar
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
-from pandera.pandas import DataFrameModel, Field
+from pandera.pandas import DataFrameModel
 
-from rki_assets.series.gold import nowcasts
-from rki_assets.series.gold.nowcasts import CODE, FINAL_AFTER, WITHOUT_DELAYS
+from rki_assets.models import trends
+from rki_assets.models.levels import LEAST_SEASONS, LEVELS
+from rki_assets.series.gold import missing_reports, newest_periods, nowcasts
+from rki_assets.series.gold.newest_periods import THRESHOLDS
+from rki_assets.series.gold.nowcasts import FINAL_AFTER
+from rki_assets.series.gold.reading import CODE, first_stale_days, stale_rows
 from rki_assets.series.silver.shared_tables import HISTORY
-from rki_assets.storage.derived import Changes, Derived
-from rki_assets.storage.tables import Day, Real, Table, Text
+from rki_assets.storage.builds import CASE_FILE
+from rki_assets.storage.derived import Changes, Derived, Update
+from rki_assets.storage.sql import literal
+from rki_assets.storage.tables import Day, Real, Table, Text, described, optional
 
-NAME = "gold.season"
-STEADY_WITHIN = 0.05
+NAME, HISTORY_NAME = "gold.season", "gold.season_history"
+MISSING = "reports missing"
+# A smoothed curve's bounds are for its height. Two weeks in a row err together, so the step
+# between them is far more certain: this share of the distance between the bounds.
+_ERROR_OF_A_STEP = 0.1
 
 
-class Season(DataFrameModel):
-    """One row is an indicator and region, for all ages, in the newest period that was over.
+class SeasonHistory(DataFrameModel):
+    """One row is an indicator and region, for all ages, in the newest period that was over on a
+    publication day. It uses versions up to that day only.
 
     The newest value is too low, so against the week before as it stands it would seem to fall.
-    `basis` says how the two are made alike: by `nowcast` of both; at the `same age`, taking the
-    week before from the version of a week earlier; or from the `same version`, where a series has
-    no late reports. Where none of these is possible there is no trend.
+    `basis` says how the two are made alike: by `nowcast` of both; on the publisher's `smoothed`
+    curve; at the `same age`, taking the week before from the version of a week earlier; or from the
+    `same version`, where a series has no late reports.
     """
 
-    indicator: Text = Field(description="The measure; see gold.indicators.")
-    region_id: Text = Field(description="As in silver.indicators.")
-    name: Text = Field(description="The region's name.")
-    publication_date: Day = Field(description="The version that the row is from.")
-    date: Day = Field(description="The newest date whose period was over.")
-    value: Real = Field(description="Its value as published.")
-    estimate: Real = Field(description="The median of its nowcast, if any.", nullable=True)
-    week_before: Real = Field(description="The figure that it is compared with.", nullable=True)
-    change: Real = Field(description="As a fraction; empty from zero.", nullable=True)
-    trend: Text = Field(
-        description=f"Steady is within {STEADY_WITHIN:.0%}.",
-        isin=["rising", "steady", "falling"],
-        nullable=True,
+    indicator: Text = described("The measure; see gold.indicators.")
+    region_id: Text = described("As in silver.indicators.")
+    name: Text = described("The region's name.")
+    publication_date: Day = described("The version that the row is from.")
+    date: Day = described("The newest date whose period was over.")
+    value: Real = described("Its value as published.")
+    estimate: Real = optional("The median of its nowcast, or its smoothed value.")
+    week_before: Real = optional("The figure that it is compared with.")
+    change: Real = optional("As a fraction; empty from a base near zero.")
+    trend: Text = optional("Empty unless the figures support one.", isin=trends.TRENDS)
+    basis: Text = optional(
+        "How like is compared with like.", isin=["nowcast", "smoothed", "same age", "same version"]
     )
-    basis: Text = Field(
-        description="How like is compared with like.",
-        isin=["nowcast", "same age", "same version"],
-        nullable=True,
+    level: Text = optional(
+        f"Of the estimate, or else the value. It needs {LEAST_SEASONS} earlier seasons.",
+        isin=LEVELS,
     )
+    reason: Text = optional(
+        "Why there is no trend.",
+        isin=[MISSING, trends.NO_COMPARISON, trends.TOO_LOW, trends.TOO_UNCERTAIN],
+    )
+    peak: Real = described("The highest value of the past year.")
+    low_above: Real = optional("The epidemic threshold, where the baseline ends.")
+    moderate_above: Real = optional("Where the level moderate begins.")
+    high_above: Real = optional("Where high begins.")
+    very_high_above: Real = optional("Where very high begins.")
+
+
+class Season(SeasonHistory):
+    """One row is as in `gold.season_history`, for the newest version of its series."""
 
     class Config:
         unique: ClassVar = ["indicator", "region_id"]
 
 
 _STORED_SQL = f"""
-CREATE OR REPLACE MACRO meta.whole_periods(day) AS TABLE
-    SELECT indicator, region_id, date, value, valid_from,
-        coalesce(valid_to, DATE '9999-12-31' + 1) AS valid_to
-    FROM silver.indicator_history
-    WHERE age_group = 'all' AND region_id <> 'unknown' AND NOT is_partial
-        AND valid_from <= day::DATE;
-
-CREATE OR REPLACE MACRO meta.newest_periods(day) AS TABLE
-    SELECT indicator, series, region_id, publication_date, a_week_earlier, max(date) AS date,
-        arg_max(value, date) AS value
-    FROM meta.whole_periods(day) JOIN gold.indicators USING (indicator) JOIN (
-        SELECT series, max(publication_date) AS publication_date,
-            list_contains(list(publication_date), max(publication_date) - 7) AS a_week_earlier
-        FROM gold.series_publications
-        WHERE status = 'loaded' AND publication_date <= day::DATE GROUP BY series
-    ) USING (series)
-    WHERE valid_to > day::DATE
-    GROUP BY indicator, series, region_id, publication_date, a_week_earlier;
-
-CREATE OR REPLACE MACRO meta.week_on_week(day) AS TABLE
-    SELECT newest.*, estimates.estimate, estimates.estimate_before, earlier.as_it_stands,
-        earlier.as_it_stood,
-        CASE WHEN estimates.estimate + estimates.estimate_before IS NOT NULL THEN 'nowcast'
-            WHEN earlier.as_it_stands IS NOT NULL AND (list_contains({[*WITHOUT_DELAYS]}, series)
-                OR newest.publication_date - newest.date >= {max(FINAL_AFTER.values())})
-                THEN 'same version'
-            WHEN earlier.as_it_stood IS NOT NULL AND a_week_earlier THEN 'same age'
-        END AS basis
-    FROM meta.newest_periods(day) AS newest
-    LEFT JOIN (
-        SELECT indicator, region_id, max(q50) FILTER (n.date = p.date) AS estimate,
-            max(q50) FILTER (n.date = p.date - 7) AS estimate_before
-        FROM gold.indicator_nowcasts AS n
-        JOIN meta.newest_periods(day) AS p USING (indicator, region_id, publication_date)
-        WHERE age_group = 'all' GROUP BY indicator, region_id
-    ) AS estimates USING (indicator, region_id)
-    LEFT JOIN (
-        SELECT indicator, region_id, max(h.value) FILTER (valid_to > day::DATE) AS as_it_stands,
-            max(h.value) FILTER (
-                valid_from <= publication_date - 7 AND valid_to > publication_date - 7
-            ) AS as_it_stood
-        FROM meta.whole_periods(day) AS h
-        JOIN meta.newest_periods(day) AS p USING (indicator, region_id)
-        WHERE h.date = p.date - 7 GROUP BY indicator, region_id
-    ) AS earlier USING (indicator, region_id);
-
 CREATE OR REPLACE MACRO {NAME}_as_of(day) AS TABLE
-    SELECT indicator, region_id, coalesce(name, upper(region_id[1]) || region_id[2:]) AS name,
-        publication_date, date, value, estimate, week_before,
-        round(compared / nullif(week_before, 0) - 1, 4) AS change,
-        CASE WHEN compared > week_before * (1 + {STEADY_WITHIN}) THEN 'rising'
-            WHEN compared < week_before * (1 - {STEADY_WITHIN}) THEN 'falling'
-            WHEN basis IS NOT NULL THEN 'steady'
-        END AS trend,
-        basis
-    FROM (
-        SELECT *, CASE basis WHEN 'nowcast' THEN estimate ELSE value END AS compared,
-            CASE basis WHEN 'nowcast' THEN estimate_before WHEN 'same age' THEN as_it_stood
-                WHEN 'same version' THEN as_it_stands
-            END AS week_before
-        FROM meta.week_on_week(day)
-    ) LEFT JOIN gold.regions USING (region_id);
+    FROM {HISTORY_NAME} SEMI JOIN (
+        SELECT indicator, max(publication_date) AS publication_date
+        FROM gold.indicators JOIN gold.series_publications USING (series)
+        WHERE status = 'loaded' AND publication_date <= day::DATE GROUP BY indicator
+    ) USING (indicator, publication_date);
 """
+HISTORY_TABLE = Table(HISTORY_NAME, SeasonHistory)
 TABLE = Table(NAME, Season, _STORED_SQL, files=("parquet", "csv"), order="indicator, region_id")
 
+_TREND = trends.trend_sql("compared", "week_before", "error", "one_case", "peak")
+_LEVEL = " ".join(
+    f"WHEN coalesce(estimate, value) > {threshold} THEN '{level}'"
+    for threshold, level in zip(THRESHOLDS[::-1], LEVELS[::-1], strict=False)
+)
+_GRADED = f"""
+    WITH estimates AS MATERIALIZED (
+        SELECT indicator::VARCHAR AS indicator, region_id, publication_date, date, q50,
+            (q90 - q10) / 2 AS error
+        FROM {nowcasts.NAME} WHERE age_group = 'all' AND publication_date >= {{since}}
+    ), based AS (
+        SELECT p.*, now.q50 AS nowcast, before.q50 AS nowcast_before, now.error AS nowcast_error,
+            CASE WHEN is_spoiled OR may_be_negative THEN NULL
+                WHEN nowcast + nowcast_before IS NOT NULL THEN 'nowcast'
+                WHEN smoothed + smoothed_before IS NOT NULL THEN 'smoothed'
+                -- Whoever smooths their curves does not trust two raw weeks.
+                WHEN count(smoothed) OVER (PARTITION BY series, p.publication_date) > 0 THEN NULL
+                WHEN as_it_stands IS NOT NULL AND (NOT gets_nowcast AND series <> '{CASE_FILE}'
+                    OR p.publication_date - p.date >= {max(FINAL_AFTER.values())})
+                    THEN 'same version'
+                WHEN as_it_stood IS NOT NULL THEN 'same age'
+            END AS basis
+        FROM periods AS p JOIN gold.indicators USING (indicator)
+        LEFT JOIN estimates AS now USING (indicator, region_id, publication_date, date)
+        LEFT JOIN estimates AS before
+            ON (before.indicator, before.region_id, before.publication_date, before.date)
+                = (p.indicator, p.region_id, p.publication_date, p.date - 7)
+    ), paired AS (
+        SELECT *, coalesce(nowcast, smoothed) AS estimate,
+            CASE WHEN basis IN ('nowcast', 'smoothed') THEN estimate ELSE value END AS compared,
+            CASE basis WHEN 'nowcast' THEN nowcast_before WHEN 'smoothed' THEN smoothed_before
+                WHEN 'same age' THEN as_it_stood WHEN 'same version' THEN as_it_stands
+            END AS week_before,
+            coalesce(nowcast_error, {_ERROR_OF_A_STEP} * (upper - lower)) AS error
+        FROM based
+    )
+    SELECT paired.*, coalesce(name, upper(region_id[1]) || region_id[2:]) AS name,
+        {_TREND["change"]} AS change, {_TREND["trend"]} AS trend,
+        CASE WHEN is_missing OR very_high_above IS NULL THEN NULL {_LEVEL}
+            ELSE '{LEVELS[0]}' END AS level,
+        CASE WHEN is_spoiled THEN '{MISSING}' WHEN basis IS NULL THEN '{trends.NO_COMPARISON}'
+            ELSE {_TREND["reason"]} END AS reason
+    FROM paired LEFT JOIN gold.regions USING (region_id)"""
 
-def _rows(db: DuckDBPyConnection, _: Changes) -> pa.Table:
+
+def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
+    first_days = first_stale_days(changes.stale)
+    if (periods := newest_periods.of(db, first_days)) is None:
+        return Update([], stale_rows(first_days))
+    db.register("periods", periods)
+    rows = db.sql(_GRADED.format(since=literal(min(first_days.values())))).to_arrow_table()
+    db.unregister("periods")
+    return Update([rows], stale_rows(first_days))
+
+
+def _newest(db: DuckDBPyConnection, _: Changes) -> pa.Table:
     return db.sql(f"FROM {NAME}_as_of('9999-12-31') ORDER BY {TABLE.order}").to_arrow_table()
 
 
-SEASON = Derived(TABLE, [HISTORY, nowcasts.TABLE], _rows, code=CODE)
+SEASON_HISTORY = Derived(
+    HISTORY_TABLE, [HISTORY, missing_reports.TABLE, nowcasts.TABLE], _update, code=CODE
+)
+SEASON = Derived(TABLE, [HISTORY_TABLE], _newest, code=CODE)

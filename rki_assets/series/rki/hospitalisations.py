@@ -19,7 +19,9 @@ from rki_assets.series import (
 
 _TITLE = "Hospitalised COVID-19 cases"
 CASES = Indicator("covid_hospitalisations_7d", _TITLE, "cases in seven days")
-INCIDENCE = Indicator("covid_hospitalisation_incidence_7d", _TITLE, "per 100,000 in seven days")
+INCIDENCE = Indicator(
+    "covid_hospitalisation_incidence_7d", _TITLE, "per 100,000 in seven days", cases=CASES.name
+)
 
 
 class Hospitalisations(DataFrameModel):

@@ -20,7 +20,13 @@ from rki_assets.series import (
 )
 
 CASES = Indicator("influenza_cases", "Confirmed influenza cases", "cases a week")
-INCIDENCE = Indicator("influenza_incidence", "Confirmed influenza cases", "per 100,000 a week")
+INCIDENCE = Indicator(
+    "influenza_incidence",
+    CASES.title,
+    "per 100,000 a week",
+    cases=CASES.name,
+    sister="sari_influenza_incidence",
+)
 
 
 class NotifiedCases(DataFrameModel):

@@ -6,7 +6,13 @@ from rki_assets.series import Indicator, Rows, Series, ages_add_up, states_add_u
 from rki_assets.series.rki.influenza import NotifiedCases, notified_keys
 
 CASES = Indicator("rsv_cases", "Confirmed RSV cases", "cases a week")
-INCIDENCE = Indicator("rsv_incidence", "Confirmed RSV cases", "per 100,000 a week")
+INCIDENCE = Indicator(
+    "rsv_incidence",
+    CASES.title,
+    "per 100,000 a week",
+    cases=CASES.name,
+    sister="sari_rsv_incidence",
+)
 
 
 def to_rows(file: pd.DataFrame) -> Rows:

@@ -25,6 +25,8 @@ _DIAGNOSES = {
     "influenza": ("influenza", "influenza"),
     "rsv": ("rsv", "RSV"),
 }
+# COVID-19 has none: its confirmed cases follow how much is tested.
+_SISTERS = {"influenza": "influenza_incidence", "rsv": "rsv_incidence"}
 
 
 class Sari(DataFrameModel):
@@ -57,7 +59,14 @@ def _indicator(diagnosis: str) -> Indicator:
     if slug(diagnosis) == "gesamt":
         return TOTAL
     name, title = _DIAGNOSES.get(slug(diagnosis), (slug(diagnosis), diagnosis))
-    return Indicator(f"sari_{name}_incidence", f"{_TITLE} and {title}", _UNIT)
+    sister = _SISTERS.get(name)
+    return Indicator(
+        f"sari_{name}_incidence",
+        f"{_TITLE} and {title}",
+        _UNIT,
+        has_seasons=bool(sister),
+        sister=sister,
+    )
 
 
 SARI = Series(

@@ -23,6 +23,11 @@ from rki_assets.series import (
     split_by,
 )
 
+_CURVES = {"smoothed": "vorhersage", "lower": "untere_schranke", "upper": "obere_schranke"}
+# Few plants are under this share of the median of so many weeks before.
+_FEW_PLANTS, _USUAL_WEEKS = 0.8, 8
+_WITH_SEASONS = ("influenza_a_plus_b", "rsv_a_plus_b")
+
 
 def _smoothed(what: str) -> Any:
     return Field(nullable=True, description=f"{what} RKI's smoothed curve.")
@@ -57,14 +62,39 @@ class Wastewater(DataFrameModel):
 def to_rows(file: pd.DataFrame) -> Rows:
     if "typ" not in file and ("normalisierung" in file or "viruslast_normalisiert" in file):
         raise BadFileError("The header lacks the column typ.")
-    rows = keys("00", "all", file.datum)
     viruses = file.typ if "typ" in file else pd.Series("SARS-CoV-2", file.index)
-    return {
-        _indicator(virus, normalised): part
-        for normalised, loads in _loads(file).items()
-        for virus, part in split_by(rows.assign(value=loads), viruses).items()
-        if part.value.count()
+    curves = {
+        role: file[column]
+        for role, name in _CURVES.items()
+        for column in (f"loess_{name}", name)
+        if column in file
     }
+    rows = keys("00", "all", file.datum).assign(**curves, plants=file.get("n"))
+    found = {}
+    for normalised, loads in _loads(file).items():
+        for virus, part in split_by(rows.assign(value=loads), viruses).items():
+            if part.value.count():
+                load = _indicator(virus, normalised)
+                found[load] = part
+                # Where a file has both loads, RKI smooths the plain one.
+                if not (normalised and "viruslast_normalisiert" in file):
+                    found |= _details(load, part[part.value.notna()].sort_values("date"))
+    return found
+
+
+def _details(load: Indicator, weeks: pd.DataFrame) -> Rows:
+    plants = weeks.plants.astype(float)
+    usual = plants.shift().rolling(_USUAL_WEEKS, min_periods=1).median()
+    is_few = (plants < _FEW_PLANTS * usual).astype(float).where(plants.notna())
+    details = {
+        load.detail("smoothed", "smoothed", "smoothed"): weeks.get("smoothed"),
+        load.detail("lower", "smoothed_lower", "smoothed, lower bound"): weeks.get("lower"),
+        load.detail("upper", "smoothed_upper", "smoothed, upper bound"): weeks.get("upper"),
+        load.detail("sample", "plants", "plants that measured", "treatment plants"): plants,
+        load.detail("thin", "few_plants", "few plants measured", "1 if so, else 0"): is_few,
+    }
+    rows = weeks[["region_id", "age_group", "date"]]
+    return {one: rows.assign(value=v) for one, v in details.items() if v is not None and v.count()}
 
 
 def _loads(file: pd.DataFrame) -> dict[bool, pd.Series]:
@@ -91,6 +121,10 @@ def _indicator(virus: str, normalised: bool) -> Indicator:
         f"wastewater_{slug(virus)}{'_normalised' * normalised}",
         f"{virus} in wastewater{', normalised by flow' * normalised}",
         "gene copies per litre",
+        # It is restated as whole curves, and not completed by late reports.
+        gets_nowcast=False,
+        gets_forecast=False,
+        has_seasons=slug(virus) in _WITH_SEASONS and not normalised,
     )
 
 
@@ -99,6 +133,7 @@ WASTEWATER = Series(
     title="Abwassersurveillance AMELAG",
     repository="Abwassersurveillance_AMELAG",
     file="amelag_aggregierte_kurve.tsv",
+    credit="Robert Koch-Institut and Umweltbundesamt",
     doi="10.5281/zenodo.10782701",
     model=Wastewater,
     to_rows=to_rows,

@@ -1,12 +1,13 @@
 """COVID-19 by week, from the case history, with a version for each loaded publication."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 from duckdb import DuckDBPyConnection
 
-from rki_assets.days import DAY, FIRST_REPORTING_DAY
+from rki_assets.days import DAY, ENDED_AFTER_DAYS, FIRST_REPORTING_DAY
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.declaration import RKI_ON_GITHUB, Indicator
 from rki_assets.series.grid import Integers, Reals, day_number
@@ -19,8 +20,16 @@ from rki_assets.series.spellings import ALL, UNKNOWN, state_ids
 from rki_assets.storage import builds
 from rki_assets.storage.builds import CASE_FILE, Build, Builds, Slice
 
-CASES = Indicator("covid_cases", "Confirmed COVID-19 cases", "cases a week")
-INCIDENCE = Indicator("covid_incidence", "Confirmed COVID-19 cases", "per 100,000 a week")
+# gold.nowcast estimates the case file, from its daily counts.
+CASES = Indicator(
+    "covid_cases",
+    "Confirmed COVID-19 cases",
+    "cases a week",
+    gets_nowcast=False,
+    gets_forecast=False,
+    has_seasons=False,
+)
+INCIDENCE = replace(CASES, name="covid_incidence", unit="per 100,000 a week", cases=CASES.name)
 CREDIT = Credit(
     "Robert Koch-Institut, SARS-CoV-2 Infektionen in Deutschland",
     "CC-BY-4.0",
@@ -60,7 +69,16 @@ def derive(
         )
     credit, built = SIMULATED_CREDIT if simulated else CREDIT, {at: wanted.get(at) for at in due}
     indicators = [CASES, INCIDENCE]
-    return SeriesMerge(CASE_FILE, "week", credit, indicators, history.intervals(), versions, built)
+    return SeriesMerge(
+        CASE_FILE,
+        "week",
+        ENDED_AFTER_DAYS,
+        credit,
+        indicators,
+        history.intervals(),
+        versions,
+        built,
+    )
 
 
 def _wanted(db: DuckDBPyConnection) -> Builds:

@@ -75,7 +75,7 @@ class Rewrite:
 
     def add(self, day: date, version: KeyedValues) -> None:
         old, number = self._open, day_number(day)
-        places, stays = self.current.places_in(version)
+        places, stays = version.find(old["key"])
         stays &= version.values[places] == old["value"]
         stays &= self._is_partial(old["key"], old["valid_from"]) == self._is_partial(
             old["key"], number

@@ -27,6 +27,7 @@ from rki_assets.storage.tables import Table
 class SeriesMerge:
     series: str
     period: str
+    ended_after_days: int
     credit: Credit
     indicators: Collection[Indicator]
     intervals: Intervals
@@ -37,7 +38,8 @@ class SeriesMerge:
     """All that was built from these is built again, even if their values are the same."""
 
     def frames(self) -> dict[Table, pd.DataFrame]:
-        shared = {"series": self.series, "period": self.period} | self.credit._asdict()
+        shared = {name: getattr(self, name) for name in ("series", "period", "ended_after_days")}
+        shared |= self.credit._asdict()
         described = [shared | asdict(one) | {"indicator": one.name} for one in self.indicators]
         return {
             HISTORY: self.intervals.rows,

@@ -1,12 +1,12 @@
 """The tables that all series share, and reading which versions were tried."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import date
 from typing import Literal, NamedTuple, Self
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.series.declaration import Series
+from rki_assets.series.declaration import Indicator, Series
 from rki_assets.series.schemas import IndicatorHistory, Indicators, SeriesPublications, Values
 from rki_assets.storage.edition import Edition, VersionCounts
 from rki_assets.storage.sql import has_table
@@ -143,9 +143,12 @@ def shrunk(db: DuckDBPyConnection, published: Edition | None) -> list[str]:
     return [name for name, counts in before.items() if tried.get(name, 0) < counts["tried"]]
 
 
-def indicator_names(db: DuckDBPyConnection, series: str) -> list[str]:
-    query = "SELECT indicator FROM gold.indicators WHERE series = ?"
-    return [name for (name,) in db.execute(query, [series]).fetchall()]
+def indicators(db: DuckDBPyConnection, series: str) -> dict[str, Indicator]:
+    names = [field.name for field in fields(Indicator)]
+    query = f"""SELECT indicator AS {", ".join(names)} FROM gold.indicators
+        WHERE series = ? ORDER BY 1"""
+    rows = db.execute(query, [series]).fetchall()
+    return {row[0]: Indicator(**dict(zip(names, row, strict=True))) for row in rows}
 
 
 def credits(db: DuckDBPyConnection) -> list[Credit]:

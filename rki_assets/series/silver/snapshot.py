@@ -1,5 +1,6 @@
 """A version's values with its day, and the views of them that the rules share."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -28,12 +29,16 @@ class Snapshot:
     def only(self, rows: Mask) -> Self:
         return replace(self, keys=self.keys[rows], values=self.values[rows])
 
+    def without(self, indicators: Collection[str]) -> Self:
+        if not indicators:
+            return self
+        is_kept = np.array([one.indicator not in indicators for one in self.strata.listed])
+        return self.only(is_kept[self.stratum])
+
     def values_at(self, keys: Integers) -> Reals:
         """NaN where this version has no value."""
-        if not len(self.keys):
-            return np.full(len(keys), np.nan)
-        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, self.values[places], np.nan)
+        places, is_there = self.keyed.find(keys)
+        return np.where(is_there, self.values[places] if len(self.keys) else 0, np.nan)
 
     def repeats(self, other: "Snapshot") -> bool:
         return np.array_equal(self.keys, other.keys) and np.array_equal(self.values, other.values)

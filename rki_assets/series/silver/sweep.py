@@ -70,22 +70,22 @@ def _sweep(
     arriving = (file.simulated for day in bronze.keys() - old.keys() for file in bronze[day])
     realness.refuse_a_mix(realness.is_simulated(db), *arriving)
     days = _days_to_judge(sorted({*old, *bronze}), min(due), old)
-    names = shared_tables.indicator_names(db, series.name)
-    history = Rewrite(db, names, days[0], weekly=series.period == "week")
+    known = shared_tables.indicators(db, series.name)
+    history = Rewrite(db, list(known), days[0], weekly=series.period == "week")
     offers = {d: candidates.offer(bronze.get(d, []), old.get(d), decisions.get(d)) for d in days}
-    state = _Sweep(series, folder, history, offers, old, due)
+    state = _Sweep(series, folder, history, offers, old, due, known)
     if earlier := [day for day, one in old.items() if day < days[0] and one.is_loaded]:
         state.references.append(state.snapshot(earlier[-1], history.current))
     versions, built = [], {}
     for place, day in enumerate(progress_bar(iterable=days, desc=f"Loading {series.name}")):
         versions.append(state.take(day, days[place + 1 : place + 1 + LOOK_AHEAD]))
-        values = history.strata.digest(history.current) if versions[-1].is_loaded else None
-        output = builds.digest(values, series.period)
+        output = builds.digest(state.output() if versions[-1].is_loaded else None)
         built[Slice(series.name, day)] = _build(series, bronze.get(day, []), output)
     is_simulated = any(version.simulated for version in versions)
     return SeriesMerge(
         series.name,
         series.period,
+        series.ended_after_days,
         SIMULATED_CREDIT if is_simulated else Credit.of(series),
         state.indicators.values(),
         history.intervals(),
@@ -113,6 +113,7 @@ def _build(series: Series, files: list[ParsedFile], output: str = "") -> Build:
 
 
 class _Content(NamedTuple):
+    values: KeyedValues
     snapshot: Snapshot
     row_count: int | None
     own_doubts: list[str]
@@ -127,16 +128,29 @@ class _Sweep:
     offers: Mapping[date, Offer]
     old: Mapping[date, TriedVersion]
     due: Collection[date]
+    indicators: dict[str, Indicator]
     references: list[Snapshot] = field(default_factory=list)
     """The last loaded version. After an accepted one, also the last that loaded by itself."""
-    indicators: dict[str, Indicator] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._judge = Judge(self.series)
         self._read_ahead: dict[date, dict[str | None, _Content]] = {}
 
-    def snapshot(self, day: date, values: KeyedValues) -> Snapshot:
-        return Snapshot(day, self.series.period_days, self.history.strata, *values)
+    def snapshot(
+        self, day: date, values: KeyedValues, read: Collection[Indicator] = ()
+    ) -> Snapshot:
+        """What is judged. Details are left out, as they follow no rules of their own."""
+        strata = self.history.strata
+        about = self.indicators | {indicator.name: indicator for indicator in read}
+        details = {name for name, indicator in about.items() if indicator.detail_of}
+        whole = Snapshot(day, self.series.period_days, strata, *values)
+        return whole.without(details)
+
+    def output(self) -> object:
+        """What gold takes from the version that was added last."""
+        strata, values = self.history.strata, self.history.current
+        options = [self.indicators[name].options for name in sorted(strata.indicators_in(values))]
+        return strata.digest(values), options, self.series.period, self.series.ended_after_days
 
     def take(self, day: date, following: list[date]) -> TriedVersion:
         """Adds the newest of the day's files that belongs to the history."""
@@ -191,7 +205,7 @@ class _Sweep:
                         break
 
     def _add(self, content: _Content, is_accepted: bool) -> None:
-        self.history.add(content.snapshot.day, content.snapshot.keyed)
+        self.history.add(content.snapshot.day, content.values)
         self.references = [content.snapshot, *(self.references[-1:] if is_accepted else ())]
         self.indicators |= {indicator.name: indicator for indicator in content.indicators}
 
@@ -207,12 +221,14 @@ class _Sweep:
         wants_file = not stored or day in self.due or stored.accepted_implausible
         if wants_file and candidate.file and _has_file(candidate):
             rows = self.series.to_rows(parquet.rows(self.folder, self.series, candidate.file))
-            snapshot = self.snapshot(day, self.history.strata.encode(rows))
+            values = self.history.strata.encode(rows)
+            snapshot = self.snapshot(day, values, rows.keys())
             judging.refuse_the_future(snapshot)
             doubts = judging.own_doubts(self.series, rows, snapshot)
-            return _Content(snapshot, candidate.file.row_count, doubts, list(rows))
+            return _Content(values, snapshot, candidate.file.row_count, doubts, list(rows))
         if stored:
-            return _Content(self.snapshot(day, self.history.stored(day)), stored.row_count, [])
+            values = self.history.stored(day)
+            return _Content(values, self.snapshot(day, values), stored.row_count, [])
         raise BadFileError(candidate.problem)
 
 

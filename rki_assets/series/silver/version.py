@@ -32,12 +32,12 @@ class KeyedValues(NamedTuple):
     keys: Integers
     values: Reals
 
-    def places_in(self, other: "KeyedValues") -> tuple[Integers, NDArray[np.bool_]]:
-        """For each of our keys, its place in the other version, and whether it is there."""
-        if not len(other.keys):
-            return np.zeros_like(self.keys), np.zeros(len(self.keys), bool)
-        places = np.searchsorted(other.keys, self.keys).clip(max=len(other.keys) - 1)
-        return places, other.keys[places] == self.keys
+    def find(self, keys: Integers) -> tuple[Integers, NDArray[np.bool_]]:
+        """For each of these keys, its place in this version, and whether it is there."""
+        if not len(self.keys):
+            return np.zeros_like(keys), np.zeros(len(keys), bool)
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return places, self.keys[places] == keys
 
 
 class StratumNumbers:
@@ -56,6 +56,10 @@ class StratumNumbers:
 
     def describe(self, key: np.int64) -> str:
         return f"{self.listed[key >> DAY_BITS]}, on {numbered_day(key % (1 << DAY_BITS))}"
+
+    def indicators_in(self, version: KeyedValues) -> set[str]:
+        numbers = np.flatnonzero(np.bincount(version.keys >> DAY_BITS))
+        return {self.listed[number].indicator for number in numbers.tolist()}
 
     def digest(self, version: KeyedValues) -> str:
         """Equal for equal values, in whatever order their strata were numbered."""

@@ -1,0 +1,48 @@
+"""published/announcements: new signals, posted to the webhook."""
+
+import logging
+
+import dagster as dg
+
+from rki_assets import checks
+from rki_assets.checks import Claim
+from rki_assets.defs import published
+from rki_assets.defs.resources import SettingsParam, WarehouseParam
+from rki_assets.publishing import news
+from rki_assets.publishing.outbox import Outbox
+from rki_assets.sources import webhook
+
+KEY = ["published", "announcements"]
+ARE_DELIVERED = Claim("are_delivered", "The webhook has taken every new signal.", blocking=False)
+_log = logging.getLogger(__name__)
+
+
+@dg.asset(
+    key=KEY,
+    group_name="published",
+    kinds={"slack"},
+    deps=[published.KEY],
+    check_specs=checks.check_specs(KEY, ARE_DELIVERED),
+)
+def announcements(settings: SettingsParam, database: WarehouseParam) -> dg.MaterializeResult[None]:
+    """Posts each new row of gold.signals once, to RKI_WEBHOOK_URL if that is set.
+
+    A first load or a backfill posts no history. What the webhook refuses is tried by the next run.
+    """
+    with checks.plain_failures():
+        outbox, posted, problem = Outbox(settings.folder, database.connection), 0, None
+        for title, lines, signals in news.items(outbox.new()):
+            # Marked first: a kill while the answer is awaited must not post it twice.
+            outbox.mark(signals, is_done=True)
+            try:
+                if url := settings.webhook_url:
+                    webhook.post(url, "a new signal.", "\n".join([title, *lines]), attempts=1)
+                    posted += len(signals)
+            except webhook.NotDeliveredError as error:
+                outbox.mark(signals, is_done=error.may_have_arrived)
+                _log.warning(problem := str(error))
+                break
+        outbox.settle()
+    return dg.MaterializeResult(
+        metadata={"posted": posted}, check_results=[ARE_DELIVERED.with_problems(problem).result()]
+    )

@@ -1,0 +1,65 @@
+"""Which signals are new, and have not been posted. The record outlasts a rebuilt warehouse."""
+
+from contextlib import suppress
+from datetime import date, timedelta
+
+from duckdb import DuckDBPyConnection
+from pydantic import BaseModel, ValidationError
+
+from rki_assets.publishing import news
+from rki_assets.publishing.news import Told
+from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.staging import write_whole
+
+# What a load brings from further back than this is history.
+_NEWS_FOR = timedelta(28)
+
+
+class _Record(BaseModel):
+    reached: dict[str, date] = {}
+    """Each series' newest publication, when all its signals were last dealt with."""
+    done: set[str] = set()
+
+
+class Outbox:
+    """Its user holds the writer's lock."""
+
+    def __init__(self, folder: DataFolder, db: DuckDBPyConnection) -> None:
+        self._folder, self._record = folder, _Record()
+        # Without a record, all that is loaded counts as a first load.
+        with suppress(FileNotFoundError, ValidationError):
+            self._record = _Record.model_validate_json(folder.posted_signals.read_bytes())
+        newest = """SELECT series, max(publication_date) FROM gold.series_publications
+            WHERE status = 'loaded' GROUP BY series"""
+        self._newest: dict[str, date] = dict(db.execute(newest).fetchall())
+        self._first = max(self._newest.values(), default=date.max) - _NEWS_FOR
+        self._recent = news.signals_since(db, self._first)
+
+    def new(self) -> list[Told]:
+        return [
+            signal
+            for signal in self._recent
+            if signal.publication_date >= self._record.reached.get(signal.series, date.max)
+            and signal.key not in self._record.done
+        ]
+
+    def is_due(self) -> bool:
+        return bool(self.new()) or not self._newest.keys() <= self._record.reached.keys()
+
+    def mark(self, signals: list[Told], is_done: bool) -> None:
+        keys = {signal.key for signal in signals}
+        self._record.done = self._record.done | keys if is_done else self._record.done - keys
+        self._save()
+
+    def settle(self) -> None:
+        """Puts all behind us but what is still new."""
+        waiting = self.new()
+        reached = self._record.reached
+        for series in self._newest.keys() - {signal.series for signal in waiting}:
+            reached[series] = max(self._newest[series], reached.get(series, date.min))
+        # A key begins with its day.
+        self._record.done = {key for key in self._record.done if key >= str(self._first)}
+        self.mark([signal for signal in self._recent if signal not in waiting], is_done=True)
+
+    def _save(self) -> None:
+        write_whole(self._folder.root, self._folder.posted_signals, self._record.model_dump_json())

@@ -1,0 +1,141 @@
+"""gold.missing_reports: where each version lacks reports, as far as its own values show."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from duckdb import DuckDBPyConnection
+from pandera.pandas import DataFrameModel
+
+from rki_assets.models import missing
+from rki_assets.models.missing import Gap
+from rki_assets.models.weeks import Weeks
+from rki_assets.series.declaration import Indicator
+from rki_assets.series.gold.reading import (
+    CODE,
+    Versions,
+    as_dates,
+    first_stale_days,
+    number_of,
+    stale_rows,
+)
+from rki_assets.series.grid import day_number
+from rki_assets.series.silver.shared_tables import HISTORY, indicators
+from rki_assets.storage import builds
+from rki_assets.storage.derived import Changes, Derived, Update
+from rki_assets.storage.tables import Day, Real, Table, Text, Truth, described, optional
+
+NAME = "gold.missing_reports"
+
+
+class MissingReports(DataFrameModel):
+    """One row is a stretch of dates for which a version lacks a region's reports.
+
+    It uses versions up to that day only. A stretch is listed for each version until its values
+    are made up for. It gets no trend, level, nowcast or forecast, and trains no model.
+    """
+
+    indicator: Text = described("The measure; see gold.indicators.")
+    region_id: Text = described("As in silver.indicators. It holds for all of its age groups.")
+    publication_date: Day = described("The version.")
+    first_date: Day = described("The first date that is affected.")
+    last_date: Day = described("The last one.")
+    is_ongoing: Truth = described("False once new reports come again.")
+    cause: Text = described(
+        "The region is at next to 0 or has no rows while others go on, the total has parted from "
+        "its sister, or silent regions spoil it.",
+        isin=missing.CAUSES,
+    )
+    observed: Real = optional("The mean of the values on those dates.")
+    expected: Real = optional("A low estimate of what that mean should have been.")
+    usual_ratio: Real = optional("Of the cases to the other regions' sum, or to the sister.")
+
+
+TABLE = Table(NAME, MissingReports, files=("parquet", "csv"), order="ALL")
+Gaps = dict[tuple[str, int], list[Gap]]
+"""By indicator and publication day."""
+
+
+def stored(db: DuckDBPyConnection) -> Gaps:
+    found: Gaps = defaultdict(list)
+    query = f"""SELECT indicator, {number_of("publication_date")}, region_id, cause,
+        {number_of("first_date")}, {number_of("last_date")}, is_ongoing,
+        coalesce(usual_ratio, 'nan') FROM {NAME} ORDER BY ALL"""
+    for indicator, day, *gap in db.execute(query).fetchall():
+        found[indicator, day].append(Gap(*gap))
+    return found
+
+
+def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
+    owners = dict(db.execute("SELECT indicator, series FROM gold.indicators").fetchall())
+    declared = {series: indicators(db, series) for series in sorted(set(owners.values()))}
+    first_days = first_stale_days(changes.stale)
+    for series, own in declared.items():
+        # A sister's version counts for ours from its day on.
+        sources = [series, *(owners.get(one.sister, "") for one in own.values() if one.sister)]
+        stale = first_stale_days([at for at in changes.stale if at.source in sources])
+        if days := [*stale.values()]:
+            first_days[series] = min(days)
+
+    @cache
+    def versions(series: str, since: date) -> Versions:
+        return Versions(db, series, since)
+
+    known, rows, digests = stored(db), [], defaultdict(list)
+    for series, since in first_days.items():
+        for one in _watched(declared.get(series, {})):
+            sister = versions(owners[one.sister], since) if one.sister in owners else None
+            for indicator, day, gap in _gaps(one, versions(series, since), sister, known):
+                rows.append((indicator, day, *gap))
+                digests[series, day].append((indicator, *gap[:5]))
+    frame = pd.DataFrame(rows, columns=["indicator", "publication_date", *Gap._fields])
+    outputs = {
+        at: builds.digest(digests[at.source, day_number(at.day)])
+        for at in changes.wanted
+        if at.day >= first_days.get(at.source, date.max)
+    }
+    pieces = [as_dates(frame, "publication_date", "first_date", "last_date")] if rows else []
+    return Update(pieces, stale_rows(first_days), outputs=outputs)
+
+
+def _watched(declared: dict[str, Indicator]) -> list[Indicator]:
+    """An incidence is watched through its cases, and speaks for both."""
+    behind = {one.cases for one in declared.values()}
+    return [
+        one
+        for one in declared.values()
+        if not (one.name in behind or one.detail_of or one.may_be_negative)
+    ]
+
+
+def _gaps(
+    indicator: Indicator, versions: Versions, sisters: Versions | None, known: Gaps
+) -> Iterator[tuple[str, int, Gap]]:
+    counted, before = indicator.cases or indicator.name, None
+    found: list[Gap] = []
+    rates = versions.of(indicator.name)
+    beside = (sisters or versions).of(indicator.sister or "", versions.days)
+    for day, now, sister in zip(versions.days, versions.of(counted), beside, strict=True):
+        rate = next(rates) if indicator.cases else None
+        if day < versions.since or now is None:
+            found = known[counted, day] if now else []
+        elif len(now.regions) > 1 or sister or found:
+            found = missing.gaps(now, before, found, sister, indicator.is_stock)
+            for gap in found:
+                yield counted, day, gap
+                if rate:
+                    yield indicator.name, day, _as_rate(gap, now, rate)
+        before = now
+
+
+def _as_rate(gap: Gap, cases: Weeks, rate: Weeks) -> Gap:
+    counts, rates = (one.at([gap.region_id], cases.dates)[0] for one in (cases, rate))
+    highest = np.nan_to_num(counts).argmax()
+    factor = rates[highest] / counts[highest] if counts[highest] else np.nan
+    return gap._replace(observed=gap.observed * factor, expected=gap.expected * factor)
+
+
+MISSING_REPORTS = Derived(TABLE, [HISTORY], _update, code=CODE)

@@ -1,0 +1,94 @@
+"""Each version's newest whole period, with all that its trend and its level are made from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from rki_assets.models import levels, missing
+from rki_assets.models.missing import Gap
+from rki_assets.models.versions import WEEK, Floats, Integers
+from rki_assets.models.weeks import YEAR, Weeks
+from rki_assets.series.declaration import Indicator
+from rki_assets.series.gold import missing_reports
+from rki_assets.series.gold.missing_reports import Gaps
+from rki_assets.series.gold.reading import Versions
+from rki_assets.series.silver.shared_tables import indicators
+
+THRESHOLDS = ["low_above", "moderate_above", "high_above", "very_high_above"]
+_CURVES = ("smoothed", "lower", "upper")
+Columns = dict[str, np.ndarray]
+
+
+def of(db: DuckDBPyConnection, first_days: Mapping[str, date]) -> pa.Table | None:
+    """A row for each indicator, region and publication from its series' first day on."""
+    gaps = missing_reports.stored(db)
+    parts: list[Columns] = []
+    weekly = db.execute("SELECT indicator FROM gold.indicators WHERE period = 'week'").fetchall()
+    for series, since in first_days.items():
+        versions, declared = Versions(db, series, since), indicators(db, series).values()
+        for one in declared:
+            if not one.detail_of:
+                details = {str(its.role): its.name for its in declared if its.detail_of == one.name}
+                has_levels = one.has_seasons and (one.name,) in weekly
+                parts += _periods(one, versions, details, gaps, has_levels)
+    if not parts:
+        return None
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    for name in ("publication_date", "date"):
+        columns[name] = columns[name].astype("M8[D]")
+    return pa.table({name: pa.array(column, from_pandas=True) for name, column in columns.items()})
+
+
+def _periods(
+    indicator: Indicator, versions: Versions, details: dict[str, str], gaps: Gaps, has_levels: bool
+) -> Iterator[Columns]:
+    curves = (versions.of(details.get(role, "")) for role in _CURVES)
+    past: dict[int, Weeks] = {}
+    for now, smoothed, lower, upper in zip(versions.of(indicator.name), *curves, strict=True):
+        if now is None:
+            continue
+        past = {day: weeks for day, weeks in past.items() if day >= now.day - WEEK} | {now.day: now}
+        if now.day < versions.since:
+            continue
+        dates, count = now.dates[now.last], len(now.regions)
+        found, earlier = gaps[indicator.name, now.day], gaps[indicator.name, now.day - WEEK]
+        is_spoiled = missing.spoiled(now, found)
+        thresholds = np.full((count, len(THRESHOLDS)), np.nan)
+        if has_levels:
+            thresholds = levels.thresholds(now.dates, now.values, is_spoiled).round(4)
+        is_year = (now.dates > dates[:, None] - YEAR) & ~np.isnan(now.values)
+        as_it_stood = _values(past.get(now.day - WEEK), now.regions, dates - WEEK)
+        yield {
+            "indicator": np.full(count, indicator.name, object),
+            "region_id": np.array(now.regions, object),
+            "publication_date": np.full(count, now.day),
+            "date": dates,
+            "value": now.values[np.arange(count), now.last],
+            "as_it_stands": _values(now, now.regions, dates - WEEK),
+            "as_it_stood": np.where(
+                _in_gap(earlier, now.regions, dates - WEEK), np.nan, as_it_stood
+            ),
+            "smoothed": _values(smoothed, now.regions, dates),
+            "smoothed_before": _values(smoothed, now.regions, dates - WEEK),
+            "lower": _values(lower, now.regions, dates),
+            "upper": _values(upper, now.regions, dates),
+            "one_case": now.case,
+            "peak": now.values.max(axis=1, where=is_year, initial=-np.inf),
+            "is_missing": _in_gap(found, now.regions, dates),
+            "is_spoiled": _in_gap(found, now.regions, dates - WEEK),
+            **dict(zip(THRESHOLDS, thresholds.T, strict=True)),
+        }
+
+
+def _values(weeks: Weeks | None, regions: list[str], dates: Integers) -> Floats:
+    """Each region's on its own date."""
+    return weeks.at(regions, dates[:, None])[:, 0] if weeks else np.full(len(regions), np.nan)
+
+
+def _in_gap(gaps: Sequence[Gap], regions: list[str], dates: Integers) -> np.ndarray:
+    """Whether a gap of each region reaches as far as its date."""
+    ends = {gap.region_id: gap.last_date for gap in sorted(gaps, key=lambda gap: gap.last_date)}
+    return np.array([ends.get(region, 0) for region in regions]) >= dates
