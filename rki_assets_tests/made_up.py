@@ -8,8 +8,10 @@ import pandas as pd
 
 from rki_assets.defs import gold
 from rki_assets.series import Indicator
-from rki_assets.series.gold import nowcasts
+from rki_assets.series import gold as series_gold
+from rki_assets.series.gold import forecasts, nowcasts
 from rki_assets.storage import derived
+from rki_assets.storage.tables import insert_frame
 from rki_assets.warehouse import catalog
 
 # A Sunday, with no holiday anywhere until the end of October but for two in single states.
@@ -128,3 +130,31 @@ def estimate(db, table=nowcasts.NOWCASTS):
     written = db.execute(f"SELECT indicator, count(*) FROM {renewal.staged} GROUP BY 1").fetchall()
     derived.apply(db, table.table.name, renewal)
     return dict(written)
+
+
+def derive(db, *tables):
+    """Renews these tables, or else all but the forecasts."""
+    for table in tables or [one for one in series_gold.DERIVED if one is not forecasts.FORECASTS]:
+        if changes := table.changes(db):
+            renewal, findings, _ = gold.renewal_of(db, table, changes)
+            assert not any(finding.problems for finding in findings)
+            if renewal.frame is not None:
+                db.execute(f"DELETE FROM {table.table.name}")
+                insert_frame(db, table.table.name, renewal.frame)
+            derived.apply(db, table.table.name, renewal)
+    return db
+
+
+def published(final, first=0, last=None):
+    """Versions without late reports, of a frame with a row for each week and a column per region.
+
+    Its last row is the week of START. `first` and `last` count versions back from that, as indices.
+    """
+    final = final.set_axis(pd.date_range(end=START, periods=len(final), freq="7D"))
+    rows = (
+        final.rename_axis(index="date", columns="region_id").stack().rename("value").reset_index()
+    )
+    return pd.concat(
+        rows[rows.date <= day].assign(publication_date=day + 4 * DAY)
+        for day in final.index[first:last]
+    )

@@ -147,8 +147,9 @@ class _Winter:
 
     def _wastewater(self) -> _Versions:
         header = ["datum", "typ", "viruslast", "viruslast_normalisiert"]
+        header += ["vorhersage", "untere_schranke", "obere_schranke", "n"]
         loads = {
-            virus: wave * self._rng.lognormal(0, 0.12, _WEEKS)
+            virus: (wave, wave * self._rng.lognormal(0, 0.12, _WEEKS))
             for virus, wave in (
                 ("SARS-CoV-2", self._wave(30_000, 200_000, peak_day=-15)),
                 ("Influenza A+B", self._wave(1_500, 40_000, peak_day=45)),
@@ -164,11 +165,14 @@ class _Winter:
                         [
                             dates,
                             [virus] * length,
-                            *np.round([load[:length], load[:length] * 1.1], 1),
+                            *np.round(np.outer([1, 1.1], load[:length]), 1),
+                            *np.round(np.outer([1, 0.85, 1.18], wave[:length]), 1),
+                            # Many plants are a week late.
+                            [*[70] * (length - 1), 45],
                         ],
                         header,
                     )
-                    for virus, load in loads.items()
+                    for virus, (wave, load) in loads.items()
                 ),
             )
 

@@ -1,7 +1,6 @@
 from unittest.mock import patch
 
 import pandas as pd
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
@@ -13,10 +12,6 @@ from rki_assets_tests.made_up import DAY, START, empty_warehouse, estimate, seas
 VERSIONS = pd.concat(weekly(12, seed=n, region_id=f"0{n}") for n in range(2))
 PUBLISHED = sorted(set(VERSIONS.publication_date))
 NOWCASTS = "FROM gold.indicator_nowcasts ORDER BY ALL"
-
-
-def season(db, day="9999-12-31"):
-    return db.sql(f"FROM gold.season_as_of('{day}')").df().iloc[0]
 
 
 @settings(max_examples=6)
@@ -36,7 +31,7 @@ def test_whatever_was_loaded_before_the_nowcasts_are_those_of_the_versions(loads
 def test_a_new_version_adds_its_own_rows_and_changes_no_other():
     db = empty_warehouse()
     store(db, "flu", VERSIONS[VERSIONS.publication_date < PUBLISHED[-1]])
-    store(db, "water", weekly(), "wastewater")
+    store(db, "water", weekly(), gets_nowcast=False)
     assert estimate(db) == {"flu": 2 * 11 * 5}
     before = set(db.sql(NOWCASTS).fetchall())
     store(db, "flu", VERSIONS)
@@ -131,38 +126,3 @@ def test_negative_values_and_stray_dates_stop_no_other_forecast():
         WHERE publication_date = '{good.publication_date.max()}' GROUP BY 1 ORDER BY 1"""
     negative = "The values are negative in some weeks."
     assert db.sql(newest).fetchall() == [("01", 4, None), ("02", 0, negative)]
-
-
-@pytest.mark.parametrize(
-    ("weeks", "series", "basis", "trend"),
-    [
-        (12, "sari", "nowcast", "steady"),
-        (12, "covid", "same age", "steady"),
-        (2, "sari", "same age", "steady"),
-        (1, "sari", None, None),
-        (1, "wastewater", "same version", "falling"),
-    ],
-)
-def test_late_reports_do_not_make_a_level_series_fall(weeks, series, basis, trend):
-    db = empty_warehouse()
-    store(db, "level", weekly(weeks), series)
-    estimate(db)
-    row = season(db)
-    assert (row.value, row.basis, row.trend) == (600, basis, trend)
-
-
-def test_the_season_skips_a_running_week_and_can_be_had_as_of_a_day():
-    db, versions = empty_warehouse(), weekly(12, level=lambda week: 1000 * 1.2**week)
-    running_week = versions.tail(1).assign(date=START + 84 * DAY, value=5)
-    store(db, "rsv", pd.concat([versions, running_week]))
-    estimate(db)
-    now, then = season(db), season(db, (PUBLISHED[8] + 2 * DAY).date())
-    assert (now.date, now.trend) == (START + 77 * DAY, "rising")
-    assert (now.estimate, now.change) == pytest.approx((1000 * 1.2**11, 0.2), rel=0.05)
-    assert (then.publication_date, then.date) == (PUBLISHED[8], START + 56 * DAY)
-
-
-def test_after_a_gap_there_is_no_week_of_the_same_age():
-    db = empty_warehouse()
-    store(db, "covid_cases", weekly(5).query("publication_date != @PUBLISHED[3]"), "covid")
-    assert season(db).trend is None

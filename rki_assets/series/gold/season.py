@@ -22,7 +22,7 @@ NAME, HISTORY_NAME = "gold.season", "gold.season_history"
 MISSING = "reports missing"
 # A smoothed curve's bounds are for its height. Two weeks in a row err together, so the step
 # between them is far more certain: this share of the distance between the bounds.
-_ERROR_OF_A_STEP = 0.1
+_ERROR_OF_A_STEP = 0.25
 
 
 class SeasonHistory(DataFrameModel):

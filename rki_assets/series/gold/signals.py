@@ -107,10 +107,16 @@ class _Week(NamedTuple):
 
 
 def _waves(db: DuckDBPyConnection) -> Iterator[Signal]:
+    # Without a week before to compare with, the figure last published for an earlier week serves.
     query = f"""SELECT series, indicator, region_id, publication_date, date,
-            coalesce(estimate, value), week_before, trend, low_above
+            coalesce(estimate, value) AS figure,
+            coalesce(week_before, arg_max(figure, publication_date) OVER earlier) AS before,
+            trend, low_above
         FROM {season.HISTORY_NAME} JOIN {_TOLD} USING (indicator)
-        WHERE low_above + week_before IS NOT NULL ORDER BY 2, 3, 4"""
+        WHERE low_above IS NOT NULL AND reason IS DISTINCT FROM '{season.MISSING}'
+        WINDOW earlier AS (PARTITION BY indicator, region_id ORDER BY date
+            RANGE BETWEEN INTERVAL 21 DAYS PRECEDING AND INTERVAL 1 DAY PRECEDING)
+        QUALIFY before IS NOT NULL ORDER BY 2, 3, 4"""
     for _, weeks in groupby(map(_Week._make, db.execute(query).fetchall()), lambda week: week[:3]):
         started_in, highest = None, None
         for week in weeks:
