@@ -1,6 +1,7 @@
 """published/announcements: new signals, posted to the webhook."""
 
 import logging
+from collections.abc import Iterator
 
 import dagster as dg
 
@@ -24,7 +25,9 @@ _log = logging.getLogger(__name__)
     deps=[published.KEY],
     check_specs=checks.check_specs(KEY, ARE_DELIVERED),
 )
-def announcements(settings: SettingsParam, database: WarehouseParam) -> dg.MaterializeResult[None]:
+def announcements(
+    settings: SettingsParam, database: WarehouseParam
+) -> Iterator[dg.MaterializeResult[None]]:
     """Posts each new row of gold.signals once, to RKI_WEBHOOK_URL if that is set.
 
     A first load or a backfill posts no history. What the webhook refuses is tried by the next run.
@@ -43,6 +46,6 @@ def announcements(settings: SettingsParam, database: WarehouseParam) -> dg.Mater
                 _log.warning(problem := str(error))
                 break
         outbox.settle()
-    return dg.MaterializeResult(
+    yield dg.MaterializeResult(
         metadata={"posted": posted}, check_results=[ARE_DELIVERED.with_problems(problem).result()]
     )
