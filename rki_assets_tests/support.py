@@ -152,10 +152,15 @@ class Project:
 
     @property
     def settings(self):
-        named = ("RKI_TOTALS", "RKI_SERIES_SOURCE", "RKI_OWN_SERIES")
-        totals, series, own = map(self.environment.get, named)
+        named = ("RKI_TOTALS", "RKI_SERIES_SOURCE", "RKI_OWN_SERIES", "RKI_WEBHOOK_URL")
+        totals, series, own, hook = map(self.environment.get, named)
         return Settings(
-            self.folder.root, str(self.source), totals, series_source=series, own_series=own
+            self.folder.root,
+            str(self.source),
+            totals,
+            series_source=series,
+            own_series=own,
+            webhook_url=hook,
         )
 
     def execute(self, job, day=None, assets=(), **options):

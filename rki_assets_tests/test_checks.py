@@ -17,8 +17,10 @@ from rki_assets.recipes import sales
 from rki_assets.recipes.subscribers import cleaning as subscribers
 from rki_assets.storage import tables
 from rki_assets.storage.derived import Update
+from rki_assets_tests.end_to_end.servers import webhook
 from rki_assets_tests.series.versions import SERIES
 from rki_assets_tests.support import DAYS, Project, doubled, files_of, totals
+from rki_assets_tests.wards import Wards
 
 CHECKS = {
     key.to_user_string()
@@ -179,6 +181,18 @@ def test_a_warehouse_that_has_lost_rows(loaded, check):
     before = files_of(loaded.folder.published)
     assert_blocks(loaded.execute("refresh", assets=["published/folder"]), check)
     assert files_of(loaded.folder.published) == before
+
+
+@pytest.mark.slow
+@each("published/announcements:*")
+def test_a_webhook_that_refuses_a_signal(tmp_path, check):
+    with webhook() as channel:
+        channel.statuses = [404]
+        project = Wards(tmp_path, channel.url)
+        project.serve(27).cli("series")
+        project.serve(28).cli("series")
+        result = project.execute("refresh", assets=["published/announcements"])
+    assert (result.success, red(result)) == (True, {check})
 
 
 def of_each_series(*templates):

@@ -109,11 +109,13 @@ class _Evidence:
 
     def absent(self) -> Iterator[Gap]:
         """Regions that have got no new value for weeks, while others have."""
-        now = self._now
-        came_on = now.changed_on[np.arange(len(now.regions)), now.last]
+        now, before = self._now, self._before
         behind = now.dates[-1] - now.dates[now.last]
         is_absent = (behind >= _ABSENT_AFTER) & (behind <= _WINDOW + _ABSENT_AFTER)
-        is_absent &= came_on <= came_on[behind == 0].min() - _ABSENT_AFTER + 1
+        if is_absent.any():
+            # A region that always lags, and still moves on, is not absent.
+            had_it = ~np.isnan(before.at(now.regions, now.dates[now.last, None])[:, 0])
+            is_absent &= had_it & (now.dates[-1] > before.dates[-1])
         for row in np.flatnonzero(is_absent):
             first, last = now.dates[[now.last[row] + 1, -1]].tolist()
             yield Gap(now.regions[row], ABSENT, first, last, True, np.nan)

@@ -5,8 +5,8 @@ TOO_LOW, TOO_UNCERTAIN, NO_COMPARISON = "too low", "too uncertain", "no comparis
 STEADY_WITHIN = 0.1
 # Below this share of the past year's peak, ups and downs are no news.
 _LEAST_SHARE_OF_PEAK = 0.01
-# A percentage needs a base of this many cases.
-_LEAST_BASE = 10
+# In cases: the base that a percentage needs, and the move that a direction needs.
+_LEAST_BASE, _LEAST_MOVE = 10, 1.5
 # The weights of the nowcast's error, and of the standard deviation between two counts.
 _ERROR, _CHANCE = 0.6, 0.4
 
@@ -24,7 +24,7 @@ def trend_sql(now: str, before: str, error: str, case: str, peak: str) -> dict[s
     verdict = f"""CASE WHEN {move} IS NULL THEN NULL
         WHEN {move} <= {STEADY_WITHIN} * {before} THEN 'steady'
         WHEN greatest({now}, {before}) < {least} THEN '{TOO_LOW}'
-        WHEN {move} <= {doubt} THEN '{TOO_UNCERTAIN}'
+        WHEN {move} <= greatest({doubt}, {_LEAST_MOVE} * {case}) THEN '{TOO_UNCERTAIN}'
         WHEN {now} > {before} THEN 'rising' ELSE 'falling' END"""
     reasons = f"('{TOO_LOW}', '{TOO_UNCERTAIN}')"
     has_base = f"{before} > 0 AND {before} >= greatest({_LEAST_BASE} * {case}, {least})"

@@ -23,8 +23,6 @@ class Weeks:
     dates: Integers
     values: Floats
     """NaN where there is none."""
-    changed_on: Integers
-    """The publication that brought each value."""
 
     def at(self, regions: list[str], dates: Integers) -> Floats:
         """The values for other regions and dates."""

@@ -140,3 +140,35 @@ def test_the_python_of_the_docs_runs(real, monkeypatch):
     assert names["flu"].publication_date.unique().tolist() == [pd.Timestamp("2025-02-06")]
     assert "sari_incidence" in set(names["season"].indicator)
     assert names["scores"].wis.mean() < 0.25 * names["scores"].reported_wis.mean()
+
+
+def test_few_directions_are_wrong_and_most_large_moves_are_caught(real):
+    final = real.sql("FROM silver.indicators WHERE age_group = 'all'")
+    final = final.set_index(["indicator", "region_id", "date"]).value.sort_index()
+    peaks = final.loc[:, :, "2024-08-01":"2025-09-30"].groupby(["indicator", "region_id"]).max()
+    thursdays = pd.date_range("2024-10-03", "2025-09-25", freq="7D")
+    said = pd.concat(real.sql(f"FROM gold.season_as_of('{day.date()}')") for day in thursdays)
+    said = said[said.indicator.str.endswith("incidence")].drop_duplicates(final.index.names)
+    rows = said.join(final.rename("now"), final.index.names)
+    rows = rows.assign(date=rows.date - pd.Timedelta(weeks=1))
+    rows = rows.join(final.rename("before"), final.index.names).dropna(subset=["now", "before"])
+    rows = rows.join(peaks.rename("top"), ["indicator", "region_id"])
+    right = rows.eval("trend == 'rising' and now > before or trend == 'falling' and now < before")
+    large = rows.eval("abs(now - before) > 0.2 * before and (now > top / 20 or before > top / 20)")
+    wrong, caught = 1 - right[rows.trend.isin(["rising", "falling"])].mean(), right[large].mean()
+    print(f"Of {len(rows)} rows: {wrong:.1%} wrong, {caught:.1%} of {large.sum()} caught.")
+    assert len(rows) > 3000
+    assert wrong <= 0.04 and caught >= 0.9
+
+
+def test_influenza_has_one_wave_a_season_and_no_missing_reports(real):
+    signals = real.sql("""FROM gold.signals WHERE series = 'influenza'
+        AND (kind LIKE 'wave%' AND region_id = '00' OR kind = 'reports_missing') ORDER BY 1""")
+    assert list(zip(signals.kind, signals.publication_date.dt.strftime("%Y-%m"), strict=True)) == [
+        *[("wave_started", "2024-01"), ("wave_ended", "2024-04")],
+        *[("wave_started", "2025-01"), ("wave_ended", "2025-04")],
+    ]
+    levels = """SELECT indicator, level FROM gold.season_as_of(?)
+        WHERE region_id = '00' AND indicator SIMILAR TO '(influenza|rsv)_incidence' ORDER BY 1"""
+    autumn, peak = (real.sql(levels, [day]).level.tolist() for day in ("2024-10-17", "2025-02-06"))
+    assert (autumn, peak) == (["baseline", None], ["high", None])

@@ -77,6 +77,7 @@ class _Channel(BaseHTTPRequestHandler):
         assert (self.path, self.headers["Content-Type"]) == (f"/{SECRET}", "application/json")
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.messages.append(json.loads(body))
+        self.server.before_answering()
         statuses = self.server.statuses
         self.send_response(statuses.pop(0) if len(statuses) > 1 else statuses[0])
         self.end_headers()
@@ -90,6 +91,7 @@ def webhook():
     """Collects `messages`, and answers with `statuses` in turn, the last one for ever."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Channel) as server:
         server.messages, server.statuses = [], [200]
+        server.before_answering = lambda: None
         server.url = f"http://127.0.0.1:{server.server_port}/{SECRET}"
         Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server

@@ -46,6 +46,15 @@ def expected_sql(name, day):
             loads = {f"{virus} || if(typ = 'SARS-CoV-2', '_normalised', '')": "viruslast"}
         if day < date(2024, 10, 23):
             loads = {"'wastewater_sars_cov_2_normalised'": "viruslast"}
+        prefix = "loess_" * (day.year < 2026)
+        details = {"smoothed": f"{prefix}vorhersage", "plants": "n"}
+        details |= {"smoothed_lower": f"{prefix}untere_schranke"}
+        details |= {"smoothed_upper": f"{prefix}obere_schranke"}
+        (plain,) = (what for what, load in loads.items() if load == "viruslast")
+        loads |= {
+            f"{plain} || '_{suffix}'": f"if(viruslast = 'NA', 'NA', {column})"
+            for suffix, column in details.items()
+        }
         return [f"{what}, '00', 'all', datum::DATE, {load}" for what, load in loads.items()]
     return {
         "sari": [
@@ -99,7 +108,8 @@ def test_every_version_comes_back_value_for_value(real, name, tmp_path):
                 FROM ({parts}) AS t (indicator, region_id, age_group, date, text)),
             ours AS (
                 FROM silver.indicators_as_of('{day}')
-                SEMI JOIN (FROM gold.indicators WHERE series = '{name}') USING (indicator))
+                SEMI JOIN (FROM gold.indicators WHERE series = '{name}') USING (indicator)
+                WHERE indicator NOT LIKE '%few_plants')
             SELECT count_if(value = expected),
                 count_if(if(listed, value IS DISTINCT FROM expected, value != 0)
                     OR is_partial != (date > '{day}')),
@@ -131,6 +141,15 @@ def test_the_hubs_outcomes_are_reproduced(real):
     ]
     assert len(found) == 192
     assert found == [float(row["value"]) for row in outcomes]
+
+
+def test_weeks_with_few_plants_are_marked_until_more_have_reported(real):
+    query = """SELECT date FROM silver.indicators_as_of('{}') WHERE value = 1
+        AND indicator = 'wastewater_sars_cov_2_normalised_few_plants'
+        AND date BETWEEN '2024-09-01' AND '2024-10-30'"""
+    # 98 plants had reported, after about 163 in each week before.
+    assert real.rows(query.format("2024-11-06")) == [(date(2024, 10, 30),)]
+    assert real.rows(query.format("2024-11-20")) == []
 
 
 def test_rsvs_running_week(real):

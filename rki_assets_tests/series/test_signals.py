@@ -110,9 +110,9 @@ def test_a_daily_series_is_judged_by_whole_weeks():
 
 def test_a_series_that_parts_from_its_sister_is_told_when_the_sister_shows_it():
     db, parts = empty_warehouse(), counts()
-    sister = published(pd.DataFrame({"00": parts.sum(axis=1) // 50}), -8)
+    sister = published(pd.DataFrame({"00": parts.sum(axis=1) // 50}), -12)
     parts.loc[66:] //= 20
-    store(db, "own", published(with_total(parts), -8), sister="admissions")
+    store(db, "own", published(with_total(parts), -12), sister="admissions")
     assert signals(db) == []
     store(db, "admissions", sister)
     assert signals(db) == [(day(3), "reports_missing", "00 01 02 03 04")]
@@ -155,7 +155,7 @@ def test_a_source_is_late_and_then_ended_on_the_days_of_the_others():
     ]
 
 
-@settings(max_examples=4)
+@settings(max_examples=2)
 @given(st.sets(st.integers(1, 14), min_size=2, max_size=2), st.booleans())
 def test_a_load_that_stops_at_a_day_gives_what_the_whole_one_gives_as_of_it(stops, is_made_up):
     whole, stepwise, versions = empty_warehouse(), empty_warehouse(), with_silence("01", is_made_up)

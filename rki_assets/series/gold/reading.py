@@ -84,8 +84,5 @@ class Versions:
             is_date = np.bincount(column[valid], minlength=len(dates)) > 0
             cells = (is_region.cumsum() - 1)[region[valid]], (is_date.cumsum() - 1)[column[valid]]
             grid = np.full((is_region.sum(), is_date.sum()), np.nan)
-            changed_on = np.zeros(grid.shape, np.int64)
-            grid[cells], changed_on[cells] = values[valid], starts[valid]
-            yield Weeks(
-                day, regions.to_numpy()[is_region].tolist(), dates[is_date], grid, changed_on
-            )
+            grid[cells] = values[valid]
+            yield Weeks(day, regions.to_numpy()[is_region].tolist(), dates[is_date], grid)

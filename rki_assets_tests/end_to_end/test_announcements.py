@@ -1,0 +1,98 @@
+"""The feed and the webhook, on a simulated series in which a region falls silent."""
+
+import shutil
+import signal
+
+import pytest
+
+from rki_assets_tests import killer
+from rki_assets_tests.end_to_end.servers import SECRET, webhook
+from rki_assets_tests.wards import TITLE, Wards
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def channel():
+    with webhook() as server:
+        yield server
+
+
+@pytest.fixture
+def wards(tmp_path, channel):
+    """After a first load, which holds Bremen's silence and its end."""
+    project = Wards(tmp_path, channel.url).serve(*range(22, 28))
+    project.cli("series")
+    return project
+
+
+def heard(channel):
+    return [message["text"].splitlines()[2].rpartition(": ")[2] for message in channel.messages]
+
+
+def test_each_new_signal_is_posted_once_and_no_history(wards, channel):
+    assert len(wards.sql("FROM gold.signals")) == 2
+    wards.serve(20, 21).cli("series")
+    assert channel.messages == []
+    for week in (28, 29, 30):
+        wards.serve(week).cli("series")
+    wards.cli("series", "--force")
+    wards.folder.warehouse.unlink()
+    wards.cli("series")
+    assert heard(channel) == ["Reports are missing (Hessen)", "Reports have resumed (Hessen)"]
+    text = channel.messages[0]["text"]
+    assert "SIMULATED" in text and "Hessen: 0 on average since 2024-07-21" in text
+    assert text.count("`") == 6 and not any(markup in text for markup in ("<", ">", "@all"))
+
+
+def test_a_load_of_many_weeks_posts_only_the_last_four(wards, channel):
+    wards.serve(*range(28, 38)).cli("series")
+    assert heard(channel) == ["Reports have resumed (Berlin)"]
+
+
+def test_the_feed_has_every_signal_as_text_under_ids_that_last(wards, tmp_path):
+    first = wards.feed()
+    assert [(one.tags[0].term, one.updated[:10]) for one in first.entries] == [
+        ("reports_resumed", "2024-07-11"),
+        ("reports_missing", "2024-06-27"),
+    ]
+    title = first.entries[1].title_detail
+    assert title.type == "text/plain"
+    assert title.value == f"SIMULATED: {TITLE[:-1]} : Reports are missing (Bremen)"
+    assert all(first.feed.get(name) for name in ("id", "title", "updated", "author"))
+    anew = Wards(tmp_path / "anew", "").serve(*range(22, 29))
+    anew.cli("series")
+    newest, *earlier = (one.id for one in anew.feed().entries)
+    assert earlier == [one.id for one in first.entries] and newest not in earlier
+
+
+def test_a_refused_post_fails_no_run_and_is_made_by_the_next(wards, channel):
+    channel.statuses = [503, 200]
+    output = wards.serve(28).cli("series")
+    assert "not delivered: HTTP 503" in output and SECRET not in output
+    wards.cli("series")
+    wards.cli("series")
+    assert heard(channel) == ["Reports are missing (Hessen)"] * 2
+
+
+def test_a_kill_while_the_server_holds_the_post_repeats_nothing(wards, channel):
+    process = wards.serve(28, 29, 30).start("rki-assets", "series")
+    channel.before_answering = process.kill
+    process.communicate()
+    assert (process.returncode, len(channel.messages)) == (-signal.SIGKILL, 1)
+    wards.cli("series")
+    assert heard(channel) == ["Reports are missing (Hessen)", "Reports have resumed (Hessen)"]
+
+
+def test_a_kill_at_any_of_the_last_steps_loses_and_repeats_nothing(wards, channel, tmp_path):
+    def victim(name):
+        shutil.copytree(wards.folder.root, tmp_path / name / "data")
+        channel.messages.clear()
+        return Wards(tmp_path / name, channel.url).serve(*range(22, 29))
+
+    _, steps = killer.killed_at(0, victim("whole"), "series")
+    for step in range(steps - 3, steps + 1):
+        project = victim(str(step))
+        assert killer.killed_at(step, project, "series")[0] == -signal.SIGKILL
+        project.cli("series")
+        assert heard(channel) == ["Reports are missing (Hessen)"], step
