@@ -7,10 +7,7 @@ on:
     - cron: "15 9 * * *"
   workflow_dispatch:
 
-permissions:
-  contents: read
-  pages: write
-  id-token: write
+permissions: {}
 
 concurrency: site
 
@@ -18,6 +15,10 @@ jobs:
   publish:
     if: vars.PUBLISH_SITE == 'true'
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pages: write
+      id-token: write
     environment:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
@@ -51,3 +52,16 @@ jobs:
         uses: actions/deploy-pages@v5
       - if: steps.load.outcome == 'failure'
         run: exit 1
+
+  # GitHub disables a schedule after 60 days without activity, and enabling it restarts that count.
+  # As a job of its own, this runs even if loading fails, and no installed package sees its token.
+  stay-enabled:
+    if: vars.PUBLISH_SITE == 'true'
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    permissions:
+      actions: write
+    steps:
+      - env:
+          GH_TOKEN: ${{ github.token }}
+        run: gh api --method PUT "repos/$GITHUB_REPOSITORY/actions/workflows/site.yml/enable"
