@@ -130,14 +130,17 @@ def countries(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Convert population and land area to thousands, and join them.
 
     Takes Countries.csv (Countries, Population) and Countries_metadata.csv (country_names,
-    Land_Area), in either order. Each may have a column Year.
+    Land_Area), in either order, or one file with Countries, Population and Land_Area. Each may
+    have a column Year.
     """
     from rki_assets.recipes.countries import run_countries
 
     result = _run(run_countries, inputs, out, options)
-    matched = (result.joined["Found_In"] == "both").sum()
-    kept = f"Countries: {len(result.joined):,}. In both files: {matched:,}."
-    _summarise(kept, result, out)
+    if len(inputs) > 1 or len(options["sheet"]) > 1:
+        complete = f"In both files: {(result.joined.Found_In == 'both').sum():,}"
+    else:
+        complete = f"With a density: {result.joined.Density.count():,}"
+    _summarise(f"Countries: {len(result.joined):,}. {complete}.", result, out)
 
 
 @recipe.command()
@@ -174,7 +177,8 @@ def subscribers(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 def users(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Load the adults of CSV or Excel files into a SQLite table.
 
-    Columns: name, age, email.
+    Columns: name, age, email. In place of name: first_name, last_name and, if there is one,
+    middle_name.
     """
     from rki_assets.recipes.users import run_users
 

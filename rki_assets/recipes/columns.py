@@ -45,25 +45,28 @@ SALES = _columns(
     optional=("customer_id", "store_id"),
 )
 
-USERS = _columns(
-    name="full name, vollständiger Name",
-    age="age in years, age years, Alter, Alter in Jahren, Alter Jahre",
-    email="email address, mail address, E-Mail-Adresse, Mailadresse",
+_AGE = "age in years, age years, Alter, Alter in Jahren, Alter Jahre"
+_EMAIL = "email address, mail address, E-Mail-Adresse, Mailadresse"
+USERS = _columns(name="full name, vollständiger Name", age=_AGE, email=_EMAIL)
+USERS_IN_PARTS = _columns(
+    first_name="first names, given name, given names, forename, forenames, first, fname, "
+    "Vorname, Vornamen, Rufname",
+    middle_name="middle names, middle initial, middle, "
+    "zweiter Vorname, weitere Vornamen, Zweitname, Mittelname",
+    last_name="surname, family name, last, lname, Nachname, Familienname, Zuname",
+    age=_AGE,
+    email=_EMAIL,
+    optional=("middle_name",),
 )
 
 _COUNTRY = "countries, country, country name, country names, country or dependency, Land, Staat"
 _YEAR = "Jahr, time period"
-COUNTRIES = _columns(
-    Countries=_COUNTRY,
-    Population="total population, population total, Bevölkerung, Einwohner, Einwohnerzahl",
-    Year=_YEAR,
-    optional=("Year",),
-)
-METADATA = _columns(
-    country_names=_COUNTRY,
-    Land_Area="land area km2, land area sq km, Landfläche, Landfläche km2, Fläche, Fläche km2",
-    Year=_YEAR,
-    optional=("Year",),
+_POPULATION = "total population, population total, Bevölkerung, Einwohner, Einwohnerzahl"
+_AREA = "land area km2, land area sq km, Landfläche, Landfläche km2, Fläche, Fläche km2"
+COUNTRIES = _columns(Countries=_COUNTRY, Population=_POPULATION, Year=_YEAR, optional=("Year",))
+METADATA = _columns(country_names=_COUNTRY, Land_Area=_AREA, Year=_YEAR, optional=("Year",))
+BOTH_FIGURES = _columns(
+    Countries=_COUNTRY, Population=_POPULATION, Land_Area=_AREA, Year=_YEAR, optional=("Year",)
 )
 
 STUDENTS, COURSES, JOBS = "cademycode_students", "cademycode_courses", "cademycode_student_jobs"

@@ -11,7 +11,7 @@ from pandera.pandas import DataFrameModel
 from pydantic import Field
 
 from rki_assets.checks import Claim, Events, plain_failures, table_asset
-from rki_assets.errors import PlainError
+from rki_assets.errors import BadFileError, PlainError
 from rki_assets.recipes import columns
 from rki_assets.recipes.parts import audit, years
 from rki_assets.recipes.parts.audit import audited_rows, offenders
@@ -35,6 +35,7 @@ OUTPUTS = {
     "rejected.csv": "countries.rejected",
 }
 REPEATED = "repeated"
+_TAKES = "one file with both population and land area, or two files with one each"
 
 
 class Countries(DataFrameModel):
@@ -49,6 +50,10 @@ class Metadata(DataFrameModel):
 
     country_names: tables.Category = described("Its name.", unique=True)
     Land_Area_per_k: tables.Real = optional("In thousands.", ge=0)
+
+
+class BothFigures(Countries, Metadata):
+    """One row is a country of a file that holds both tables."""
 
 
 class Joined(Countries):
@@ -78,10 +83,6 @@ NAMES_MATCH = Claim("names_match", "Both inputs name the same countries.", block
 
 def in_order(files: Sequence[InputFile]) -> Sequence[InputFile]:
     """The countries, then the metadata: told by their headers or, failing that, their names."""
-    if len(files) != 2:
-        raise PlainError(
-            f"The recipe takes two files, {COUNTRIES_FILE} and {METADATA_FILE}, not {len(files)}."
-        )
 
     def looks_like_metadata(file: InputFile) -> tuple[int, bool]:
         by_header = file.lacks(columns.COUNTRIES) - file.lacks(columns.METADATA)
@@ -90,26 +91,66 @@ def in_order(files: Sequence[InputFile]) -> Sequence[InputFile]:
     return sorted(files, key=looks_like_metadata)
 
 
+def read_inputs(files: Sequence[InputFile]) -> list[tuple[InputRows, tables.Model]]:
+    """The rows of each file with the model they are cleaned into, the population's first."""
+    if len(files) > 2:
+        raise PlainError(f"The recipe takes {_TAKES}, not {len(files)} files.")
+    if len(files) == 1:
+        try:
+            return [(read_files(files, columns.BOTH_FIGURES, BothFigures), BothFigures)]
+        except BadFileError as error:
+            if bool(files[0].lacks(columns.COUNTRIES)) == bool(files[0].lacks(columns.METADATA)):
+                raise
+            raise BadFileError(f"The recipe takes {_TAKES}. {error}") from None
+    first, second = in_order(files)
+    people = read_files([first], columns.COUNTRIES, Countries)
+    land = read_files([second], columns.METADATA, Metadata)
+    if first.lacks(columns.METADATA) == second.lacks(columns.COUNTRIES) == 0:
+        people.notes.append(f"Either file could be the population. It is from {first.label()}.")
+    return [(people, Countries), (land, Metadata)]
+
+
 def in_thousands(rows: InputRows, model: tables.Model, options: CountriesOptions) -> pd.DataFrame:
-    """The kept rows of either input."""
-    name, amount = rows.wanted[:2]
+    """The kept rows of an input with one figure or both. A row stays or goes as a whole."""
+    name, *amounts = (column for column in rows.wanted if column != years.YEAR)
     key = _join_key(rows[name])
     rows.reject_totals(rows[name], "a totals row, not a country")
-    (number,) = rows.numbers(amount, decimal_mark=options.decimal_mark)
+    numbers = rows.numbers(*amounts, decimal_mark=options.decimal_mark)
+    figures = pd.concat(numbers, axis="columns", keys=amounts)
     rows.reject_missing(**{name: rows[name]})
-    rows.reject(number < 0, f"{amount} is negative")
-    years.keep_one_year(rows, key, number, options.year)
-    rows.reject_contradictions(key, number, f"{REPEATED} with another {amount}")
-    rows.reject_duplicates(key, number, reason=f"duplicate {name}")
-    rows.reject(number.isna() & key.isin(key[rows.is_kept & number.notna()]), f"duplicate {name}")
+    for amount, number in figures.items():
+        rows.reject(number < 0, f"{amount} is negative")
+    years.keep_one_year(rows, key, figures, options.year)
+    _keep_one_row_each(rows, key, figures, duplicate=f"duplicate {name}")
+    per_k = figures[rows.is_kept].map(lambda exact: exact / 1000, na_action="ignore")
+    values = {f"{amount}_per_k": per_k[amount] for amount in amounts}
+    return rows.kept(model, Countries=rows[name], country_names=rows[name], **values)
+
+
+def _keep_one_row_each(
+    rows: InputRows, key: pd.Series, figures: pd.DataFrame, duplicate: str
+) -> None:
+    for amount, number in figures.items():
+        rows.reject_contradictions(key, number, f"{REPEATED} with another {amount}")
+    rows.reject_duplicates(key, *(figures[amount] for amount in figures), reason=duplicate)
+    filled = figures[rows.is_kept].count(axis="columns")
+    rows.reject(filled < filled.groupby(key[rows.is_kept]).transform("max"), duplicate)
     rows.reject_repeats(key, f"{REPEATED} with other cells")
-    per_k = number[rows.is_kept].map(lambda exact: exact / 1000, na_action="ignore")
-    return rows.kept(model, **{name: rows[name], f"{amount}_per_k": per_k})
 
 
-def _audited(rows: InputRows, model: tables.Model, options: CountriesOptions) -> Events:
-    with plain_failures():
-        kept, (source,) = in_thousands(rows, model, options), rows.headers
+def _tables(
+    inputs: Sequence[tuple[InputRows, tables.Model]], options: CountriesOptions
+) -> list[pd.DataFrame]:
+    """The countries and the metadata. The other columns of a single file are metadata."""
+    kept = [in_thousands(rows, model, options) for rows, model in inputs]
+    if len(kept) == 2:
+        return kept
+    population = tables.arrow_schema(Countries).names
+    return [kept[0][population], kept[0].drop(columns=population)]
+
+
+def _audited(rows: InputRows, model: tables.Model, kept: pd.DataFrame) -> Events:
+    (source,) = rows.headers
     differing = rows[rows.wanted[0]][rows["reason"].str.startswith(REPEATED, na=False)]
     return audited_rows(
         model,
@@ -134,18 +175,16 @@ def _join_key(names: pd.Series) -> pd.Series:
 )
 def clean_countries(config: CountriesOptions, countries: Folder) -> Events:
     with plain_failures():
-        first, second = in_order(countries.input_files(OUTPUTS))
-        people = read_files([first], columns.COUNTRIES, Countries)
-        land = read_files([second], columns.METADATA, Metadata)
-        check_choices(countries.columns, people, land)
-        years.check_asked_year(config.year, people, land)
-    if first.lacks(columns.METADATA) == second.lacks(columns.COUNTRIES) == 0:
-        people.notes.append(f"Either file could be the population. It is from {first.label()}.")
+        inputs = read_inputs(countries.input_files(OUTPUTS))
+        read = [rows for rows, _ in inputs]
+        check_choices(countries.columns, *read)
+        years.check_asked_year(config.year, *read)
+        people, land = _tables(inputs, config)
     yield from audit.all_or_none(
         "countries",
-        countries=_audited(people, Countries, config),
-        metadata=_audited(land, Metadata, config),
-        rejected=audited_rejections(people, land),
+        countries=_audited(read[0], Countries, people),
+        metadata=_audited(read[-1], Metadata, land),
+        rejected=audited_rejections(*read),
     )
 
 
@@ -219,7 +258,7 @@ def run_countries(
     decimal_mark: str | None = None,
     **file_options: Unpack[FileOptions],
 ) -> CountriesResult:
-    """Converts the two files, given in either order. Without `out`, nothing is saved."""
+    """Converts one file, or two in either order. Without `out`, nothing is saved."""
     options = {
         clean_countries: CountriesOptions(year=year, decimal_mark=decimal_mark),
         files: SaveOptions(save_countries=save_countries, save_metadata=save_metadata),

@@ -8,7 +8,7 @@ from pandera.pandas import DataFrameModel
 from pydantic import Field
 
 from rki_assets.checks import Claim, Events, plain_failures, table_asset
-from rki_assets.recipes import columns, defaults
+from rki_assets.recipes import defaults, person_names
 from rki_assets.recipes.parts import sqlite_files
 from rki_assets.recipes.parts.audit import all_or_none, audited_rows, offenders, table_assets
 from rki_assets.recipes.parts.folder import Folder
@@ -23,8 +23,6 @@ from rki_assets.writing import sqlite
 OUTPUTS = ("users.db", "rejected.csv")
 MAX_AGE = 120
 EMAIL = r'[^\pZ\pC@,;:<>"]+@[\pL\pN][-\pL\pN]*(\.[\pL\pN][-\pL\pN]*)*'
-# Programs write these for an empty cell. Letter case counts, because Nan and Null are names.
-NO_NAME = r"(?:\PL*|nan|NaN|null|NULL|None|n/a|N/A|<NA>|#[A-Z/0]+[!?]?)"
 
 
 class Users(DataFrameModel):
@@ -46,7 +44,7 @@ FULL_DOMAINS = Claim("full_domains", "Every email's domain has a dot.", blocking
 
 def clean(rows: InputRows, options: UsersOptions) -> pd.DataFrame:
     (age,) = rows.numbers("age", decimal_mark=options.decimal_mark)
-    name, email = rows["name"].mask(rows["name"].str.fullmatch(NO_NAME, na=False)), rows["email"]
+    name, email = person_names.whole_names(rows), rows["email"]
     rows.reject_missing(name=name, age=age, email=email)
     rows.reject(~email.str.fullmatch(EMAIL), "email is not an address")
     rows.reject((age < 0) | has_more_decimals(age, 0), "age is not a whole number of years")
@@ -65,7 +63,7 @@ def clean(rows: InputRows, options: UsersOptions) -> pd.DataFrame:
 )
 def clean_users(config: UsersOptions, users: Folder) -> Events:
     with plain_failures():
-        rows = users.read(columns.USERS, Users, OUTPUTS)
+        rows = person_names.read_people(users.input_files(OUTPUTS), users.columns, Users)
         kept = clean(rows, config)
     not_empty = NOT_EMPTY.with_problems(why_nothing_is_kept(kept, rows.faults()))
     no_dot = kept.email[~kept.email.str.contains(r"@.*\.")]

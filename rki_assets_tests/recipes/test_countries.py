@@ -97,8 +97,10 @@ def test_never_overwrites_its_inputs(inputs, tmp_path, contents):
 
 
 def test_names_what_is_missing(inputs, write):
-    with pytest.raises(PlainError, match="takes two files"):
+    with pytest.raises(PlainError, match=r"or two files with one each\. .* column Land_Area"):
         run_countries(inputs[0])
+    with pytest.raises(PlainError, match="not 3 files"):
+        run_countries([*inputs, write("third.csv", "Countries,Population")])
     with pytest.raises(PlainError, match=r"area\.csv: .* lacks the column Land_Area"):
         run_countries([write("area.csv", "country_names,Size", "A,1"), inputs[0]])
 
@@ -183,6 +185,50 @@ def test_two_sheets_of_one_workbook(workbook):
         Leute=[["Land", "Einwohner"], ["A", 17]],
     )
     assert list(run_countries(path, sheet=["land", "Leute"]).joined.Density) == [pytest.approx(8)]
+
+
+def test_one_file_gives_all_tables_and_rejects_a_row_once(write, out):
+    path = write(
+        "world.csv",
+        "Region;Land;Fläche;Einwohner;Jahr",
+        *("Nord;A;2,5;1.000;2023", "Nord;A;2,5;900;2020", "Süd;B;;50;2023", "Süd;C;-1;-1;2023"),
+        *("Süd;D;viel;5;2023", "Ost;E;1;5;2023", "Ost;E;2;5;2023", ";Summe;9;9;"),
+    )
+    result, saved = run_countries(path, out), read_countries(out)
+    assert saved.countries.to_numpy().tolist() == [["A", 1], ["B", 0.05]]
+    assert list(saved.metadata) == ["country_names", "Land_Area_per_k", "Jahr", "Region"]
+    assert list(saved.joined)[3:] == ["Density", "Found_In", "Jahr", "Region"]
+    assert list(saved.joined.Density.dropna()) == [400]
+    assert list(zip(result.rejected.line, result.rejected.reason, strict=True)) == [
+        (3, "not the newest year with Population and Land_Area"),
+        (5, "Population is negative"),
+        (6, "Land_Area is not a number"),
+        (7, "repeated with another Land_Area"),
+        (8, "repeated with another Land_Area"),
+        (9, "a totals row, not a country"),
+    ]
+    much, repeats, year = result.warnings
+    assert much.count("Much was rejected: 5 of 7 rows") == 1
+    assert repeats == "Rejected repeats that disagree in world.csv: 2 ('E')."
+    assert "2023, is used" in year
+
+
+@pytest.mark.parametrize(
+    ("lines", "year", "figures"),
+    [
+        (["A,2020,1000,10", "A,2022,2000,20", "A,2023,3000,"], None, [2, 0.02]),
+        (["A,2020,1000,10", "A,2022,2000,20"], 2020, [1, 0.01]),
+        (["A,2020,1000,", "A,2022,2000,", "A,2023,,"], None, [2]),
+        (["A,,1000,", "a,,1000,10", "A,,,10"], None, [1, 0.01]),
+    ],
+)
+def test_both_figures_come_from_one_row(write, read, lines, year, figures):
+    path = write("world.csv", "Country,Year,Population,Land Area", *lines)
+    rows = read([path], columns.BOTH_FIGURES, countries.BothFigures)
+    options = countries.CountriesOptions(year=year)
+    kept = countries.in_thousands(rows, countries.BothFigures, options)
+    assert list(kept[["Population_per_k", "Land_Area_per_k"]].squeeze().dropna()) == figures
+    assert len(rows.rejected()) == len(lines) - 1
 
 
 @pytest.mark.slow

@@ -70,6 +70,18 @@ def test_materializing_all_runs_every_sample_and_spares_the_users_results(
     }
 
 
+def test_one_countries_file_runs_from_the_launchpad_and_the_command_line(
+    defs, tmp_path, write, out, records
+):
+    path = write("world.csv", "Country,Population,Size", "A,500,2", "B,70,")
+    assert launched(defs, "countries", inputs=[str(path)], columns={"Land_Area": "Size"}).success
+    joined = records(tmp_path / "recipes/countries/Countries_joined.csv")
+    assert [row["Density"] for row in joined] == ["250", ""]
+    result = command("countries", path, "--out", out, "--column", "Land_Area=Size")
+    assert result.stdout.startswith("Countries: 2. With a density: 1. Rejected rows: 0.")
+    assert records(out / "Countries_joined.csv") == joined
+
+
 def test_a_watched_file_starts_the_sensor_and_is_no_sample(defs, tmp_path, monkeypatch):
     assert defs.resolve_sensor_def("subscribers_input_changed").default_status.name == "STOPPED"
     monkeypatch.setenv("RKI_SUBSCRIBERS_INPUT", str(tmp_path / "mine.db"))
@@ -146,6 +158,8 @@ def test_much_rejected_comes_first_and_german_excel_gets_its_form(out):
             "Tea,1,2,3.00",
         ),
         ("country-years", ["countries"], "2023, is used", "Countries_joined.csv", ",10,400,both"),
+        ("one-file-countries", ["countries"], "density: 2.", "Countries_joined.csv", ",300,both"),
+        ("first-last-name", ["users"], "Users: 2. Rejected rows: 0", "rejected.csv", "last_name"),
         ("users-nan-and-age", ["users"], "Users: 1. Rejected rows: 2", "rejected.csv", "455"),
     ],
 )

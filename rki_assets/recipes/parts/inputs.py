@@ -39,6 +39,13 @@ class InputFile:
             return len(error.unsettled if isinstance(error, ColumnsError) else columns.required)
         return 0
 
+    def header_names(self, columns: Columns) -> Sequence[str]:
+        """The cells of the line that is most like a header with the columns."""
+        try:
+            return self.open(columns).header.names
+        except ColumnsError as error:
+            return error.names
+
     def open(self, columns: Columns) -> DelimitedFile | Sheet:
         columns = _with_choices(columns, self.chosen)
         if self.sheet is not None:
@@ -58,7 +65,7 @@ def input_files(
     """A workbook gives those of `sheets` that it has, or else its only one."""
     files, wanted, seen = [], {name.strip().casefold(): name for name in sheets}, []
     for path in paths:
-        with _naming(str(path)):
+        with naming(str(path)):
             names = sheet_names(path)
             if names is None:
                 files.append(InputFile(path, None, chosen))
@@ -81,10 +88,16 @@ def input_files(
 
 def read_files(files: Sequence[InputFile], columns: Columns, model: tables.Model) -> InputRows:
     """The rows of all files, which must have `columns`, to be cleaned into `model`."""
-    collector = RowCollector(columns, tables.arrow_schema(model).names)
-    names_differ = len({file.label(short=True) for file in files}) == len(files)
-    for file in files:
-        with _naming(file.label()):
+    return read_each([(file, columns) for file in files], model)
+
+
+def read_each(files: Sequence[tuple[InputFile, Columns]], model: tables.Model) -> InputRows:
+    """Like `read_files`, where each file has its own columns. Another file's are empty in it."""
+    wanted = (name for _, columns in files for name in (*columns.required, *columns.optional))
+    collector = RowCollector(Columns(list(dict.fromkeys(wanted))), tables.arrow_schema(model).names)
+    names_differ = len({file.label(short=True) for file, _ in files}) == len(files)
+    for file, columns in files:
+        with naming(file.label()):
             table = file.open(columns)
             collector.add(file.label(short=names_differ), table.header, table.rows())
     return collector.rows()
@@ -103,7 +116,7 @@ def read_database(
             raise BadFileError(f"{path} lacks the table {' and the table '.join(missing)}.")
         for table, wanted in columns.items():
             # A cursor left half read by an error would keep the user's file locked.
-            with _naming(table), closing(db.execute(f"SELECT * FROM {table}")) as records:
+            with naming(table), closing(db.execute(f"SELECT * FROM {table}")) as records:
                 names = [column[0] for column in records.description]
                 header = _with_choices(wanted, files[0].chosen).find([(1, "", names)])
                 collector = RowCollector(wanted, reserved)
@@ -114,9 +127,12 @@ def read_database(
     return found
 
 
-def check_choices(chosen: Mapping[str, str], *inputs: InputRows) -> None:
-    """Refuses a `columns` setting that fits nothing, so that a typing error is not ignored."""
-    wanted = list(dict.fromkeys(name for rows in inputs for name in rows.wanted))
+def check_choices(chosen: Mapping[str, str], *inputs: InputRows, also: Sequence[str] = ()) -> None:
+    """Refuses a `columns` setting that fits nothing, so that a typing error is not ignored.
+
+    `also` has the recipe's columns that only other inputs would need.
+    """
+    wanted = list(dict.fromkeys([*(name for rows in inputs for name in rows.wanted), *also]))
     for ours, theirs in chosen.items():
         asked = setting("columns", {ours: theirs})
         if name_key(ours) not in map(name_key, wanted):
@@ -139,7 +155,8 @@ def _with_choices(columns: Columns, chosen: Mapping[str, str]) -> Columns:
 
 
 @contextmanager
-def _naming(place: str) -> Iterator[None]:
+def naming(place: str) -> Iterator[None]:
+    """Starts a file's error with its place, and ends one about columns with the fix."""
     try:
         yield
     except ColumnsError as error:

@@ -49,7 +49,9 @@ class Run:
         failed = [check for check in self.result.get_asset_check_evaluations() if not check.passed]
         failed.sort(key=lambda check: check.check_name != FEW_REJECTED.name)
         notes = [note for facts in self.facts() for note in facts.get(NOTES, [])]
-        return list(map(for_python, [*(str(check.description) for check in failed), *notes]))
+        # Tables that come from the same rows fail a check in the same words.
+        problems = dict.fromkeys(str(check.description) for check in failed)
+        return list(map(for_python, [*problems, *notes]))
 
 
 def launch(

@@ -19,8 +19,8 @@ def check_asked_year(asked: int | None, *inputs: InputRows) -> None:
         )
 
 
-def keep_one_year(rows: InputRows, key: pd.Series, values: pd.Series, asked: int | None) -> None:
-    """The year asked for, or else the newest in which each key has a value. Notes which."""
+def keep_one_year(rows: InputRows, key: pd.Series, values: pd.DataFrame, asked: int | None) -> None:
+    """The year asked for, or else the newest in which each key has most values. Notes which."""
     rows.pass_on(YEAR)
     found = rows[YEAR].str.extract(_FOUR_DIGITS, expand=False)[rows.is_kept]
     if found.isna().all():
@@ -36,10 +36,11 @@ def keep_one_year(rows: InputRows, key: pd.Series, values: pd.Series, asked: int
         without = f" Names without a row of it: {lost:,}." if lost else ""
         rows.notes.append(f"{span}. {asked} is used.{without}")
     elif year.nunique() > 1:
-        # Any year with a value goes before any year without one.
-        rank = year + values[year.index].notna() * 10_000
+        # Any year with more values goes before any year with fewer.
+        rank = year + values.loc[year.index].count(axis="columns") * 10_000
         best = rank.groupby(key).transform("max")
-        rows.set_aside(rank < best, "not the newest year with a value")
+        needed = " and ".join(values) if values.shape[1] > 1 else "a value"
+        rows.set_aside(rank < best, f"not the newest year with {needed}")
         used = year[rank == best]
         older = key[used.index][used < used.max()].nunique()
         but = f" Names that end earlier, and give their own newest: {older:,}." if older else ""
