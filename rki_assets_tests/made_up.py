@@ -108,7 +108,7 @@ def store(db, indicator, versions, series=None, period="week", **options):
             FROM given GROUP BY series, publication_date;
         INSERT INTO silver.indicator_history BY NAME
             SELECT indicator, region_id, age_group, date, value, date > publication_date is_partial,
-                publication_date AS valid_from, valid_to
+                publication_date AS valid_from, valid_to, false AS is_estimate
             FROM given JOIN (
                 SELECT *, lead(publication_date) OVER (ORDER BY publication_date) AS valid_to
                 FROM (SELECT DISTINCT publication_date FROM given)

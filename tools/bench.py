@@ -11,6 +11,7 @@ from pathlib import Path
 
 import bench_cases
 from bench_nowcasts import nowcasts
+from bench_plants import plants
 from bench_series import series
 from stopwatch import CLI, ROOT, Bench
 
@@ -40,6 +41,7 @@ PARTS = {
         bench_cases.incidence,
         series,
         nowcasts,
+        plants,
         sales,
     )
 }

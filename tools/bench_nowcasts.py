@@ -6,18 +6,16 @@ from bench_series import plain_files
 from stopwatch import Bench
 
 _COMMAND = "from rki_assets.cli.main import main; main()"
-# The same run, with every series among those that these tables leave out.
+# The same run, with other defaults for what an indicator gets.
 _WITHOUT = """from rki_assets.importing import without_collecting
 with without_collecting():
-    from rki_assets.series.gold import forecasts, nowcasts
-    from rki_assets.series.rki import RKI_SERIES
-for table in [{}]:
-    table.NOT_ESTIMATED += tuple(series.name for series in RKI_SERIES)
+    from rki_assets.series import Indicator
+Indicator.__init__.__kwdefaults__.update(gets_forecast=False, gets_nowcast={})
 """
 _NEITHER, _NOWCASTS, _BOTH = "without either", "with nowcasts", "with forecasts too"
 _PROGRAMS = {
-    _NEITHER: _WITHOUT.format("nowcasts, forecasts") + _COMMAND,
-    _NOWCASTS: _WITHOUT.format("forecasts") + _COMMAND,
+    _NEITHER: _WITHOUT.format(False) + _COMMAND,
+    _NOWCASTS: _WITHOUT.format(True) + _COMMAND,
     _BOTH: _COMMAND,
 }
 

@@ -1,7 +1,7 @@
 """The regions, ages and days that a question is about, taken as people type them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -32,9 +32,15 @@ class Choice:
 
     @classmethod
     def of(
-        cls, region: Regions, age_group: Ages, as_of: Day, since: Day = None, until: Day = None
+        cls,
+        region: Regions,
+        age_group: Ages,
+        as_of: Day,
+        since: Day = None,
+        until: Day = None,
+        region_ids: Callable[[str], list[str]] = places.region_ids,
     ) -> Self:
-        regions = [id_ for typed in _several(region) for id_ in places.region_ids(typed)]
+        regions = [id_ for typed in _several(region) for id_ in region_ids(typed)]
         ages = [_age_group(typed) for typed in _several(age_group)]
         first, last = day_of(since), day_of(until)
         if first and last and last < first:

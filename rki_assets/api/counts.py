@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.api import places
 from rki_assets.api.choice import ALL
 from rki_assets.api.measures import CASE_MEASURES, Measure
+from rki_assets.api.own_regions import own_regions
 from rki_assets.errors import PlainError
 from rki_assets.report.places import GERMANY
 from rki_assets.storage.sql import first_row, literal
@@ -68,12 +69,13 @@ def hub_strata(db: DuckDBPyConnection, indicator: str, rows: str) -> str:
     """
     strata = db.execute(f"SELECT DISTINCT region_id, age_group FROM ({rows})").fetchall()
     is_incidence = _is_incidence(db, indicator)
+    own = {(one.region_id, ALL): one.population for one in own_regions(db, indicator)}
     listed = ["(NULL::VARCHAR, NULL::VARCHAR, NULL::VARCHAR, NULL::DOUBLE)"]
     for region, age in strata:
         location = _hub_location(region)
         if not location or any((state, age) not in strata for state in _STATES_IN[location]):
             location = places.ISO_CODES.get(region, region)
-        factor = _people(region, age) / 100_000 if is_incidence else 1
+        factor = (own.get((region, age)) or _people(region, age)) / 100_000 if is_incidence else 1
         listed.append(f"({', '.join(map(literal, (region, age, location)))}, {factor})")
     return f"(VALUES {', '.join(listed)}) AS hub (region_id, age_group, location, factor)"
 

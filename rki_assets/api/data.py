@@ -1,17 +1,19 @@
 """A published folder, asked from Python."""
 
 import warnings
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.api import shapes, tables
+from rki_assets.api import places, shapes, tables
 from rki_assets.api.choice import ALL, Ages, Choice, Day, Regions
 from rki_assets.api.errata import ErratumWarning, errata_of, errata_of_query
 from rki_assets.api.export import Exported, refuse_managed, write_answer
 from rki_assets.api.measures import measure
+from rki_assets.api.own_regions import RegionNames
 from rki_assets.api.reading import Answer, reading, table_names
 from rki_assets.errors import PlainError
 from rki_assets.reference.errata import Erratum
@@ -69,9 +71,11 @@ class Data:
 
         With `as_of` there is always a `publication_date` column, and with `names` a name.
         """
-        choice = Choice.of(region, age_group, as_of, since, until)
         with reading(self.path) as db:
             name = tables.full_name(db, name)
+            choice = Choice.of(
+                region, age_group, as_of, since, until, _regions(db, name, indicator)
+            )
             answer = tables.table(db, name, choice, indicator)
             if choice.as_of:
                 answer = tables.with_publication(db, name, answer, choice.as_of)
@@ -89,8 +93,8 @@ class Data:
         until: Day = None,
     ) -> "DataFrame":
         """An indicator's `date` and `value`. `cases` and `deaths` are the case file's, by day."""
-        choice = Choice.of(region, age_group, as_of, since, until)
         with reading(self.path) as db:
+            choice = Choice.of(region, age_group, as_of, since, until, _regions(db, None, name))
             return _frame(db, measure(db, name, choice).newest(), errata_of(db, name, choice.as_of))
 
     def versions(
@@ -108,8 +112,8 @@ class Data:
 
         `max_age` leaves out values that were older than so many days when they were published.
         """
-        choice = Choice.of(region, age_group, as_of, since, until)
         with reading(self.path) as db:
+            choice = Choice.of(region, age_group, as_of, since, until, _regions(db, None, name))
             errata = errata_of(db, name, choice.as_of, with_earlier=True)
             frame = _frame(db, measure(db, name, choice).versions(max_age), errata)
         frame.attrs["holidays"] = "DE"
@@ -132,8 +136,8 @@ class Data:
         `confirm` is the value then, and `count` what that delay added. In a gap of the
         publications both are missing. So is the `count` after it, whose delay nobody saw.
         """
-        choice = Choice.of(region, age_group, as_of, since, until)
         with reading(self.path) as db:
+            choice = Choice.of(region, age_group, as_of, since, until, _regions(db, None, name))
             errata = errata_of(db, name, choice.as_of, with_earlier=True)
             return _frame(db, measure(db, name, choice, by).triangle(max_delay), errata)
 
@@ -161,7 +165,6 @@ class Data:
         german_excel: bool = False,
     ) -> Exported:
         """Writes a table or a shape, as `rki-assets export` does."""
-        choice = Choice.of(region, age_group, as_of, since, until)
         file, asked = Path(file).expanduser().resolve(), name.strip().lower()
         refuse_managed(self.path, file)
         if asked not in shapes.SHAPES and (by or max_delay is not None):
@@ -169,10 +172,14 @@ class Data:
         if names is None:
             names = german_excel or file.suffix.lower() == ".xlsx"
         with reading(self.path, warehouse=asked.startswith(("bronze.", "bronze/"))) as db:
-            if asked in shapes.SHAPES:
+            is_shape = asked in shapes.SHAPES
+            if not is_shape:
+                asked = tables.full_name(db, name, ("bronze.infections", *shapes.SHAPES))
+            regions = _regions(db, None if is_shape else asked, indicator)
+            choice = Choice.of(region, age_group, as_of, since, until, regions)
+            if is_shape:
                 answer = shapes.shape(db, asked, indicator or "cases", choice, by, max_delay)
             else:
-                asked = tables.full_name(db, name, ("bronze.infections", *shapes.SHAPES))
                 answer = tables.table(db, asked, choice, indicator)
             answer = tables.with_names(db, answer) if names else answer
             errata = errata_of(
@@ -180,6 +187,15 @@ class Data:
             )
             done = write_answer(db, answer, file, asked.rpartition(".")[2], german_excel)
         return done._replace(errata=_warned(errata, stacklevel=3))
+
+
+def _regions(
+    db: DuckDBPyConnection, table: str | None, indicator: str | None
+) -> Callable[[str], list[str]]:
+    """How to read the regions of a question about a table, an indicator, or both."""
+    if indicator or (table and table.startswith(tables.OF_SERIES)):
+        return RegionNames(db, indicator and str(indicator).strip().lower())
+    return places.region_ids
 
 
 def _frame(

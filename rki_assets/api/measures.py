@@ -31,11 +31,13 @@ class Measure:
     comes_daily: bool
     first_age: int
     """The days from a date to the first publication that can show its whole period."""
+    has_estimates: bool = False
+    """Whether its publisher has marked any value as an estimate."""
 
     def newest(self) -> Answer:
         query = f"""
             SELECT date, value, region_id, age_group, is_partial,
-                {literal(self.day)} AS publication_date
+                {literal(self.day)} AS publication_date {", is_estimate" * self.has_estimates}
             FROM ({self.intervals}) WHERE coalesce(valid_to > {literal(self.day)}, true)
             ORDER BY region_id, age_group, date"""
         return Answer(query, self.day)
@@ -123,7 +125,7 @@ def _of_series(
             coalesce(sha256 = lag(sha256) OVER (ORDER BY publication_date), false) AS is_repeat
         FROM gold.series_publications
         WHERE series = {literal(series)} AND status = 'loaded' AND publication_date <= {until}"""
-    rows = f"FROM silver.indicator_history WHERE indicator = {literal(name)}"
+    rows = of_all = f"FROM silver.indicator_history WHERE indicator = {literal(name)}"
     first = first_row(db, f"SELECT min(valid_from) {rows}")[0]
     if choice.as_of and choice.as_of < first:
         raise PlainError(f"The first loaded version of {name} is of {first}, after {choice.as_of}.")
@@ -141,6 +143,9 @@ def _of_series(
         first_row(db, f"SELECT max(publication_date) FROM ({publications})")[0],
         comes_daily=period == "day" or series == "covid",
         first_age=int(period == "week"),
+        # A folder that an earlier release published lacks the column.
+        has_estimates="is_estimate" in db.sql(rows).columns
+        and bool(db.execute(f"FROM ({of_all}) WHERE is_estimate LIMIT 1").fetchall()),
     )
 
 

@@ -36,7 +36,7 @@ class _Index(NamedTuple):
 
 def region_ids(typed: str | int) -> list[str]:
     """One id, or all for `states` or `counties`."""
-    index, key = _index(), _plain(str(typed))
+    index, key = _index(), plain(str(typed))
     if key in _LEVELS:
         return [id_ for id_, level in index.levels.items() if level == _LEVELS[key]]
     if key.isdigit():
@@ -47,7 +47,7 @@ def region_ids(typed: str | int) -> list[str]:
         raise PlainError(f"{typed} is now part of {_listed({index.parts[key]})}. Ask for that.")
     found = index.spellings.get(key) or _ids([s for s in index.spellings if f" {key} " in f" {s} "])
     # An exact name wins, so that Hamburg and Bremen mean the states and not the cities.
-    found = {id_ for id_ in found if _plain(index.names[id_]) == key} or found
+    found = {id_ for id_ in found if plain(index.names[id_]) == key} or found
     if len(found) == 1:
         return list(found)
     if found:
@@ -87,16 +87,16 @@ def _index() -> _Index:
         for text in typed:
             # Thüringen is also typed Thuringen.
             bare = unicodedata.normalize("NFD", text.casefold()).encode("ascii", "ignore").decode()
-            spellings[_plain(text)].add(id_)
-            spellings[_plain(bare)].add(id_)
+            spellings[plain(text)].add(id_)
+            spellings[plain(bare)].add(id_)
     return _Index(
         names,
         {row["region_id"]: row["level"] for row in regions},
         dict(spellings),
-        {_plain(row["name"]): row["region_id"] for row in others if row["kind"] == "part"},
+        {plain(row["name"]): row["region_id"] for row in others if row["kind"] == "part"},
     )
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     spelled = unicodedata.normalize("NFC", text).casefold()
     return " ".join(re.findall(r"\w+", spelled.translate(_UMLAUTS)))

@@ -5,13 +5,14 @@ from datetime import date
 from duckdb import DuckDBPyConnection
 
 from rki_assets.api.choice import ALL, Choice, among, refuse_absent
+from rki_assets.api.own_regions import own_regions
 from rki_assets.api.reading import Answer, table_names
 from rki_assets.errors import PlainError
 from rki_assets.report.places import GERMANY
 from rki_assets.storage.sql import first_row, identifier, literal
 
-_REFERENCE = ("gold.regions", "gold.population", "gold.errata")
-_OF_SERIES = (
+_REFERENCE = ("gold.regions", "gold.population", "gold.errata", "gold.series_regions")
+OF_SERIES = (
     *("gold.season", "gold.series_", "gold.signals", "gold.missing_reports"),
     *("gold.indicator", "silver.indicator"),
 )
@@ -82,6 +83,7 @@ def with_names(db: DuckDBPyConnection, answer: Answer) -> Answer:
         return answer
     # A lookup, as a join would lose the order of the rows.
     names = dict(db.execute("SELECT region_id, name FROM gold.regions").fetchall())
+    names |= {one.region_id: one.name for one in own_regions(db)}
     ids, spelled = (", ".join(map(literal, texts)) for texts in (names, names.values()))
     query = f"""SELECT *, coalesce([{spelled}][list_position([{ids}], {region})], {region})
         AS region_name FROM ({answer.query})"""
@@ -121,7 +123,7 @@ def _publication(
     if name in _REFERENCE:
         return None
     loaded = "meta.loads"
-    if name.startswith(_OF_SERIES):
+    if name.startswith(OF_SERIES):
         loaded = "(FROM gold.series_publications WHERE status = 'loaded')"
         if indicator:
             refuse_absent(db, name, "FROM gold.indicators", "indicator", [indicator])

@@ -108,10 +108,7 @@ def run(day: date | None, last_day: date | None, source: str | None, **options: 
     "--day", "days", type=_Day(), multiple=True, help="The version that those three are to mean."
 )
 def series(names: tuple[str, ...], source: str | None, **options: Any) -> None:
-    """Load the new versions of all series, or of those named.
-
-    They are influenza, rsv, sari, are, grippeweb, wastewater and hospitalisations.
-    """
+    """Load the new versions of all series, or of those named, such as influenza or sari."""
     settings = Settings.from_environment()
     with without_collecting():
         from rki_assets.cli.series import series

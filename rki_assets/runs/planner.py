@@ -90,7 +90,7 @@ def _due_runs(
         if rejection.status == "withdrawn":
             # This run fails at bronze's checks, which is how Dagster comes to show the day.
             yield from_kept_files(day, "was withdrawn")
-    for one in series:
+    for one in (one for one in series if not one.fault):
         is_parsed = not parquet.to_parse(one, Shelf(folder, one.name))
         if not is_parsed or sweep.stale_days(db, one, parquet.manifest(folder, one.name)):
             yield series_run([one.name], LAYERS[1:])

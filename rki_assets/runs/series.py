@@ -148,8 +148,9 @@ def _chosen(settings: Settings, origin: Origin | None, names: Sequence[str]) -> 
     chosen = [known[name] for name in asked]
     if origin is None:
         return chosen
-    chosen = chosen or list(filter(origin.has, known.values()))
-    lacking = [series.name for series in chosen if not origin.has(series)]
+    offered = [series for series in known.values() if series.fault or origin.has(series)]
+    chosen = chosen or offered
+    lacking = [series.name for series in chosen if series not in offered]
     if lacking or not chosen:
         example = next(iter(lacking or known))
         raise PlainError(

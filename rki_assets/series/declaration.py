@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, astuple, dataclass, field, replace
+from datetime import date
 from typing import Any, Literal
 
 import pandas as pd
@@ -61,7 +62,8 @@ class Indicator:
         return astuple(replace(self, title="", unit=""))
 
 
-# For each indicator a frame of region_id, age_group, date and value. A null value gets no row.
+# For each indicator a frame of region_id, age_group, date and value, and if need be is_estimate.
+# A null value gets no row.
 Rows = Mapping[Indicator, pd.DataFrame]
 # Returns a sentence if the version is implausible.
 Check = Callable[[Rows], str | None]
@@ -78,7 +80,14 @@ class Series:
     """The file's columns. Those that only some layouts have are optional."""
     to_rows: Callable[[pd.DataFrame], Rows]
     """May raise `BadFileError` to refuse the version."""
+    to_regions: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    """Gives what `own_regions` makes of a file that has regions of its own."""
     checks: Sequence[Check] = ()
+    former_files: Sequence[str] = ()
+    """Tried in turn at a tag that lacks `file`."""
+    is_moving_window: bool = False
+    """Whether the oldest dates leave the file. They then stay as they last stood."""
+    max_megabytes: float = 64
     period: Literal["week", "day"] = "week"
     host: str = RKI_ON_GITHUB
     credit: str = "Robert Koch-Institut"
@@ -96,13 +105,17 @@ class Series:
     """How far back from the newest tag a first load goes. All the way if None."""
     ended_after_days: int = 42
     """How long a silence means the end. RKI's longest gap so far was 35 days."""
+    simulate: Callable[[date], pd.DataFrame] | None = None
+    """A made-up version of a day, for the demo."""
+    fault: str | None = None
+    """Set on the stand-in for a declaration that could not be run."""
 
     code_version: str = field(init=False, compare=False)
     """Changes with the declaration, the files that define its functions, and our own readers."""
 
     def __post_init__(self) -> None:
         # Taken now, so that it describes the code that runs and not a later edit of its file.
-        sources = [_source_of(part) for part in (self.model, self.to_rows, *self.checks)]
+        sources = [_source_of(part) for part in (self.model, *self.functions)]
         plain = [value for value in vars(self).values() if isinstance(value, str | float | int)]
         code = builds.digest(sources, plain, builds.code_version(*_OUR_CODE))
         object.__setattr__(self, "code_version", code)
@@ -114,6 +127,27 @@ class Series:
             raise PlainError(f"The licence {self.licence!r} must be an identifier like CC-BY-4.0.")
         if self.name in _RESERVED:
             raise PlainError(f"The name {self.name} is taken. Choose another for the series.")
+
+    def refuse_if_faulty(self) -> None:
+        if self.fault:
+            raise PlainError(self.fault)
+
+    @property
+    def functions(self) -> list[Callable[..., object]]:
+        return [self.to_rows, *filter(None, [self.to_regions]), *self.checks]
+
+    @property
+    def files(self) -> list[str]:
+        former = self.former_files
+        return [self.file, *([former] if isinstance(former, str) else former)]
+
+    @property
+    def max_bytes(self) -> int:
+        return int(self.max_megabytes * 2**20)
+
+    @property
+    def too_large(self) -> str:
+        return f"The file is larger than this series' limit of {self.max_megabytes:g} MiB."
 
     @property
     def period_days(self) -> int:

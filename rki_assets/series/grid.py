@@ -23,6 +23,22 @@ def numbered_day(number: int | np.int64) -> date:
     return _EPOCH + timedelta(int(number))
 
 
+def labels_in(column: pd.Series) -> tuple[Integers, list[str]]:
+    """Each row's place among the labels that occur, or -1 for a null.
+
+    A categorical column remembers the labels of rows that were dropped, and those must not count.
+    """
+    categorical = pd.Categorical(column)
+    occurs = (
+        np.bincount(
+            categorical.codes.astype(np.int64) + 1, minlength=len(categorical.categories) + 1
+        )[1:]
+        > 0
+    )
+    places = np.append(np.cumsum(occurs) - 1, -1)
+    return places[categorical.codes], categorical.categories[occurs].tolist()
+
+
 class Grid(NamedTuple):
     regions: list[str]
     ages: list[str]
@@ -32,18 +48,18 @@ class Grid(NamedTuple):
     day: Integers
     value: Reals
     """NaN where it is missing."""
+    is_estimate: NDArray[np.bool_]
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> Self:
-        region, age = pd.Categorical(rows["region_id"]), pd.Categorical(rows["age_group"])
+        (region, regions), (age, ages) = labels_in(rows["region_id"]), labels_in(rows["age_group"])
         days = pa.array(rows["date"]).cast(pa.date32()).cast(pa.int32())
-        if days.null_count or (region.codes < 0).any() or (age.codes < 0).any():
+        if days.null_count or (region < 0).any() or (age < 0).any():
             raise BadFileError("A row lacks its region, age group or date.")
+        is_estimate = np.zeros(len(rows), bool)
+        if "is_estimate" in rows:
+            is_estimate = rows["is_estimate"].astype("boolean").to_numpy(bool, na_value=False)
+        values = rows["value"].to_numpy(np.float64, na_value=np.nan)
         return cls(
-            region.categories.tolist(),
-            age.categories.tolist(),
-            region.codes.astype(np.int64),
-            age.codes.astype(np.int64),
-            days.to_numpy().astype(np.int64),
-            rows["value"].to_numpy(np.float64, na_value=np.nan),
+            regions, ages, region, age, days.to_numpy().astype(np.int64), values, is_estimate
         )

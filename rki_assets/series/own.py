@@ -1,16 +1,20 @@
 """The series of a user's own, which are declared in the Python files that RKI_OWN_SERIES names."""
 
 import os
+import re
 import sys
-import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 from rki_assets.errors import PlainError
 from rki_assets.series.declaration import Series
+from rki_assets.series.faults import located
 from rki_assets.series.rki import RKI_SERIES
+from rki_assets.series.schemas import Values
+from rki_assets.series.spellings import slug
 
 
 def known_series(own_files: str | None) -> list[Series]:
@@ -43,13 +47,26 @@ def _executed(path: Path, source: bytes) -> list[Series]:
     module.__file__, sys.modules[module.__name__] = str(path), module
     try:
         exec(compile(source, path, "exec"), vars(module))
-    except Exception as error:
-        frames = [
-            at for at in traceback.extract_tb(error.__traceback__) if at.filename == str(path)
-        ]
-        line = f" in line {frames[-1].lineno}" if frames else ""
-        raise PlainError(f"{path} fails{line}: {type(error).__name__}: {error}") from None
+    except (Exception, SystemExit) as error:
+        return _stand_ins(path, source, f"The declaration in {located(error, str(path))}")
     declared = [value for value in vars(module).values() if isinstance(value, Series)]
     if not declared:
         raise PlainError(f"{path} declares no series: assign a `Series(...)` to a name in it.")
     return declared
+
+
+def _stand_ins(path: Path, source: bytes, fault: str) -> list[Series]:
+    """For a file that cannot be run, a failing series under each name that its text gives one."""
+    stated = re.findall(r"""\bname\s*=\s*["']([a-z]\w*)["']""", source.decode(errors="replace"))
+    found = []
+    for name in dict.fromkeys(stated):
+        with suppress(PlainError):
+            found.append(_stand_in(name, fault))
+    found = [one for one in found if one.name not in (ours.name for ours in RKI_SERIES)]
+    return found or [_stand_in(f"own_{slug(path.stem)}", fault)]
+
+
+def _stand_in(name: str, fault: str) -> Series:
+    return Series(
+        name=name, title=name, repository="", file="", model=Values, to_rows=dict, fault=fault
+    )

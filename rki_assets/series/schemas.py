@@ -11,17 +11,11 @@ from rki_assets.storage.tables import BigCount, Category, Count, Day, Real, Text
 _SHA256 = r"^[0-9a-f]{64}$"
 
 
-class Values(DataFrameModel):
-    """One row is a value in the newest version of its series. A missing value has no row.
-
-    `silver.indicators_as_of(day)` gives the same for each series' last version on or before
-    that day. Age bands differ between series, and some overlap: never add them up.
-    """
-
+class _Value(DataFrameModel):
     indicator: Category = Field(description="The measure; see gold.indicators.")
     region_id: Category = Field(
-        description="00 for Germany, two digits for a state, `unknown`, or GrippeWeb's `north`, "
-        "`middle`, `south` and `east`."
+        description="00 for Germany, two digits for a state, `unknown`, GrippeWeb's `north`, "
+        "`middle`, `south` and `east`, or one of gold.series_regions."
     )
     age_group: Category = Field(description="`all`, `unknown`, or a band such as A00-A04 or A60+.")
     date: Day = Field(description="The Sunday that ends the ISO week, or the file's own date.")
@@ -29,11 +23,25 @@ class Values(DataFrameModel):
     is_partial: Truth = Field(description="Whether the period was not over when it was published.")
 
 
-class IndicatorHistory(Values):
+_IS_ESTIMATE = "Whether its publisher marks the value as an estimate of their own."
+
+
+class Values(_Value):
+    """One row is a value in the newest version of its series. A missing value has no row.
+
+    `silver.indicators_as_of(day)` gives the same for each series' last version on or before
+    that day. Age bands differ between series, and some overlap: never add them up.
+    """
+
+    is_estimate: Truth = Field(description=_IS_ESTIMATE)
+
+
+class IndicatorHistory(_Value):
     """One row is a value, for as long as the versions of its series left it unchanged."""
 
     valid_from: Day = Field(description="The version in which the row appeared.")
     valid_to: Day = optional("The first loaded version in which it is gone; empty if none.")
+    is_estimate: Truth = Field(description=_IS_ESTIMATE)
 
     @dataframe_check
     @classmethod
@@ -68,6 +76,20 @@ class Indicators(DataFrameModel):
         "sample, or with a 1 that the sample is thin.",
         isin=list(get_args(Role)),
     )
+
+
+class SeriesRegions(DataFrameModel):
+    """One row is a region of a series' own, such as a treatment plant or a hospital."""
+
+    series: Text = Field(description="The series.")
+    region_id: Text = Field(description="As in silver.indicators.")
+    name: Text = Field(description="As its file spells it.")
+    state_id: Text = optional("The state in which it lies.")
+    population: Real = optional("The people whom it stands for.", ge=0)
+    publication_date: Day = Field(description="The newest version that lists it, and says so.")
+
+    class Config:
+        unique: ClassVar = ["series", "region_id"]
 
 
 class SeriesPublications(DataFrameModel):

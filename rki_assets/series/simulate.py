@@ -10,12 +10,16 @@ import pyarrow.csv as arrow_csv
 
 from rki_assets.days import DAY
 from rki_assets.reference import regions
+from rki_assets.series.declaration import Series
 from rki_assets.series.grid import Reals
+from rki_assets.series.rki import RKI_SERIES
 from rki_assets.series.rki.grippeweb import REGIONS
 from rki_assets.storage.realness import SIMULATED
 
 _WEEKS = 125
 _HOSPITAL_DAYS = 100
+# Of a series that simulates itself.
+_DECLARED_VERSIONS = 5
 _Versions = Iterator[tuple[date, pa.Table]]
 # Each band's share of the people.
 _THREE_AGES = {"00-14": 0.14, "15-59": 0.57, "60+": 0.29}
@@ -25,11 +29,19 @@ _SIX_AGES = {"0-4": 0.05, "5-14": 0.09, "15-34": 0.23, "35-59": 0.34, "60-79": 0
 
 def simulate(folder: Path, last: date, weeks: int = 18, days: int = 60) -> None:
     """Writes that many versions up to the day `last`. The same arguments give the same bytes."""
-    for name, versions in _Winter(last, weeks, days).series().items():
+    declared = {series.name: _declared(series, last) for series in RKI_SERIES if series.simulate}
+    for name, versions in (_Winter(last, weeks, days).series() | declared).items():
         (folder / name).mkdir(parents=True, exist_ok=True)
         for day, table in versions:
             options = arrow_csv.WriteOptions(delimiter="\t", quoting_style="none")
             arrow_csv.write_csv(table, folder / name / f"{day}_{SIMULATED}.tsv", options)
+
+
+def _declared(series: Series, last: date) -> _Versions:
+    for back in reversed(range(_DECLARED_VERSIONS)):
+        if series.simulate:
+            day = last - back * series.period_days * DAY
+            yield day, pa.Table.from_pandas(series.simulate(day), preserve_index=False)
 
 
 class _Winter:

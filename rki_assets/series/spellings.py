@@ -12,6 +12,7 @@ import pandas as pd
 from rki_assets.errors import BadFileError
 from rki_assets.reference import regions
 from rki_assets.reference.regions import GERMANY
+from rki_assets.series.grid import labels_in
 
 ALL, UNKNOWN = "all", "unknown"
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
@@ -33,11 +34,32 @@ def region_ids(
     """
     known = _known_regions() | {slug(name): id_ for name, id_ in (others or {}).items()}
     if ids is not None:
-        unclear = [name for name in _categories(names) if slug(name) not in known]
+        unclear = [name for name in labels_in(names)[1] if slug(name) not in known]
         if unclear or names.hasnans:
             by_id = (names.isin(unclear) | names.isna()) & ids.notna()
             names = names.astype(object).mask(by_id, ids.astype(object))
     return _respelled(names, partial(_region_id, known))
+
+
+def is_region(names: pd.Series) -> pd.Series:
+    """True for Germany and the states, in a column that has other groups too."""
+    return names.isin([name for name in labels_in(names)[1] if slug(name) in _known_regions()])
+
+
+def own_region_ids(names: pd.Series) -> pd.Series:
+    """`Köln Nord` is `koeln_nord`. A name that could pass for an id of ours gets a prefix."""
+    return _respelled(names, _own_region_id)
+
+
+def own_regions(
+    names: pd.Series, states: pd.Series | None = None, population: pd.Series | None = None
+) -> pd.DataFrame:
+    """What `to_regions` returns. Of a region's rows, the last that states something counts."""
+    rows = pd.DataFrame(
+        {"region_id": own_region_ids(names), "name": names, "population": population}
+    )
+    rows["state_id"] = None if states is None else region_ids(states).where(states.notna())
+    return rows[names.notna()].groupby("region_id", observed=True).last().reset_index()
 
 
 def age_groups(column: pd.Series) -> pd.Series:
@@ -49,8 +71,8 @@ def week_ends(column: pd.Series) -> pd.Series:
     """The Sundays that end ISO weeks such as `2020-W53`."""
     if column.hasnans:
         raise BadFileError(f"A row has no {column.name}.")
-    seconds = np.array([_week_end(week) for week in _categories(column)], "datetime64[s]")
-    return pd.Series(seconds[column.astype("category").cat.codes], column.index)
+    places, weeks = labels_in(column)
+    return pd.Series(np.array([*map(_week_end, weeks)], "datetime64[s]")[places], column.index)
 
 
 def split_by(rows: pd.DataFrame, kinds: pd.Series) -> dict[str, pd.DataFrame]:
@@ -72,16 +94,12 @@ def state_ids() -> tuple[str, ...]:
     return tuple(sorted(set(_known_regions().values()) - {GERMANY, UNKNOWN}))
 
 
-def _categories(column: pd.Series) -> list[str]:
-    return list(column.astype("category").cat.categories.tolist())
-
-
 def _respelled(column: pd.Series, respell: Callable[[str], str]) -> pd.Series:
     # A null has the code -1, and so takes the last label.
-    labels = [respell(text) for text in _categories(column)] + [UNKNOWN] * column.hasnans
+    codes, texts = labels_in(column)
+    labels = [*map(respell, texts)] + [UNKNOWN] * column.hasnans
     distinct, places = np.unique(np.array(labels, object), return_inverse=True)
-    codes = places[column.astype("category").cat.codes]
-    return pd.Series(pd.Categorical.from_codes(codes, distinct), column.index)
+    return pd.Series(pd.Categorical.from_codes(places[codes], distinct), column.index)
 
 
 @cache
@@ -98,13 +116,22 @@ def _region_id(known: Mapping[str, str], text: str) -> str:
     return known[slug(text)]
 
 
+def _own_region_id(name: str) -> str:
+    # A letter that has no plain spelling is left out, unless nothing else is there.
+    id_ = slug(name) or name.encode().hex()
+    is_taken = (
+        id_.isdigit() or len(id_) == 2 or id_ in (UNKNOWN, "north", "middle", "south", "east")
+    )
+    return f"own_{id_}" if is_taken else id_
+
+
 def _age_group(text: str) -> str:
     plain = text.casefold().replace("\N{EN DASH}", "-")
     if plain in ("unbekannt", UNKNOWN):
         return UNKNOWN
-    if band := re.fullmatch(r"a?(\d\d?) ?- ?a?(\d\d?)", plain):
+    if band := re.fullmatch(r"a?(\d\d?) ?- ?a?(\d\d?)(?: jahre)?", plain):
         return f"A{band[1]:0>2}-A{band[2]:0>2}"
-    if band := re.fullmatch(r"a?(\d\d?) ?\+", plain):
+    if band := re.fullmatch(r"a?(\d\d?) ?\+(?: jahre)?", plain):
         return f"A{band[1]:0>2}+" if int(band[1]) else ALL
     if _MAY_2014.fullmatch(plain):
         return "A05-A14"

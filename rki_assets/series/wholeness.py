@@ -1,4 +1,4 @@
-"""The zeros that a file leaves out, and checks that its parts make a whole."""
+"""The zeros and totals that a file leaves out, and checks that its parts make a whole."""
 
 from functools import partial
 
@@ -26,9 +26,21 @@ def with_zeros(rows: pd.DataFrame) -> pd.DataFrame:
             "age_group": pd.Categorical.from_codes(np.concatenate([grid.age, age]), grid.ages),
             "date": (days * 86_400).astype("datetime64[s]"),
             "value": np.concatenate([grid.value, np.zeros(len(week))]),
+            "is_estimate": np.concatenate([grid.is_estimate, np.zeros(len(week), bool)]),
         },
         copy=False,
     )
+
+
+def with_germany(rows: pd.DataFrame) -> pd.DataFrame:
+    """Appends the sum of the states, for each age group and date for which all have a value."""
+    states = rows[rows["region_id"].isin(state_ids()) & rows["value"].notna()]
+    flag = {"is_estimate": ("is_estimate", "any")} if "is_estimate" in rows else {}
+    sums = states.groupby(["age_group", "date"], observed=True).agg(
+        value=("value", "sum"), states=("value", "size"), **flag
+    )
+    whole = sums[sums.pop("states") == len(state_ids())].reset_index().assign(region_id=GERMANY)
+    return pd.concat([rows, whole], ignore_index=True) if len(whole) else rows
 
 
 def states_add_up(indicator: Indicator) -> Check:

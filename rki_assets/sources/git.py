@@ -26,7 +26,7 @@ STALL_SECONDS = 20
 LIST_SECONDS = 60
 FETCH_SECONDS = 900
 _SLOWEST_BYTES_A_SECOND = 100
-_FILES_AT_ONCE = 12
+_BYTES_AT_ONCE = 32 << 20
 # What git says, what we say, and whether another attempt is worth it.
 _CAUSES = (
     (r"error: 429|HTTP 429", "the server is limiting requests (HTTP 429); try again later", False),
@@ -66,10 +66,16 @@ class Change(NamedTuple):
 
 
 class File(NamedTuple):
+    path: str
     size: int | None
     """None if the commit lacks the file."""
     content: bytes
     """Empty if it is too large."""
+
+
+class _Blob(NamedTuple):
+    id: str
+    path: str
 
 
 def refs(url: str) -> Refs:
@@ -82,47 +88,48 @@ def refs(url: str) -> Refs:
     return Refs(tags, ids.get("HEAD", ids.get("refs/heads/main")))
 
 
-def changes(url: str, known: Refs, path: str) -> list[Change]:
+def changes(url: str, known: Refs, paths: Sequence[str]) -> list[Change]:
     """Oldest first. It fetches the commits and their trees, and no content."""
     tips = [*known.tags.values(), *filter(None, [known.head])]
     with TemporaryDirectory() as scratch:
         repository = _fetched(url, Path(scratch), tips)
-        blobs = _blobs(url, repository, list(known.tags.values()), path)
+        blobs = _blobs(url, repository, list(known.tags.values()), paths)
         command = ["log", "--stdin", "--reverse", "--topo-order", "--format=%H %at %ct"]
-        command += ["--raw", "--no-abbrev", "--no-renames", "--", path]
+        command += ["--raw", "--no-abbrev", "--no-renames", "--", *paths]
         log = _local(url, repository, command, tips).decode(errors="replace")
     return [
         Change(
             commit,
             datetime.fromtimestamp(min(int(authored), int(committed)), UTC),
-            [tag for tag, id_ in known.tags.items() if blobs.get(id_) == blob],
+            [tag for tag, id_ in known.tags.items() if id_ in blobs and blobs[id_].id == blob],
         )
         for commit, authored, committed, blob in re.findall(
-            r"^(\w+) (\d+) (\d+)\n\n:\d+ \d+ \w+ (\w+) [AM]", log, re.MULTILINE
+            r"^(\w+) (\d+) (\d+)\n\n(?:.* D\t.*\n)*:\d+ \d+ \w+ (\w+) [AM]", log, re.MULTILINE
         )
     ]
 
 
 def files(
-    url: str, wanted: Sequence[str], path: str, scratch: Path, max_bytes: int
+    url: str, wanted: Sequence[str], paths: Sequence[str], scratch: Path, max_bytes: int
 ) -> Iterator[File]:
     """Takes the trees of these tags or commits, and then just the contents that are wanted."""
     repository = _fetched(url, scratch, wanted, "--depth=1")
-    local = partial(_local, url, repository)
-    if blobs := _blobs(url, repository, wanted, path):
-        _ask(url, repository, ["-c", "fetch.negotiationAlgorithm=noop", *_FETCH], {*blobs.values()})
-    listed = local(["cat-file", "--batch-check=%(objectsize)"], blobs.values()).split()
+    local, blobs = partial(_local, url, repository), _blobs(url, repository, wanted, paths)
+    if ids := [blob.id for blob in blobs.values()]:
+        _ask(url, repository, ["-c", "fetch.negotiationAlgorithm=noop", *_FETCH], {*ids})
+    listed = local(["cat-file", "--batch-check=%(objectsize)"], ids).split()
     sizes = dict(zip(blobs, map(int, listed), strict=True))
 
-    for start in range(0, len(wanted), _FILES_AT_ONCE):
-        some = wanted[start : start + _FILES_AT_ONCE]
+    at_once = max(_BYTES_AT_ONCE // max([1, *sizes.values()]), 1)
+    for start in range(0, len(wanted), at_once):
+        some = wanted[start : start + at_once]
         readable = [id_ for id_ in some if id_ in sizes and sizes[id_] <= max_bytes]
-        output = BytesIO(local(["cat-file", "--batch"], (blobs[id_] for id_ in readable)))
+        output = BytesIO(local(["cat-file", "--batch"], (blobs[id_].id for id_ in readable)))
         for id_ in some:
             content = b""
             if id_ in readable:
                 _, content, _ = output.readline(), output.read(sizes[id_]), output.readline()
-            yield File(sizes.get(id_), content)
+            yield File(blobs[id_].path if id_ in blobs else paths[0], sizes.get(id_), content)
 
 
 def _fetched(url: str, scratch: Path, ids: Sequence[str], *options: str) -> Path:
@@ -135,15 +142,19 @@ def _fetched(url: str, scratch: Path, ids: Sequence[str], *options: str) -> Path
     return repository
 
 
-def _blobs(url: str, repository: Path, ids: Sequence[str], path: str) -> dict[str, str]:
-    """The id of the file's content, for each commit that has the file."""
-    blobs: dict[str, str] = {}
-    while ids:
-        # It stops at the first commit that lacks the file.
-        command = ["rev-parse", "--revs-only", *(f"{id_}:{path}" for id_ in ids)]
-        found = _local(url, repository, command).decode().split()
-        blobs.update(zip(ids, found, strict=False))
-        ids = ids[len(found) + 1 :]
+def _blobs(
+    url: str, repository: Path, ids: Sequence[str], paths: Sequence[str]
+) -> dict[str, _Blob]:
+    """For each commit, the first of the paths that it has."""
+    blobs: dict[str, _Blob] = {}
+    for path in paths:
+        left = [id_ for id_ in ids if id_ not in blobs]
+        while left:
+            # It stops at the first commit that lacks the file.
+            command = ["rev-parse", "--revs-only", *(f"{id_}:{path}" for id_ in left)]
+            found = _local(url, repository, command).decode().split()
+            blobs |= {id_: _Blob(blob, path) for id_, blob in zip(left, found, strict=False)}
+            left = left[len(found) + 1 :]
     return blobs
 
 

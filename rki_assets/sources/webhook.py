@@ -27,7 +27,10 @@ class NotDeliveredError(Exception):
 def post(url: str, heading: str, details: str, attempts: int) -> None:
     """`heading` must be our own words. `details` stays text, whatever it holds."""
     quoted = details.translate(_DEFUSED)[:_LONGEST_TEXT]
-    message = {"text": f"rki-assets: {heading}\n```\n{quoted}\n```", "unfurl_links": False}
+    message: dict[str, str | bool] = {
+        "text": f"rki-assets: {heading}\n```\n{quoted}\n```",
+        "unfurl_links": False,
+    }
     try:
         # Following a redirect would drop the message and look like success.
         with download.session(attempts) as client:

@@ -56,6 +56,7 @@ def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
             DROP TABLE IF EXISTS meta.nowcast_progress""")
         for macro in ("outcomes", "whole_periods", "newest_periods", "week_on_week"):
             db.execute(f"DROP MACRO TABLE IF EXISTS meta.{macro}")
+        db.execute("ALTER TABLE silver.indicator_history ADD is_estimate BOOLEAN DEFAULT false")
         _widen(db)
     loaded = [load.stats for load in ledger.read(db).loads.values()]
     builds.note(db, HISTORY.name, merging.builds_of(*loaded))

@@ -1,12 +1,14 @@
 """The scores that the docs give, and the Python that they show, on RKI's real versions."""
 
 import re
+from io import BytesIO
 
 import pandas as pd
 import pytest
 
 import rki_assets
 from rki_assets.api import track_record
+from rki_assets_tests.series.versions import real_versions
 from rki_assets_tests.support import ROOT, SHARED, Project, needs_shared
 
 pytestmark = [needs_shared, pytest.mark.slow]
@@ -172,3 +174,18 @@ def test_influenza_has_one_wave_a_season_and_no_missing_reports(real):
         WHERE region_id = '00' AND indicator SIMILAR TO '(influenza|rsv)_incidence' ORDER BY 1"""
     autumn, peak = (real.sql(levels, [day]).level.tolist() for day in ("2024-10-17", "2025-02-06"))
     assert (autumn, peak) == (["baseline", None], ["high", None])
+
+
+def test_the_worked_query_gives_what_the_newest_version_changed(real):
+    page = (ROOT / "docs" / "queries.md").read_text("utf-8").partition("last week's version")[2]
+    found = real.sql(re.search(r"```sql\n(.*?)```", page, re.DOTALL)[1])
+    files = (
+        pd.read_csv(BytesIO(one), sep="\t") for _, one in sorted(real_versions("influenza"))[-2:]
+    )
+    before, now = (
+        file.query("Region_Id == 0 and Altersgruppe == '00+'").set_index("Meldewoche").Fallzahl
+        for file in files
+    )
+    added = (now - before).loc[lambda change: change.abs() > 0]
+    assert len(added) > 5
+    assert dict(zip(found.date.dt.strftime("%G-W%V"), found.added, strict=True)) == added.to_dict()

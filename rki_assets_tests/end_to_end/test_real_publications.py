@@ -146,7 +146,7 @@ def test_bavarias_oldest_are_published_after_a_day_and_a_half(autumn):
 
 def test_the_worked_queries_give_the_right_answers(autumn):
     page = (ROOT / "docs" / "queries.md").read_text(encoding="utf-8")
-    totals, county, series, news, retracted, season, falling, delays, citation = (
+    totals, county, series, news, retracted, season, revised, signals, falling, delays, citation = (
         json.loads(autumn.cli("query", sql, "--format", "json"))
         for sql in re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
     )
@@ -162,7 +162,9 @@ def test_the_worked_queries_give_the_right_answers(autumn):
     ]
     assert len(county) == 47
     assert (season[0]["value"], season[0]["trend"]) == (99_873, "rising")
-    assert len(falling) == 33
+    assert 0 < len(falling) < 33
+    assert all(one["incidence_7d"] < 0.9 * one["incidence_7d_week_before"] for one in falling)
+    assert revised == signals == []
     assert (delays[0]["days"], delays[-1]["share_so_far"]) == (1, 1)
     assert county[28] == {
         "publication_date": "2020-10-15",

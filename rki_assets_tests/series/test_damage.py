@@ -17,7 +17,7 @@ import pytest
 from rki_assets.series.silver import sweep
 from rki_assets.series.simulate import simulate
 from rki_assets_tests.series.damage import KINDS_OF_DAMAGE, Damage, changes_a_figure, dates
-from rki_assets_tests.series.versions import SERIES, real_versions
+from rki_assets_tests.series.versions import RESPIRATORY, SERIES, real_versions
 from rki_assets_tests.support import needs_shared
 
 pytestmark = pytest.mark.slow
@@ -85,7 +85,7 @@ def trials(store, name, versions, rng):
 @pytest.mark.parametrize("source", [pytest.param(real, marks=needs_shared), simulated])
 def test_damage_is_refused_with_its_cause_and_keeps_no_good_version_out(stores, source, tmp_path):
     rng, loaded, count = np.random.default_rng(SEED), [], 0
-    for name in SERIES:
+    for name in RESPIRATORY:
         versions = source(name, rng, tmp_path / "simulated")
         for kind, place, verdicts in trials(stores(), name, versions, rng):
             damaged = verdicts.pop(PLACES[place])

@@ -10,7 +10,6 @@ import pytest
 import trustme
 
 from rki_assets.errors import PlainError
-from rki_assets.series.raw import origins
 from rki_assets.series.raw.shelf import Shelf
 from rki_assets.sources import git
 from rki_assets_tests.series import git_server
@@ -134,13 +133,12 @@ def test_the_users_certificate_applies(store, github, users_configuration, tmp_p
     assert store.update("rsv", url)[DAYS[0]].is_loaded
 
 
-def test_a_file_past_the_limit_is_not_kept_and_hides_no_other(store, github, monkeypatch):
-    monkeypatch.setattr(origins, "MAX_BYTES", 10_000)
+def test_a_file_past_the_limit_is_not_kept_and_hides_no_other(store, github):
     files = [version(0), version(1) * 3, {"other": b"x"}, {"other": b"x"}, version(4)]
     github.publish(RSV, dict(zip(DAYS, files, strict=False)))
-    verdicts = list(store.update("rsv", github.url).values())
+    verdicts = list(store.update(replace(RSV, max_megabytes=0.01), github.url).values())
     assert [one.is_loaded for one in verdicts] == [True, False, False, False, True]
-    assert "larger than a series' limit" in verdicts[1].reason
+    assert "larger than this series' limit of 0.01 MiB" in verdicts[1].reason
     assert len(list(store.folder.root.glob("raw/rsv/*.tsv.gz"))) == 2
 
 

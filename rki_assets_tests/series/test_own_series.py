@@ -29,10 +29,12 @@ def test_the_page(tmp_path):
         )
         assert done.returncode == 0, done.stderr
         outputs.append(done.stdout)
-        query = "SELECT value FROM silver.covid_weekly WHERE region_id = '00' ORDER BY date"
-        assert fetch(data / "warehouse.duckdb", query) == [(131,), (140,)]
-    assert len(outputs) == 2
-    assert outputs[0].endswith(re.search(r"```text\n(.*?)```", PAGE, re.S)[1])
+    query = "SELECT value FROM silver.covid_weekly WHERE region_id = '00' ORDER BY date"
+    for name in ("data0", "data1"):
+        assert fetch(tmp_path / name / "warehouse.duckdb", query) == [(131,), (140,)]
+    shown = re.findall(r"```text\n(.*?)```", PAGE, re.S)
+    for output, text in zip([outputs[0], *outputs[2:]], shown, strict=True):
+        assert output.replace("\r", "").endswith(text)
     assert "COVID-19-Fälle" in (tmp_path / "data0/published/datapackage.json").read_text("utf-8")
 
 

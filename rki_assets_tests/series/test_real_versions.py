@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from rki_assets_tests.series.git_server import serving_git
-from rki_assets_tests.series.versions import SERIES, Store, real_versions
+from rki_assets_tests.series.versions import RESPIRATORY, SERIES, Store, real_versions
 from rki_assets_tests.support import SHARED, needs_shared
 
 pytestmark = [needs_shared, pytest.mark.slow]
@@ -78,7 +78,7 @@ def expected_sql(name, day):
 def real(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("real"))
     with store.database:
-        for name in SERIES:
+        for name in RESPIRATORY:
             store.update(name, str(SHARED / "series"))
         store.database.connection.execute(SPELLINGS)
         yield store
@@ -90,7 +90,7 @@ def test_only_saris_empty_version_is_refused(real):
     assert real.rows("SELECT count_if(status = 'loaded') FROM gold.series_publications") == [(828,)]
 
 
-@pytest.mark.parametrize("name", SERIES)
+@pytest.mark.parametrize("name", RESPIRATORY)
 def test_every_version_comes_back_value_for_value(real, name, tmp_path):
     compared = 0
     for day, content in real_versions(name):

@@ -19,6 +19,7 @@ from rki_assets.warehouse.opening import Warehouse
 from rki_assets_tests.support import SHARED
 
 SERIES = {series.name: series for series in RKI_SERIES}
+RESPIRATORY = [name for name in SERIES if name not in ("icu", "mortality")]
 # Thursdays. The first version ends with 2025-W01, whose Sunday is 2025-01-05.
 DAYS = [date(2025, 1, 9) + timedelta(weeks=number) for number in range(6)]
 NOTIFIED = ["Meldewoche", "Region", "Region_Id", "Altersgruppe", "Fallzahl", "Inzidenz"]
@@ -100,7 +101,7 @@ class Store:
         return {day: one for day, one in after.items() if day in due or one != before.get(day)}
 
     def load(self, name, content, day=DAYS[0]):
-        self.serve(name, day, content)
+        self.serve(getattr(name, "name", name), day, content)
         return self.update(name)[day]
 
     def rows(self, query):
@@ -119,6 +120,8 @@ class Store:
 
 
 def real_versions(name):
-    with tarfile.open(SHARED / "series" / f"{name}.tar.xz") as archive:
+    with tarfile.open(
+        SHARED / ("series" if name in RESPIRATORY else "burden") / f"{name}.tar.xz"
+    ) as archive:
         for member in filter(tarfile.TarInfo.isfile, archive):
             yield date.fromisoformat(member.name[-14:-4]), archive.extractfile(member).read()

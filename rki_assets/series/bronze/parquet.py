@@ -88,6 +88,7 @@ def to_parse(series: Series, shelf: Shelf) -> list[Entry]:
 
 
 def parse(series: Series, shelf: Shelf, staging: Path, again_since: date | None) -> ParsedFiles:
+    series.refuse_if_faulty()
     kept, staging = _distinct_files(shelf), staging / f"{series.name}.bronze"
     staging.mkdir(exist_ok=True)
     again = (entry for entry in kept if again_since and entry.publication_date >= again_since)
@@ -129,7 +130,7 @@ def _parsed(series: Series, shelf: Shelf, entry: Entry, staging: Path) -> Parsed
     if (raw := shelf.intact_file(entry)) is None:
         return ParsedFile(**told, problem=entry.problem or GONE)
     try:
-        table = reading.read(raw, series.model)
+        table = reading.read(raw, series)
     except BadFileError as error:
         return ParsedFile(**told, problem=str(error))
     whole = {PUBLICATION_DATE.name: pa.repeat(day, len(table))} | {

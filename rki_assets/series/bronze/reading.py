@@ -8,22 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rki_assets.errors import BadFileError
+from rki_assets.series.declaration import Series
 from rki_assets.storage import tables
 from rki_assets.tabular import AmbiguousValueError, DateReader, DelimitedFile, read_numbers
 
-# RKI's largest series has 5 MB.
-MAX_BYTES = 64 << 20
-TOO_LARGE = f"The file is larger than a series' limit of {MAX_BYTES >> 20} MiB."
 _MISSING = pa.array(["", "na", "n/a", "nan", "inf", "-inf", "#n/a", "#nv"])
 _MAY_BE_GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
 
-def read(path: Path, model: tables.Model) -> pa.Table:
+def read(path: Path, series: Series) -> pa.Table:
     """The model's columns that the file has. Raises `BadFileError`."""
+    model = series.model
     columns, types = model.to_schema().columns, tables.arrow_schema(model)
     required = [name for name, column in columns.items() if column.required]
     file = DelimitedFile(path, required, [name for name in columns if name not in required])
-    pieces = list(_texts(file))
+    pieces = list(_texts(file, series))
     if not sum(map(len, pieces)):
         raise BadFileError("The file has a header and no rows.")
     texts = pa.concat_tables(pieces).unify_dictionaries().combine_chunks()
@@ -46,13 +45,13 @@ def as_frame(table: pa.Table) -> pd.DataFrame:
     return frame
 
 
-def _texts(file: DelimitedFile) -> Iterator[pa.Table]:
+def _texts(file: DelimitedFile, series: Series) -> Iterator[pa.Table]:
     header, size = file.header, 0
     types = dict.fromkeys(header.positions, tables.CATEGORY)
     for block in file.blocks():
         size += len(block.data)
-        if size > MAX_BYTES:
-            raise BadFileError(TOO_LARGE)
+        if size > series.max_bytes:
+            raise BadFileError(series.too_large)
         table = file.columns_in(block, types)
         # A row of bare separators is blank, which only the exact reader knows.
         if table is None or all(map(_has_blank, table.columns)):

@@ -17,7 +17,7 @@ class Errata(DataFrameModel):
     credit: Text = described("Where RKI says so.")
 
 
-_ROWS = ", ".join(f"({', '.join(map(literal, erratum))})" for erratum in errata())
+_ROWS = ", ".join(f"({', '.join(literal(cell) for cell in erratum)})" for erratum in errata())
 _STORED_SQL = f"""
 CREATE OR REPLACE VIEW gold.errata AS
     FROM (VALUES {_ROWS}) AS errata ({", ".join(Erratum._fields)});

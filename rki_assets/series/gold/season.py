@@ -92,7 +92,8 @@ _GRADED = f"""
             (q90 - q10) / 2 AS error
         FROM {nowcasts.NAME} WHERE age_group = 'all' AND publication_date >= {{since}}
     ), based AS (
-        SELECT p.*, now.q50 AS nowcast, before.q50 AS nowcast_before, now.error AS nowcast_error,
+        SELECT p.*, series, now.q50 AS nowcast, before.q50 AS nowcast_before,
+            now.error AS nowcast_error,
             CASE WHEN is_spoiled OR may_be_negative THEN NULL
                 WHEN nowcast + nowcast_before IS NOT NULL THEN 'nowcast'
                 WHEN smoothed + smoothed_before IS NOT NULL THEN 'smoothed'
@@ -117,13 +118,16 @@ _GRADED = f"""
             coalesce(nowcast_error, {_ERROR_OF_A_STEP} * (upper - lower)) AS error
         FROM based
     )
-    SELECT paired.*, coalesce(name, upper(region_id[1]) || region_id[2:]) AS name,
+    SELECT paired.*,
+        coalesce(own.name, ours.name, upper(region_id[1]) || region_id[2:]) AS name,
         {_TREND["change"]} AS change, {_TREND["trend"]} AS trend,
         CASE WHEN is_missing OR very_high_above IS NULL THEN NULL {_LEVEL}
             ELSE '{LEVELS[0]}' END AS level,
         CASE WHEN is_spoiled THEN '{MISSING}' WHEN basis IS NULL THEN '{trends.NO_COMPARISON}'
             ELSE {_TREND["reason"]} END AS reason
-    FROM paired LEFT JOIN gold.regions USING (region_id)"""
+    FROM paired LEFT JOIN gold.regions AS ours USING (region_id)
+    LEFT JOIN (SELECT series, region_id, name FROM gold.series_regions) AS own
+        USING (series, region_id)"""
 
 
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:

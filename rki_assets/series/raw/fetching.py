@@ -31,6 +31,7 @@ def look(
     series: Series, shelf: Shelf, origin: Origin, since: date | None = None, force: bool = False
 ) -> dict[date, str]:
     """The versions to fetch, with their stamps."""
+    series.refuse_if_faulty()
     last = shelf.last_look()
     stamps, search = origin.listing(series, last.search if last else None)
     shelf.note(Look(newest_offered=max(stamps), search=search))
@@ -59,6 +60,7 @@ def fetch(
     downloads = Downloads(series.name, [], staging / series.name)
     downloads.staging.mkdir(exist_ok=True)
     try:
+        series.refuse_if_faulty()
         if origin and origin.has(series) and (wanted := look(series, shelf, origin, since, force)):
             served = origin.files(series, wanted, downloads.staging)
             title = f"Fetching {series.name}"

@@ -16,7 +16,6 @@ from zlib import error as zlib_error
 
 from rki_assets import days
 from rki_assets.errors import PlainError
-from rki_assets.series.bronze.reading import MAX_BYTES, TOO_LARGE
 from rki_assets.series.declaration import Series
 from rki_assets.series.raw.shelf import Search
 from rki_assets.settings import Settings
@@ -101,18 +100,18 @@ class Repositories(Origin):
             return Listing(stamps)
         search, digest = last_search, builds.digest(refs)
         if search is None or search.refs_digest != digest:
-            changes = git.changes(self._url(series), refs, series.file)
+            changes = git.changes(self._url(series), refs, series.files)
             search = Search(refs_digest=digest, commits=_untagged(changes))
         return Listing(search.commits | stamps, search)
 
     def files(self, series: Series, wanted: Mapping[date, str], scratch: Path) -> Iterator[Served]:
         ids = list(wanted.values())
-        files = git.files(self._url(series), ids, series.file, scratch, MAX_BYTES)
+        files = git.files(self._url(series), ids, series.files, scratch, series.max_bytes)
         for day, file in zip(wanted, files, strict=True):
-            problem = TOO_LARGE if file.size and file.size > MAX_BYTES else None
+            problem = series.too_large if file.size and file.size > series.max_bytes else None
             if file.size is None:
-                problem = f"The tag {day} has no file {series.file}."
-            yield Served(day, series.file, file.content, problem)
+                problem = f"The tag {day} has no file {' or '.join(series.files)}."
+            yield Served(day, PurePosixPath(file.path).name, file.content, problem)
 
     def _url(self, series: Series) -> str:
         return f"{(self.base or series.host).rstrip('/')}/{series.repository}.git"
@@ -161,8 +160,8 @@ class Folder(Origin):
             for day, file in versions:
                 if day in wanted:
                     with file.open() as stream:
-                        content = stream.read(MAX_BYTES + 1)
-                    problem = TOO_LARGE if len(content) > MAX_BYTES else None
+                        content = stream.read(series.max_bytes + 1)
+                    problem = series.too_large if len(content) > series.max_bytes else None
                     yield Served(day, PurePosixPath(file.name).name, content, problem)
 
     def _places(self, series: Series) -> list[Path]:

@@ -112,7 +112,7 @@ def _versions(
         keys = (numbers[..., None] << DAY_BITS | day_number(_FIRST_MONDAY) + mondays + 6).ravel()
         order = np.argsort(keys, kind="stable")
         order = order[~np.isnan(values[order])]
-        yield day, KeyedValues(keys[order], values[order])
+        yield day, KeyedValues(keys[order], values[order], np.zeros(len(order), bool))
 
 
 def _daily_cases(

@@ -19,7 +19,14 @@ from rki_assets.storage import tables
 _TABLE = HISTORY.name
 _NEVER = 1 << DAY_BITS
 _INTERVAL = np.dtype(
-    [("key", "i8"), ("value", "f8"), ("valid_from", "i4"), ("valid_to", "i4"), ("row_id", "i8")]
+    [
+        ("key", "i8"),
+        ("value", "f8"),
+        ("valid_from", "i4"),
+        ("valid_to", "i4"),
+        ("row_id", "i8"),
+        ("is_estimate", "?"),
+    ]
 )
 _NOT_STORED = -1
 
@@ -77,6 +84,7 @@ class Rewrite:
         old, number = self._open, day_number(day)
         places, stays = version.find(old["key"])
         stays &= version.values[places] == old["value"]
+        stays &= version.is_estimate[places] == old["is_estimate"]
         stays &= self._is_partial(old["key"], old["valid_from"]) == self._is_partial(
             old["key"], number
         )
@@ -84,6 +92,7 @@ class Rewrite:
         self._closed[-1]["valid_to"] = number
         new = np.empty(len(version.keys), _INTERVAL)
         new["key"], new["value"], new["valid_to"] = version.keys, version.values, _NEVER
+        new["is_estimate"] = version.is_estimate
         for column, fresh in (("valid_from", number), ("row_id", _NOT_STORED)):
             new[column] = fresh
             new[column][places[stays]] = old[column][stays]
@@ -111,7 +120,7 @@ class Rewrite:
         columns = self._db.execute(
             f"""SELECT (dense_rank() OVER (ORDER BY indicator, region_id, age_group) - 1
                     << {DAY_BITS}) + (date - DATE '1970-01-01') AS key,
-                value, valid_from - DATE '1970-01-01' AS valid_from,
+                value, is_estimate, valid_from - DATE '1970-01-01' AS valid_from,
                 coalesce(valid_to - DATE '1970-01-01', {_NEVER}) AS valid_to, rowid AS row_id
             {wanted} ORDER BY key""",
             arguments,
@@ -139,12 +148,13 @@ class Rewrite:
             "is_partial": self._is_partial(rows["key"], rows["valid_from"]),
             "valid_from": _dates(rows["valid_from"]),
             "valid_to": _dates(rows["valid_to"]),
+            "is_estimate": rows["is_estimate"],
         }
         return tables.to_frame(IndicatorHistory, pa.table(columns))
 
 
 def _version(rows: NDArray[np.void]) -> KeyedValues:
-    return KeyedValues(np.ascontiguousarray(rows["key"]), np.ascontiguousarray(rows["value"]))
+    return KeyedValues(*(np.ascontiguousarray(rows[n]) for n in ("key", "value", "is_estimate")))
 
 
 def _dates(numbers: Integers) -> pa.Array:

@@ -21,6 +21,8 @@ from rki_assets.series.spellings import ALL, state_ids
 
 # A later version may have caught up by this many periods.
 _MAY_CATCH_UP = 3
+# Of the regions beyond so many, this share may jump or be rescaled.
+_FEW_REGIONS, _MAY_BE_ODD = 20, 0.1
 
 
 def newest_date(version: KeyedValues) -> date:
@@ -59,7 +61,9 @@ def hindsight(series: Series, version: Snapshot, later: Snapshot) -> list[str]:
     if {one.region_id for one in had} & {*state_ids()}:
         lacking = {*state_ids()} - {one.region_id for one in had}
         first[[one.region_id in lacking for one in listed]] = version.dates.min()
-    last = later.newest - (later.day - version.day).days - _MAY_CATCH_UP * version.period_days
+    # Each curve counts from its own end, as some always lag.
+    last = np.minimum(later.per_row(np.maximum, later.dates), later.newest)
+    last -= (later.day - version.day).days + _MAY_CATCH_UP * version.period_days
     due = later.only((later.dates >= first[later.stratum]) & (later.dates <= last))
     return _compared(series, later, version, due)
 
@@ -68,12 +72,35 @@ def _compared(series: Series, reference: Snapshot, version: Snapshot, due: Snaps
     """`due` is the part of the reference that the version must have too."""
     if not reference.newest:
         return []
+    if series.is_moving_window:
+        # What has rolled out of the one is no loss, and no difference.
+        reference, due = (
+            one.only(~version.keyed.starts_after(one.keys)) for one in (reference, due)
+        )
+        if not reference.newest:
+            return []
+        version = version.only(~reference.keyed.starts_after(version.keys))
+    lost = [*losses(due, version, series.may_lose)] if len(due.keys) else []
+    before, now = reference.magnitudes, version.magnitudes
+    if not (len(before.keys) and len(now.keys)):
+        return lost
     # Rows under wrong labels would also set off every other rule, with a wrong cause.
-    return [*restating.moved(reference, version), *restating.swapped(reference, version)][:1] or [
-        *(losses(due, version, series.may_lose) if len(due.keys) else ()),
-        *islice(restating.rescaled(reference, version, series.may_rescale), 1),
-        *islice(jumps(reference, version, series.may_jump), 1),
+    return [*restating.moved(before, now), *restating.swapped(before, now)][:1] or [
+        *lost,
+        *_beyond_a_few(restating.rescaled(before, now, series.may_rescale), now),
+        *_beyond_a_few(jumps(before, now, series.may_jump), now),
     ]
+
+
+def _beyond_a_few(doubts: Iterator[tuple[str, str]], version: Snapshot) -> Iterator[str]:
+    """Takes regions with their doubts. Among many regions, some are odd in every version."""
+    listed, odd = version.strata.listed, set()
+    for region, doubt in doubts:
+        regions = {listed[number].region_id for number in version.stratum[version.starts]}
+        odd.add(region)
+        if region == GERMANY or len(odd) > (len(regions) - _FEW_REGIONS) * _MAY_BE_ODD:
+            yield doubt
+            return
 
 
 def _above_the_population(rows: Rows, version: Snapshot) -> Iterator[str]:

@@ -17,7 +17,7 @@ _CORRECTIONS_MAY_JUMP_FURTHER = 6
 _TIMES_THE_RECORD = 2
 
 
-def jumps(reference: Snapshot, version: Snapshot, may_jump: float) -> Iterator[str]:
+def jumps(reference: Snapshot, version: Snapshot, may_jump: float) -> Iterator[tuple[str, str]]:
     """A value is judged if it is newer than the reference, or far from its value there."""
     ranks = np.array([_rank(stratum) for stratum in version.strata.listed])
     for rank, limit in ((0, may_jump), (1, may_jump * _PARTS_MAY_JUMP_FURTHER)):
@@ -33,7 +33,7 @@ def _rank(stratum: Stratum) -> int:
     return (stratum.region_id != GERMANY) + (stratum.age_group != ALL)
 
 
-def _jumps(reference: Snapshot, curves: Snapshot, limit: float) -> Iterator[str]:
+def _jumps(reference: Snapshot, curves: Snapshot, limit: float) -> Iterator[tuple[str, str]]:
     rise, fall = _steps(curves)
     if not (np.fmax(rise, fall) > limit).any():
         return
@@ -54,9 +54,12 @@ def _jumps(reference: Snapshot, curves: Snapshot, limit: float) -> Iterator[str]
             ):
                 continue
             yield (
-                f"{curves.strata.describe(curves.keys[row])} {verb} from "
-                f"{curves.values[row - 1]:,.10g} to {curves.values[row]:,.10g}, "
-                "far more steeply than ever before."
+                curves.strata.listed[curves.stratum[row]].region_id,
+                (
+                    f"{curves.strata.describe(curves.keys[row])} {verb} from "
+                    f"{curves.values[row - 1]:,.10g} to {curves.values[row]:,.10g}, "
+                    "far more steeply than ever before."
+                ),
             )
 
 

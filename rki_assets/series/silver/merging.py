@@ -1,6 +1,6 @@
 """A series' silver output, and how it is merged into the tables that all series share."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from rki_assets.series.silver.history import Intervals
 from rki_assets.series.silver.shared_tables import (
     HISTORY,
     INDICATORS,
+    REGIONS,
     VERDICTS,
     Credit,
     TriedVersion,
@@ -21,6 +22,8 @@ from rki_assets.storage import builds, tables, views
 from rki_assets.storage.builds import Build, Slice
 from rki_assets.storage.sql import literal
 from rki_assets.storage.tables import Table
+
+OWN_REGION = ["region_id", "name", "state_id", "population"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class SeriesMerge:
     versions: list[TriedVersion]
     """All from the day on which the intervals start."""
     builds: Mapping[Slice, Build | None]
+    regions: Sequence[pd.DataFrame] = ()
+    """The series' own, as each version that was read has them. Oldest first."""
     forced: Collection[Slice] = ()
     """All that was built from these is built again, even if their values are the same."""
 
@@ -45,7 +50,13 @@ class SeriesMerge:
             HISTORY: self.intervals.rows,
             VERDICTS: _frame(VERDICTS, list(map(asdict, self.versions))),
             INDICATORS: _frame(INDICATORS, described),
+            REGIONS: _frame(REGIONS, [*self._newest_regions().values()]),
         }
+
+    def _newest_regions(self) -> dict[str, dict[str, Any]]:
+        plain = (one.astype(object).where(one.notna(), None) for one in self.regions)
+        rows = (row for one in plain for row in one.assign(series=self.series).to_dict("records"))
+        return {row["region_id"]: row for row in rows}
 
 
 def problems(db: DuckDBPyConnection, change: SeriesMerge) -> Iterator[str]:
@@ -66,10 +77,14 @@ def merge(db: DuckDBPyConnection, change: SeriesMerge) -> None:
         WHERE series = {series} AND publication_date >= {literal(change.intervals.since)}""")
     names = [indicator.name for indicator in change.indicators]
     db.execute("DELETE FROM gold.indicators WHERE list_contains(?::VARCHAR[], indicator)", [names])
-    for table in (VERDICTS, INDICATORS):
+    for table in (VERDICTS, INDICATORS, REGIONS):
         tables.insert_frame(db, table.name, frames[table])
     db.execute(f"""DELETE FROM gold.indicators WHERE series = {series}
         AND indicator NOT IN (SELECT indicator FROM {HISTORY.name})""")
+    # Of a region's rows the newest stays, and among equals the one just added.
+    db.execute(f"""DELETE FROM {REGIONS.name} WHERE series = {series} AND rowid NOT IN (
+        SELECT arg_max(rowid, (publication_date, rowid)) FROM {REGIONS.name}
+        WHERE series = {series} GROUP BY region_id)""")
     create_view(db, change.series)
     if change.forced:
         builds.make_stale(db, change.forced)

@@ -57,7 +57,9 @@ def _beginnings(version: Snapshot) -> dict[int, bytes]:
     return dict(zip(known.stratum[starts].tolist(), map(bytes, oldest), strict=True))
 
 
-def rescaled(reference: Snapshot, version: Snapshot, may_rescale: float) -> Iterator[str]:
+def rescaled(
+    reference: Snapshot, version: Snapshot, may_rescale: float
+) -> Iterator[tuple[str, str]]:
     """Most values of an indicator in a region, or of a single age group there, have changed."""
     change = _log_factors(reference, version)
     is_compared = np.isfinite(change) & reference.is_complete
@@ -78,8 +80,11 @@ def rescaled(reference: Snapshot, version: Snapshot, may_rescale: float) -> Iter
             typical = np.median(change[rows])
             how = f"typically {np.exp(typical):.3g} times: " * bool(abs(typical) > np.log(limit))
             yield (
-                f"Most values of {what} are far from those of {reference.day}, {how}"
-                "their unit may have changed, or they may be those of other rows."
+                region,
+                (
+                    f"Most values of {what} are far from those of {reference.day}, {how}"
+                    "their unit may have changed, or they may be those of other rows."
+                ),
             )
 
 

@@ -7,7 +7,13 @@ from typing import Literal, NamedTuple, Self
 from duckdb import DuckDBPyConnection
 
 from rki_assets.series.declaration import Indicator, Series
-from rki_assets.series.schemas import IndicatorHistory, Indicators, SeriesPublications, Values
+from rki_assets.series.schemas import (
+    IndicatorHistory,
+    Indicators,
+    SeriesPublications,
+    SeriesRegions,
+    Values,
+)
 from rki_assets.storage.edition import Edition, VersionCounts
 from rki_assets.storage.sql import has_table
 from rki_assets.storage.tables import Table
@@ -18,11 +24,11 @@ VALUES = Table(
     Values,
     """
 CREATE OR REPLACE VIEW silver.indicators AS
-    SELECT indicator, region_id, age_group, date, value, is_partial
+    SELECT indicator, region_id, age_group, date, value, is_partial, is_estimate
     FROM silver.indicator_history WHERE valid_to IS NULL;
 
 CREATE OR REPLACE MACRO silver.indicators_as_of(day) AS TABLE
-    SELECT indicator, region_id, age_group, date, value, is_partial
+    SELECT indicator, region_id, age_group, date, value, is_partial, is_estimate
     FROM silver.indicator_history
     WHERE valid_from <= day::DATE AND (valid_to IS NULL OR valid_to > day::DATE);
 """,
@@ -34,7 +40,8 @@ INDICATORS = Table("gold.indicators", Indicators, files=("parquet", "csv"), orde
 VERDICTS = Table(
     "gold.series_publications", SeriesPublications, files=("parquet", "csv"), order="ALL"
 )
-TABLES = [HISTORY, VALUES, INDICATORS, VERDICTS]
+REGIONS = Table("gold.series_regions", SeriesRegions, files=("parquet", "csv"), order="ALL")
+TABLES = [HISTORY, VALUES, INDICATORS, VERDICTS, REGIONS]
 """Each series' silver asset writes its own rows of them, in one transaction."""
 
 
@@ -87,7 +94,7 @@ class TriedVersion:
 
     @property
     def took_newest_file(self) -> bool:
-        return self.is_loaded and self.sha256 == self.tried_sha256
+        return self.is_loaded and self.sha256 == self.tried_sha256 and not self.failed_check
 
     @property
     def is_refused(self) -> bool:

@@ -25,6 +25,8 @@ class Snapshot:
     strata: StratumNumbers
     keys: Integers
     values: Reals
+    signed: Collection[str] = ()
+    """The indicators that may be negative."""
 
     def only(self, rows: Mask) -> Self:
         return replace(self, keys=self.keys[rows], values=self.values[rows])
@@ -50,7 +52,12 @@ class Snapshot:
 
     @property
     def keyed(self) -> KeyedValues:
-        return KeyedValues(self.keys, self.values)
+        return KeyedValues(self.keys, self.values, np.zeros(len(self.keys), bool))
+
+    @cached_property
+    def magnitudes(self) -> "Snapshot":
+        """The part for which ratios mean something."""
+        return self.without(self.signed)
 
     @cached_property
     def stratum(self) -> Integers:

@@ -9,17 +9,19 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
 
+import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from rki_assets.errors import BadFileError
 from rki_assets.series.bronze import parquet
 from rki_assets.series.bronze.parquet import Manifest, ParsedFile
 from rki_assets.series.declaration import Indicator, Series
+from rki_assets.series.faults import DeclarationError, blaming
 from rki_assets.series.silver import candidates, judging, shared_tables
 from rki_assets.series.silver.candidates import REPLACEMENT, Candidate, Offer
 from rki_assets.series.silver.decisions import Decisions, Request, resolve
 from rki_assets.series.silver.history import Rewrite
-from rki_assets.series.silver.merging import SeriesMerge
+from rki_assets.series.silver.merging import OWN_REGION, SeriesMerge
 from rki_assets.series.silver.sequence import LOOK_AHEAD, Judge, Ruling
 from rki_assets.series.silver.shared_tables import HISTORY, SIMULATED_CREDIT, Credit, TriedVersion
 from rki_assets.series.silver.snapshot import Snapshot
@@ -46,6 +48,7 @@ def sweep(
     request: Request | None = None,
 ) -> SeriesMerge | None:
     """None if silver is up to date."""
+    series.refuse_if_faulty()
     if request is None:
         return _sweep(db, folder, series, bronze, forced, {})
     # Which version is meant shows only once the new ones are judged.
@@ -91,6 +94,7 @@ def _sweep(
         history.intervals(),
         versions,
         built,
+        state.regions,
         [Slice(series.name, day) for day in forced],
     )
 
@@ -118,6 +122,7 @@ class _Content(NamedTuple):
     row_count: int | None
     own_doubts: list[str]
     indicators: Collection[Indicator] = ()
+    regions: pd.DataFrame | None = None
 
 
 @dataclass
@@ -131,6 +136,7 @@ class _Sweep:
     indicators: dict[str, Indicator]
     references: list[Snapshot] = field(default_factory=list)
     """The last loaded version. After an accepted one, also the last that loaded by itself."""
+    regions: list[pd.DataFrame] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._judge = Judge(self.series)
@@ -143,7 +149,8 @@ class _Sweep:
         strata = self.history.strata
         about = self.indicators | {indicator.name: indicator for indicator in read}
         details = {name for name, indicator in about.items() if indicator.detail_of}
-        whole = Snapshot(day, self.series.period_days, strata, *values)
+        signed = {name for name, indicator in about.items() if indicator.may_be_negative}
+        whole = Snapshot(day, self.series.period_days, strata, values.keys, values.values, signed)
         return whole.without(details)
 
     def output(self) -> object:
@@ -172,6 +179,11 @@ class _Sweep:
             try:
                 content = self._content(day, candidate)
             except BadFileError as error:
+                is_loaded = old and old.is_loaded and old.sha256 == candidate.sha256
+                if old and is_loaded and isinstance(error, DeclarationError):
+                    self._add(self._stored(day, old), old.accepted_implausible)
+                    kept = f"{error} The values stand as they were loaded before."
+                    return replace(old, failed_check=candidate.failed_check, reason=kept)
                 tried = _refused(tried, candidate.failed_check, str(error))
                 continue
             if old and not _has_file(candidate):
@@ -205,7 +217,12 @@ class _Sweep:
                         break
 
     def _add(self, content: _Content, is_accepted: bool) -> None:
-        self.history.add(content.snapshot.day, content.values)
+        day, values = content.snapshot.day, content.values
+        if self.series.is_moving_window:
+            values = values.with_what_rolled_out(self.history.current)
+        self.history.add(day, values)
+        if content.regions is not None:
+            self.regions.append(content.regions.assign(publication_date=day))
         self.references = [content.snapshot, *(self.references[-1:] if is_accepted else ())]
         self.indicators |= {indicator.name: indicator for indicator in content.indicators}
 
@@ -219,17 +236,25 @@ class _Sweep:
         old = self.old.get(day)
         stored = old if old and old.is_loaded and old.sha256 == candidate.sha256 else None
         wants_file = not stored or day in self.due or stored.accepted_implausible
+        # A window's stored rows are more than its file, and a failure must be met again.
+        wants_file = wants_file or self.series.is_moving_window or bool(old and old.failed_check)
         if wants_file and candidate.file and _has_file(candidate):
-            rows = self.series.to_rows(parquet.rows(self.folder, self.series, candidate.file))
-            values = self.history.strata.encode(rows)
-            snapshot = self.snapshot(day, values, rows.keys())
-            judging.refuse_the_future(snapshot)
-            doubts = judging.own_doubts(self.series, rows, snapshot)
-            return _Content(values, snapshot, candidate.file.row_count, doubts, list(rows))
+            series, file = self.series, parquet.rows(self.folder, self.series, candidate.file)
+            with blaming(series):
+                rows = series.to_rows(file)
+                values = self.history.strata.encode(rows)
+                snapshot = self.snapshot(day, values, rows.keys())
+                judging.refuse_the_future(snapshot)
+                doubts = judging.own_doubts(series, rows, snapshot)
+                regions = series.to_regions(file)[OWN_REGION] if series.to_regions else None
+            return _Content(values, snapshot, len(file), doubts, list(rows), regions)
         if stored:
-            values = self.history.stored(day)
-            return _Content(values, self.snapshot(day, values), stored.row_count, [])
+            return self._stored(day, stored)
         raise BadFileError(candidate.problem)
+
+    def _stored(self, day: date, version: TriedVersion) -> _Content:
+        values = self.history.stored(day)
+        return _Content(values, self.snapshot(day, values), version.row_count, [])
 
 
 def _has_file(candidate: Candidate) -> bool:

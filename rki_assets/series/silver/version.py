@@ -1,4 +1,4 @@
-"""A version's values as two sorted arrays, which are quick to compare with another's."""
+"""A version's values as sorted arrays, which are quick to compare with another's."""
 
 import re
 from typing import NamedTuple
@@ -31,6 +31,24 @@ class Stratum(NamedTuple):
 class KeyedValues(NamedTuple):
     keys: Integers
     values: Reals
+    is_estimate: NDArray[np.bool_]
+
+    def only(self, rows: NDArray[np.bool_] | Integers) -> "KeyedValues":
+        return KeyedValues(self.keys[rows], self.values[rows], self.is_estimate[rows])
+
+    def with_what_rolled_out(self, before: "KeyedValues") -> "KeyedValues":
+        """Adds the values from before each of our curves starts, or else before any does."""
+        return _in_order(self, before.only(self.starts_after(before.keys)))
+
+    def starts_after(self, keys: Integers) -> NDArray[np.bool_]:
+        """For each of these keys, whether its curve starts later here."""
+        first = self.keys[
+            np.searchsorted(self.keys, keys - days_of(keys)).clip(max=len(self.keys) - 1)
+        ]
+        has_curve = first >> DAY_BITS == keys >> DAY_BITS
+        return np.asarray(
+            days_of(keys) < np.where(has_curve, days_of(first), days_of(self.keys).min())
+        )
 
     def find(self, keys: Integers) -> tuple[Integers, NDArray[np.bool_]]:
         """For each of these keys, its place in this version, and whether it is there."""
@@ -38,6 +56,11 @@ class KeyedValues(NamedTuple):
             return np.zeros_like(keys), np.zeros(len(keys), bool)
         places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         return places, self.keys[places] == keys
+
+
+def _in_order(*parts: KeyedValues) -> KeyedValues:
+    joined = KeyedValues._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    return joined.only(np.argsort(joined.keys))
 
 
 class StratumNumbers:
@@ -65,7 +88,7 @@ class StratumNumbers:
         """Equal for equal values, in whatever order their strata were numbered."""
         names = pd.util.hash_array(np.array([" ".join(one) for one in self.listed], object))
         places = names[version.keys >> DAY_BITS] + days_of(version.keys).astype(np.uint64)
-        rows = pd.util.hash_array(places ^ pd.util.hash_array(version.values))
+        rows = pd.util.hash_array(places ^ pd.util.hash_array(version.values)) + version.is_estimate
         return f"{rows.sum():016x}"
 
     def encode(self, rows: Rows) -> KeyedValues:
@@ -73,13 +96,11 @@ class StratumNumbers:
         keyed = [self._keyed(indicator.name, Grid.of(frame)) for indicator, frame in rows.items()]
         if all(np.isnan(part.values).all() for part in keyed):
             raise BadFileError("The file has no values.")
-        keys, values = map(np.concatenate, zip(*keyed, strict=True))
-        order = np.argsort(keys)
-        keys, values = keys[order], values[order]
+        version = _in_order(*keyed)
+        keys = version.keys
         if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
             raise BadFileError(f"A key is repeated: {self.describe(repeated[0])}.")
-        present = np.isfinite(values)
-        return KeyedValues(keys[present], values[present])
+        return version.only(np.isfinite(version.values))
 
     def _keyed(self, indicator: str, grid: Grid) -> KeyedValues:
         for name in (indicator, *grid.regions, *grid.ages):
@@ -92,4 +113,4 @@ class StratumNumbers:
             np.int64,
         )
         strata = numbers[grid.region * len(grid.ages) + grid.age]
-        return KeyedValues(strata << DAY_BITS | grid.day, grid.value)
+        return KeyedValues(strata << DAY_BITS | grid.day, grid.value, grid.is_estimate)

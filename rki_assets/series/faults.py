@@ -1,0 +1,37 @@
+"""An exception in a declaration, told with the file and line that it came from."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rki_assets.errors import BadFileError
+from rki_assets.series.declaration import Series
+
+
+class DeclarationError(BadFileError):
+    """The fault is in the code, so it says nothing against a version that is loaded already."""
+
+
+def located(error: BaseException, file: str, line: int | None = None) -> str:
+    """`line` stands in if the exception never passed through the file. It names no folder."""
+    frames = [at for at in traceback.extract_tb(error.__traceback__) if at.filename == file]
+    line = frames[-1].lineno if frames else getattr(error, "lineno", line)
+    where = f"{Path(file).name} fails" + f" in line {line}" * bool(line)
+    return f"{where}: {type(error).__name__}: {str(error).rstrip('.')}."
+
+
+@contextmanager
+def blaming(series: Series) -> Iterator[None]:
+    """For the declaration's functions, and for our first use of what they return."""
+    try:
+        yield
+    except (BadFileError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        codes = [one.__code__ for one in series.functions if hasattr(one, "__code__")]
+        passed = {at.filename for at in traceback.extract_tb(error.__traceback__)}
+        code = next((one for one in codes if one.co_filename in passed), next(iter(codes), None))
+        where = (code.co_filename, code.co_firstlineno) if code else (series.name, None)
+        said = f"The declaration of {series.name} in {located(error, *where)}"
+        raise DeclarationError(said) from None
