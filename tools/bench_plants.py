@@ -13,7 +13,8 @@ from stopwatch import ROOT, Bench
 _PLANTS, _DATES, _VERSIONS, _BYTES = 150, 3400, 20, 60_000_000
 _LAST = date(2026, 6, 28)
 _LOAD = """import sys, rki_assets
-sys.exit(rki_assets.load_series(sys.argv[1], source=sys.argv[2], own_series=sys.argv[3]).failures or 0)
+done = rki_assets.load_series(sys.argv[1], source=sys.argv[2], own_series=sys.argv[3])
+sys.exit(done.failures or 0)
 """
 _PANDAS = """import pathlib, sys, pandas
 for file in pathlib.Path(sys.argv[1]).glob("*/*.csv"):

@@ -9,6 +9,8 @@ _LEAST_SHARE_OF_PEAK = 0.01
 _LEAST_BASE, _LEAST_MOVE = 10, 1.5
 # The weights of the nowcast's error, and of the standard deviation between two counts.
 _ERROR, _CHANCE = 0.6, 0.4
+# Without a nowcast, half the 80% interval of that deviation stands in for its error.
+_HALF_80 = 1.28
 
 
 def trend_sql(now: str, before: str, error: str, case: str, peak: str) -> dict[str, str]:
@@ -18,9 +20,10 @@ def trend_sql(now: str, before: str, error: str, case: str, peak: str) -> dict[s
     highest value of the past year. Without `before` all three are NULL.
     """
     move, least = f"abs({now} - {before})", f"{_LEAST_SHARE_OF_PEAK} * {peak}"
+    noise = f"sqrt({case} * abs({now} + {before}))"
     # Three doubts, added as independent errors.
-    doubt = f"""sqrt(pow({STEADY_WITHIN} * {before}, 2) + pow({_ERROR} * coalesce({error}, 0), 2)
-        + pow({_CHANCE}, 2) * {case} * abs({now} + {before}))"""
+    doubt = f"""sqrt(pow({STEADY_WITHIN} * {before}, 2) + pow({_CHANCE} * {noise}, 2)
+        + pow({_ERROR} * coalesce({error}, {_HALF_80} * {noise}), 2))"""
     verdict = f"""CASE WHEN {move} IS NULL THEN NULL
         WHEN {move} <= {STEADY_WITHIN} * {before} THEN 'steady'
         WHEN greatest({now}, {before}) < {least} THEN '{TOO_LOW}'

@@ -21,7 +21,7 @@ MORTALITY = {
     "mortality_expected": "Erwartete_Sterbefahllzahl",
     "mortality_zscore": "zscore",
 }
-LAST = date(2021, 2, 3)
+LAST, NEWEST = date(2021, 2, 3), date(2021, 1, 24)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,8 @@ def stored(store, day, name):
 @needs_shared
 @pytest.mark.slow
 def test_every_whole_icu_version_comes_back_with_germany_as_the_sum(real):
-    noted = "SELECT publication_date, status, reason FROM gold.series_publications WHERE reason NOT NULL"
+    noted = """SELECT publication_date, status, reason FROM gold.series_publications
+        WHERE reason NOT NULL"""
     [(cut, status, reason)] = real.rows(noted)
     assert (cut, status) == (date(2024, 9, 17), "refused") and "History is gone" in reason
     versions = [version for version in real_versions("icu") if version[0] != cut]
@@ -97,7 +98,7 @@ def scaled(column, factor, when):
         ("mortality", lambda file: file[file.Gruppe != "Bayern"], "History is gone"),
         ("mortality", lambda file: file[: len(file) // 2], "ends on|History is gone"),
         ("mortality", scaled("Sterbefallzahl", 2, lambda f: f.Hochrechnung != ""), "far from"),
-        ("mortality", scaled("Sterbefallzahl", 3, lambda f: f.Hochrechnung == "ja"), "rises from"),
+        ("mortality", scaled("Sterbefallzahl", 3, lambda f: f.Wochendatum == NEWEST), "rises from"),
         ("mortality", lambda f: f.assign(Wochendatum=f.Wochendatum + timedelta(2)), "moved|gone"),
     ],
 )
