@@ -1,6 +1,7 @@
 """How large an input may be. RKI's file of 2025 has 410 MB, in lines of about 55 bytes."""
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 
 MAX_FILE_BYTES = 8 << 30
 MAX_LINE_BYTES = 64 << 10
@@ -17,4 +18,4 @@ MAX_RECIPE_TEXT_BYTES = 1 << 30
 
 def check_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise BadFileError(f"The file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB.")
+        raise BadFileError(Reason.TOO_MANY_GIGABYTES(limit=MAX_FILE_BYTES >> 30))

@@ -56,9 +56,9 @@ def test_every_table_shows_its_columns_and_rows_and_is_checked(project):
     assert len(shown) >= 17
     for spec in defs.resolve_all_asset_specs():
         assert spec.group_name == spec.key.path[0]
-        if spec.key.path[1] != "all_series":
+        if spec.key.path[1] not in ("all_series", "announcements"):
             assert all(column.description for column in spec.metadata[COLUMN_SCHEMA].columns)
-        if spec.key in shown:
+        if spec.key in shown and spec.key.path[1] != "announcements":
             assert shown[spec.key] >= {"size" if spec.group_name == "raw" else ROW_COUNT, "preview"}
             assert spec.group_name in ("raw", "published") or (spec.key, "matches_schema") in checks
     not_passed = {

@@ -16,6 +16,7 @@ from rki_assets.storage.sql import literal
 Day = str | date | None
 Regions = str | int | Iterable[str | int] | None
 Ages = str | Iterable[str] | None
+Indicators = str | Iterable[str] | None
 
 ALL = "all"
 
@@ -65,6 +66,10 @@ def day_of(typed: Day) -> date | None:
         with suppress(ValueError):
             return datetime.strptime(re.split("[ T]", str(typed).strip())[0], spelling).date()
     raise PlainError(f"{typed!r} is not a day like 2020-11-02.")
+
+
+def indicators_of(typed: Indicators) -> list[str]:
+    return list(dict.fromkeys(name.strip().lower() for name in _several(typed)))
 
 
 def among(column: str, values: list[str] | None) -> str:

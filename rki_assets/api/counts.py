@@ -69,7 +69,7 @@ def hub_strata(db: DuckDBPyConnection, indicator: str, rows: str) -> str:
     """
     strata = db.execute(f"SELECT DISTINCT region_id, age_group FROM ({rows})").fetchall()
     is_incidence = _is_incidence(db, indicator)
-    own = {(one.region_id, ALL): one.population for one in own_regions(db, indicator)}
+    own = {(one.region_id, ALL): one.population for one in own_regions(db, [indicator])}
     listed = ["(NULL::VARCHAR, NULL::VARCHAR, NULL::VARCHAR, NULL::DOUBLE)"]
     for region, age in strata:
         location = _hub_location(region)

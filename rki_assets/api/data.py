@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from duckdb import DuckDBPyConnection
 
 from rki_assets.api import places, shapes, tables
-from rki_assets.api.choice import ALL, Ages, Choice, Day, Regions
+from rki_assets.api.choice import ALL, Ages, Choice, Day, Indicators, Regions, indicators_of
+from rki_assets.api.credits import credits_of
 from rki_assets.api.errata import ErratumWarning, errata_of, errata_of_query
 from rki_assets.api.export import Exported, refuse_managed, write_answer
 from rki_assets.api.measures import measure
@@ -64,7 +65,7 @@ class Data:
         age_group: Ages = None,
         since: Day = None,
         until: Day = None,
-        indicator: str | None = None,
+        indicator: Indicators = None,
         names: bool = False,
     ) -> "DataFrame":
         """A table's rows. Of a table by county, a state gives its counties.
@@ -72,14 +73,14 @@ class Data:
         With `as_of` there is always a `publication_date` column, and with `names` a name.
         """
         with reading(self.path) as db:
-            name = tables.full_name(db, name)
+            name, indicators = tables.full_name(db, name), indicators_of(indicator)
             choice = Choice.of(
-                region, age_group, as_of, since, until, _regions(db, name, indicator)
+                region, age_group, as_of, since, until, _regions(db, name, indicators)
             )
-            answer = tables.table(db, name, choice, indicator)
+            answer = tables.table(db, name, choice, indicators)
             if choice.as_of:
                 answer = tables.with_publication(db, name, answer, choice.as_of)
-            errata = errata_of(db, f"{name} {indicator}", choice.as_of)
+            errata = errata_of(db, f"{name} {indicators}", choice.as_of)
             return _frame(db, tables.with_names(db, answer) if names else answer, errata)
 
     def indicator(
@@ -94,7 +95,9 @@ class Data:
     ) -> "DataFrame":
         """An indicator's `date` and `value`. `cases` and `deaths` are the case file's, by day."""
         with reading(self.path) as db:
-            choice = Choice.of(region, age_group, as_of, since, until, _regions(db, None, name))
+            choice = Choice.of(
+                region, age_group, as_of, since, until, _regions(db, None, indicators_of(name))
+            )
             return _frame(db, measure(db, name, choice).newest(), errata_of(db, name, choice.as_of))
 
     def versions(
@@ -113,7 +116,9 @@ class Data:
         `max_age` leaves out values that were older than so many days when they were published.
         """
         with reading(self.path) as db:
-            choice = Choice.of(region, age_group, as_of, since, until, _regions(db, None, name))
+            choice = Choice.of(
+                region, age_group, as_of, since, until, _regions(db, None, indicators_of(name))
+            )
             errata = errata_of(db, name, choice.as_of, with_earlier=True)
             frame = _frame(db, measure(db, name, choice).versions(max_age), errata)
         frame.attrs["holidays"] = "DE"
@@ -137,7 +142,9 @@ class Data:
         publications both are missing. So is the `count` after it, whose delay nobody saw.
         """
         with reading(self.path) as db:
-            choice = Choice.of(region, age_group, as_of, since, until, _regions(db, None, name))
+            choice = Choice.of(
+                region, age_group, as_of, since, until, _regions(db, None, indicators_of(name))
+            )
             errata = errata_of(db, name, choice.as_of, with_earlier=True)
             return _frame(db, measure(db, name, choice, by).triangle(max_delay), errata)
 
@@ -158,7 +165,7 @@ class Data:
         age_group: Ages = None,
         since: Day = None,
         until: Day = None,
-        indicator: str | None = None,
+        indicator: Indicators = None,
         by: Period = None,
         max_delay: int | None = None,
         names: bool | None = None,
@@ -169,33 +176,37 @@ class Data:
         refuse_managed(self.path, file)
         if asked not in shapes.SHAPES and (by or max_delay is not None):
             raise PlainError(f"A period and a maximum delay are for {', '.join(shapes.SHAPES)}.")
+        is_workbook = file.suffix.lower() == ".xlsx"
         if names is None:
-            names = german_excel or file.suffix.lower() == ".xlsx"
+            names = german_excel or is_workbook
         with reading(self.path, warehouse=asked.startswith(("bronze.", "bronze/"))) as db:
-            is_shape = asked in shapes.SHAPES
-            if not is_shape:
-                asked = tables.full_name(db, name, ("bronze.infections", *shapes.SHAPES))
-            regions = _regions(db, None if is_shape else asked, indicator)
-            choice = Choice.of(region, age_group, as_of, since, until, regions)
-            if is_shape:
-                answer = shapes.shape(db, asked, indicator or "cases", choice, by, max_delay)
+            indicators = indicators_of(indicator)
+            if asked in shapes.SHAPES:
+                indicators = indicators or ["cases"]
             else:
-                answer = tables.table(db, asked, choice, indicator)
+                asked = tables.full_name(db, name, ("bronze.infections", *shapes.SHAPES))
+            choice = Choice.of(
+                region, age_group, as_of, since, until, _regions(db, asked, indicators)
+            )
+            if asked in shapes.SHAPES:
+                answer = shapes.shape(db, asked, indicators, choice, by, max_delay)
+            else:
+                answer = tables.table(db, asked, choice, indicators)
             answer = tables.with_names(db, answer) if names else answer
             errata = errata_of(
-                db, f"{asked} {indicator}", choice.as_of, asked in shapes.OF_VERSIONS
+                db, f"{asked} {indicators}", choice.as_of, asked in shapes.OF_VERSIONS
             )
-            done = write_answer(db, answer, file, asked.rpartition(".")[2], german_excel)
+            credits = credits_of(db, answer, asked, indicators, errata) if is_workbook else None
+            done = write_answer(db, answer, file, asked.rpartition(".")[2], german_excel, credits)
         return done._replace(errata=_warned(errata, stacklevel=3))
 
 
 def _regions(
-    db: DuckDBPyConnection, table: str | None, indicator: str | None
+    db: DuckDBPyConnection, table: str | None, indicators: list[str]
 ) -> Callable[[str], list[str]]:
-    """How to read the regions of a question about a table, an indicator, or both."""
-    if indicator or (table and table.startswith(tables.OF_SERIES)):
-        return RegionNames(db, indicator and str(indicator).strip().lower())
-    return places.region_ids
+    """How to read the regions of a question about a table, indicators, or both."""
+    is_of_series = indicators or (table and table.startswith(tables.OF_SERIES))
+    return RegionNames(db, indicators) if is_of_series else places.region_ids
 
 
 def _frame(

@@ -26,12 +26,19 @@ class Exported(NamedTuple):
 
 
 def write_answer(
-    db: DuckDBPyConnection, answer: Answer, file: Path, title: str, german_excel: bool
+    db: DuckDBPyConnection,
+    answer: Answer,
+    file: Path,
+    title: str,
+    german_excel: bool,
+    credits: str | None,
 ) -> Exported:
     simulated = bool(is_simulated(db))
     if simulated and file.suffix.lower() == ".xlsx":
         title = f"SIMULATED {title}"
-    rows = writing.write(db, answer.query, file, name=title, german_excel=german_excel)
+    rows = writing.write(
+        db, answer.query, file, name=title, german_excel=german_excel, credits=credits
+    )
     # The label is a file of its own, as an extra row or column would trip other programs.
     label = file.with_name(f"{file.name}.SIMULATED.txt")
     if simulated:

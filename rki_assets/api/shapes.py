@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import date
 
 from duckdb import DuckDBPyConnection
 
@@ -16,6 +17,7 @@ from rki_assets.storage.sql import first_row, has_table, identifier, literal
 
 _HUB_WEEKS = 10
 _OF_ESTIMATES = ("hubverse", "respinow-submission")
+IN_COUNTS = ("respinow", "baselinenowcast", "respinow-submission")
 _HUB_AGE = f"if(age_group = '{ALL}', '00+', replace(age_group, 'A', ''))"
 
 
@@ -30,6 +32,24 @@ class _Asked:
 
 
 def shape(
+    db: DuckDBPyConnection,
+    name: str,
+    indicators: list[str],
+    choice: Choice,
+    by: str | None,
+    max_delay: int | None,
+) -> Answer:
+    if len(indicators) > 1 and name != "hubverse":
+        raise PlainError(
+            f"The shape {name} has no column for the indicator, so it takes one. Export each to a "
+            "file of its own, or several as silver.indicators or silver.indicator_history."
+        )
+    parts = [_of_one(db, name, one, choice, by, max_delay) for one in indicators]
+    query = " UNION ALL ".join(f"FROM ({part.query})" for part in parts)
+    return Answer(query, max(part.publication_date or date.min for part in parts))
+
+
+def _of_one(
     db: DuckDBPyConnection,
     name: str,
     indicator: str,

@@ -39,9 +39,9 @@ def full_name(db: DuckDBPyConnection, name: str, others: tuple[str, ...] = ()) -
     raise PlainError(f"There is no table {name}. Choose from {', '.join([*known, *others])}.")
 
 
-def table(db: DuckDBPyConnection, name: str, choice: Choice, indicator: str | None) -> Answer:
+def table(db: DuckDBPyConnection, name: str, choice: Choice, indicators: list[str]) -> Answer:
     """The chosen rows of a table. `name` includes the schema."""
-    day = _publication(db, name, choice.as_of, indicator)
+    day = _publication(db, name, choice.as_of, indicators)
     source = f"FROM {_quoted(name)}"
     if choice.as_of and day:
         source = _as_of(db, name, choice.as_of, day)
@@ -52,9 +52,9 @@ def table(db: DuckDBPyConnection, name: str, choice: Choice, indicator: str | No
             return found[0]
         raise PlainError(f"{name} has no {what} to filter by.")
 
-    if indicator is not None:
-        refuse_absent(db, name, source, column(("indicator",), "indicators"), [indicator])
-        source = f"FROM ({source}) WHERE indicator = {literal(indicator)}"
+    if indicators:
+        refuse_absent(db, name, source, column(("indicator",), "indicators"), indicators)
+        source = f"FROM ({source}) WHERE {among('indicator', indicators)}"
     conditions = ["true"]
     if choice.regions is not None:
         region = column(_REGION_COLUMNS, "regions")
@@ -70,9 +70,17 @@ def table(db: DuckDBPyConnection, name: str, choice: Choice, indicator: str | No
             chosen = f"FROM ({source}) WHERE {conditions[-1]}" if "region_id" in columns else source
             refuse_absent(db, name, chosen, age, choice.ages)
             conditions.append(among(age, choice.ages))
+    if len(indicators) > 1:
+        _refuse_one_left_out(db, f"FROM ({source}) WHERE {' AND '.join(conditions)}", indicators)
     if choice.since or choice.until:
         conditions.append(choice.dates(column(_DATE_COLUMNS, "dates")))
     return Answer(_in_order(db, f"FROM ({source}) WHERE {' AND '.join(conditions)}"), day)
+
+
+def _refuse_one_left_out(db: DuckDBPyConnection, rows: str, indicators: list[str]) -> None:
+    there = {name for (name,) in db.execute(f"SELECT DISTINCT indicator FROM ({rows})").fetchall()}
+    if lacking := [name for name in indicators if name not in there]:
+        raise PlainError(f"{lacking[0]} has no rows for these regions and ages. Leave it out.")
 
 
 def with_names(db: DuckDBPyConnection, answer: Answer) -> Answer:
@@ -118,16 +126,16 @@ def with_publication(db: DuckDBPyConnection, name: str, answer: Answer, as_of: d
 
 
 def _publication(
-    db: DuckDBPyConnection, name: str, as_of: date | None, indicator: str | None
+    db: DuckDBPyConnection, name: str, as_of: date | None, indicators: list[str]
 ) -> date | None:
     if name in _REFERENCE:
         return None
     loaded = "meta.loads"
     if name.startswith(OF_SERIES):
         loaded = "(FROM gold.series_publications WHERE status = 'loaded')"
-        if indicator:
-            refuse_absent(db, name, "FROM gold.indicators", "indicator", [indicator])
-            chosen = f"(FROM gold.indicators WHERE indicator = {literal(indicator)})"
+        if indicators:
+            refuse_absent(db, name, "FROM gold.indicators", "indicator", indicators)
+            chosen = f"(FROM gold.indicators WHERE {among('indicator', indicators)})"
             loaded += f" SEMI JOIN {chosen} USING (series)"
     query = f"SELECT max(publication_date) FROM {loaded} WHERE publication_date <= "
     day: date | None = first_row(db, query + literal(as_of or date.max))[0]

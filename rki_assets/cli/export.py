@@ -17,7 +17,11 @@ from rki_assets.settings import Settings
 @click.option("--age", multiple=True, help="An age group such as 80+ or 0-4. Repeatable.")
 @click.option("--since", metavar="DAY", help="The first date to keep.")
 @click.option("--until", metavar="DAY", help="The last date to keep.")
-@click.option("--indicator", help="One of gold.indicators. A shape's default is `cases`.")
+@click.option(
+    "--indicator",
+    multiple=True,
+    help="Of gold.indicators. Repeatable. A shape's default is `cases`.",
+)
 @click.option("--by", type=click.Choice(["day", "week"]), help="A shape's period.")
 @click.option("--max-delay", type=click.IntRange(min=0), help="A triangle's, in its periods.")
 @click.option("--names/--no-names", default=None, help="Add region names. For Excel, the default.")

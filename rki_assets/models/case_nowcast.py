@@ -17,6 +17,7 @@ from rki_assets.models.case_model import (
     estimate,
     usable_examples,
 )
+from rki_assets.reasons import Reason
 
 __all__ = ["HISTORY_DAYS", "QUANTILES", "REGION_IDS", "nowcast", "score"]
 
@@ -105,11 +106,11 @@ def score(
 
 def _why_no_estimate(loaded: Flags) -> str | None:
     if not loaded[-1]:
-        return "This day's publication is not loaded."
+        return Reason.DAY_IS_NOT_LOADED()
     if not loaded[WINDOW_DAYS:-MIN_HISTORY_DAYS].any():
-        return f"An estimate needs {MIN_HISTORY_DAYS} days of recent publications before this one."
+        return Reason.TOO_FEW_DAYS(days=MIN_HISTORY_DAYS)
     if usable_examples(loaded).sum() < MIN_EXAMPLES:
-        return "Too few recent publications are loaded to learn how late cases are reported."
+        return Reason.TOO_FEW_PUBLICATIONS()
     return None
 
 

@@ -26,11 +26,9 @@ from rki_assets.models.versions import (
     refuse_changes_alone,
     strata_of,
 )
+from rki_assets.reasons import Reason
 
-TOO_LITTLE_HISTORY = (
-    f"Too little history: fewer than {MIN_ERRORS} earlier estimates for dates of this age have "
-    "been checked against the version a week later."
-)
+TOO_LITTLE_HISTORY = Reason.TOO_FEW_ERRORS(count=MIN_ERRORS)
 # Holidays from six days before a date to three after it hold up its reports.
 _HOLIDAYS_BEFORE, _HOLIDAYS_AFTER = 6, 3
 

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rki_assets.errors import PlainError
+from rki_assets.reasons import Reason
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -27,7 +28,7 @@ QUANTILES = {
 }
 MISSING = "is_missing"
 """An optional column. It marks values that lack reports, and are neither estimated nor learned."""
-REPORTS_MISSING = "Reports are missing."
+REPORTS_MISSING = Reason.REPORTS_ARE_MISSING()
 LONGEST_WAIT = 730
 WEEK = 7
 _OFTEN, _A_FEW, _HARDLY_EVER = 0.15, 5, 0.01

@@ -12,6 +12,7 @@ from rki_assets.infections.bronze import judging
 from rki_assets.infections.ledger import Rejection
 from rki_assets.infections.raw import fetch_log
 from rki_assets.infections.raw.official import OfficialTotals
+from rki_assets.reasons import Reason
 from rki_assets.runs import planner
 from rki_assets.runs.planner import REFRESH, PlannedRun
 from rki_assets.series.own import known_series
@@ -66,7 +67,7 @@ class Launcher:
             file = run and run.day and fetch_log.read(folder, run.day).latest
             if file and not ledger.read(db).has_judged(file.day, file.sha256):
                 # Should this second try kill the process too, the day blocks no later command.
-                reason = "Its load was interrupted."
+                reason = Reason.INTERRUPTED()
                 failure = Rejection(status="failed", sha256=file.sha256, reason=reason)
                 with warehouse.transaction():
                     judging.reject(db, file.day, failure)

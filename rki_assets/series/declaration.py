@@ -11,6 +11,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from rki_assets.errors import PlainError
+from rki_assets.reasons import Reason
 from rki_assets.sources.download import redacted
 from rki_assets.storage import builds
 from rki_assets.storage.tables import Model
@@ -19,7 +20,7 @@ RKI_ON_GITHUB = "https://github.com/robert-koch-institut"
 # A series' name is also that of its folders, and of its views in bronze and silver.
 _RESERVED = {"covid", "infections", "infections_complete", "changes", "history", "held"}
 _RESERVED |= {"indicators", "indicator_history", "all_series"}
-_OUR_CODE = ("series/*.py", "series/bronze", "series/silver", "tabular")
+_OUR_CODE = ("series/*.py", "series/bronze", "series/silver", "tabular", "reasons.py")
 
 
 Role = Literal["smoothed", "lower", "upper", "expected", "sample", "thin"]
@@ -147,7 +148,7 @@ class Series:
 
     @property
     def too_large(self) -> str:
-        return f"The file is larger than this series' limit of {self.max_megabytes:g} MiB."
+        return Reason.TOO_MANY_MEGABYTES(limit=self.max_megabytes)
 
     @property
     def period_days(self) -> int:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Series
 
 
@@ -17,8 +18,8 @@ def located(error: BaseException, file: str, line: int | None = None) -> str:
     """`line` stands in if the exception never passed through the file. It names no folder."""
     frames = [at for at in traceback.extract_tb(error.__traceback__) if at.filename == file]
     line = frames[-1].lineno if frames else getattr(error, "lineno", line)
-    where = f"{Path(file).name} fails" + f" in line {line}" * bool(line)
-    return f"{where}: {type(error).__name__}: {str(error).rstrip('.')}."
+    cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
+    return Reason.DECLARATION_FAILS(file=Path(file).name, line=line or 1, error=cause)
 
 
 @contextmanager
@@ -33,5 +34,4 @@ def blaming(series: Series) -> Iterator[None]:
         passed = {at.filename for at in traceback.extract_tb(error.__traceback__)}
         code = next((one for one in codes if one.co_filename in passed), next(iter(codes), None))
         where = (code.co_filename, code.co_firstlineno) if code else (series.name, None)
-        said = f"The declaration of {series.name} in {located(error, *where)}"
-        raise DeclarationError(said) from None
+        raise DeclarationError(located(error, *where)) from None

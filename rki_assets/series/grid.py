@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 
 Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -55,7 +56,7 @@ class Grid(NamedTuple):
         (region, regions), (age, ages) = labels_in(rows["region_id"]), labels_in(rows["age_group"])
         days = pa.array(rows["date"]).cast(pa.date32()).cast(pa.int32())
         if days.null_count or (region < 0).any() or (age < 0).any():
-            raise BadFileError("A row lacks its region, age group or date.")
+            raise BadFileError(Reason.ROW_LACKS_ITS_KEY())
         is_estimate = np.zeros(len(rows), bool)
         if "is_estimate" in rows:
             is_estimate = rows["is_estimate"].astype("boolean").to_numpy(bool, na_value=False)

@@ -48,7 +48,7 @@ def _executed(path: Path, source: bytes) -> list[Series]:
     try:
         exec(compile(source, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        return _stand_ins(path, source, f"The declaration in {located(error, str(path))}")
+        return _stand_ins(path, source, located(error, str(path)))
     declared = [value for value in vars(module).values() if isinstance(value, Series)]
     if not declared:
         raise PlainError(f"{path} declares no series: assign a `Series(...)` to a name in it.")

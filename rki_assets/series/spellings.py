@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 from rki_assets.reference import regions
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.grid import labels_in
@@ -70,7 +71,7 @@ def age_groups(column: pd.Series) -> pd.Series:
 def week_ends(column: pd.Series) -> pd.Series:
     """The Sundays that end ISO weeks such as `2020-W53`."""
     if column.hasnans:
-        raise BadFileError(f"A row has no {column.name}.")
+        raise BadFileError(Reason.ROW_LACKS_A_CELL(column=column.name))
     places, weeks = labels_in(column)
     return pd.Series(np.array([*map(_week_end, weeks)], "datetime64[s]")[places], column.index)
 
@@ -112,7 +113,7 @@ def _known_regions() -> dict[str, str]:
 
 def _region_id(known: Mapping[str, str], text: str) -> str:
     if slug(text) not in known:
-        raise BadFileError(f"The region {text!r} is not known.")
+        raise BadFileError(Reason.UNKNOWN_REGION(text=text))
     return known[slug(text)]
 
 
@@ -135,7 +136,7 @@ def _age_group(text: str) -> str:
         return f"A{band[1]:0>2}+" if int(band[1]) else ALL
     if _MAY_2014.fullmatch(plain):
         return "A05-A14"
-    raise BadFileError(f"The age group {text!r} is not a band such as 0-4 or 60+.")
+    raise BadFileError(Reason.UNKNOWN_AGE_GROUP(text=text))
 
 
 @lru_cache(maxsize=10_000)
@@ -146,5 +147,5 @@ def _week_end(text: str) -> int:
     try:
         sunday = date.fromisocalendar(year, week, 7)
     except ValueError:
-        raise BadFileError(f"{text!r} is not an ISO week such as 2025-W06.") from None
+        raise BadFileError(Reason.UNKNOWN_WEEK(text=text)) from None
     return (sunday - date(1970, 1, 1)).days * 86_400

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from rki_assets.reasons import Reason
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.declaration import Check, Indicator, Rows
 from rki_assets.series.grid import Grid, numbered_day
@@ -58,9 +59,11 @@ def newest_period_is_whole(rows: Rows) -> str | None:
     for indicator, frame in rows.items():
         dates, counts = np.unique(Grid.of(frame).day, return_counts=True)
         if len(counts) > 1 and counts[-1] < counts[-2]:
-            return (
-                f"The file seems cut: {indicator.name} has {counts[-1]} rows for "
-                f"{numbered_day(dates[-1])}, and {counts[-2]} for the date before."
+            return Reason.NEWEST_PERIOD_IS_CUT(
+                indicator=indicator.name,
+                rows=counts[-1],
+                date=numbered_day(dates[-1]),
+                before=counts[-2],
             )
     return None
 
@@ -84,8 +87,12 @@ def _unequal_sum(indicator: Indicator, parts: str, rows: Rows) -> str | None:
     if not len(unequal):
         return None
     at = tuple(unequal[-1])
-    return (
-        f"The {parts} do not add up to {'Germany' if whole == GERMANY else 'all ages'}: "
-        f"{summed[at]:,.0f} against {stated[at]:,.0f} for {indicator.name} ({groups[at[0]]}) "
-        f"on {numbered_day(first + at[1])}. Sums that differ: {len(unequal):,}."
+    reason = Reason.STATES_DO_NOT_ADD_UP if whole == GERMANY else Reason.AGES_DO_NOT_ADD_UP
+    return reason(
+        summed=summed[at],
+        stated=stated[at],
+        indicator=indicator.name,
+        group=groups[at[0]],
+        day=numbered_day(first + at[1]),
+        count=len(unequal),
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, tzinfo
 
+from rki_assets.reasons import Reason
 from rki_assets.tabular.numbers import AmbiguousValueError
 
 _TIME = (
@@ -78,9 +79,7 @@ class DateReader:
             if (day_first is None) == (month_first is None):
                 continue
             if self._day_first not in (None, month_first is None):
-                raise AmbiguousValueError(
-                    match.string, "has day and month the other way round than earlier dates"
-                )
+                raise AmbiguousValueError(match.string, Reason.OTHER_DATE_ORDER())
             self._day_first = month_first is None
 
     def _read(self, text: str) -> date | None:
@@ -88,11 +87,9 @@ class DateReader:
             day_first, month_first = _both_readings(match)
             short = _SHORT_ISO.match(text)
             if short and not self._told and _day(*short.groups()):
-                raise AmbiguousValueError(text, "is ambiguous: the year could come first or last")
+                raise AmbiguousValueError(text, Reason.YEAR_IS_AMBIGUOUS())
             if self._day_first is None and day_first != month_first:
-                raise AmbiguousValueError(
-                    text, "is ambiguous: no date in the file shows whether day or month comes first"
-                )
+                raise AmbiguousValueError(text, Reason.DAY_IS_AMBIGUOUS())
             return day_first if self._day_first else month_first
         if self._told and not self._day_first and (match := _DOTTED.fullmatch(text)):
             return _day(match["year"], match["day"], match["month"])

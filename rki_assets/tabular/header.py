@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 
 MAX_TITLE_LINES = 100
 _DELIMITERS = ",;\t|"
@@ -61,15 +62,15 @@ class Columns:
         places = self._places(names)
         if missing := [name for name in self.required if name not in places]:
             noun = "column" if len(missing) == 1 else "columns"
-            lack = f"The header in line {line} lacks the {noun} {', '.join(missing)}."
-            none = f"No header with the columns {', '.join(missing)} was found."
+            lack = Reason.HEADER_LACKS(line=line, noun=noun, columns=", ".join(missing))
+            none = Reason.NO_HEADER(columns=", ".join(missing))
             taken = {at for found in places.values() for at in found}
             spare = [name for at, name in enumerate(names) if name and at not in taken]
             raise ColumnsError(lack if places else none, missing, names, spare)
         for name, (first, *others) in places.items():
             if others:
                 both = f"{names[first]!r} and {names[others[0]]!r}"
-                twice = f"The header in line {line} has the column {name} twice, as {both}."
+                twice = Reason.COLUMN_IS_REPEATED(line=line, column=name, both=both)
                 raise ColumnsError(twice, [name], names, [names[first]])
         return Header(line, delimiter, names, {name: at for name, (at,) in places.items()})
 
@@ -95,7 +96,7 @@ class Columns:
 def find_header(lines: Sequence[str], columns: Columns) -> Header:
     start = "\n".join(lines).strip()
     if not start:
-        raise BadFileError("The file is empty.")
+        raise BadFileError(Reason.EMPTY())
 
     def among(some: Sequence[str]) -> Header:
         return columns.find(
@@ -114,7 +115,7 @@ def find_header(lines: Sequence[str], columns: Columns) -> Header:
         if list(error.unsettled) != list(columns.required):
             raise
         _refuse_what_is_no_table(start)
-        message = f"{error} The file starts with {start[:60]!r}."
+        message = f"{error} {Reason.FILE_STARTS_WITH(start=start[:60])}"
         raise replace(error, message=message) from None
 
 
@@ -129,10 +130,8 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _refuse_what_is_no_table(start: str) -> None:
     if start.startswith("version https://git-lfs"):
-        raise BadFileError("The file is a Git LFS pointer, not the data it points to.")
+        raise BadFileError(Reason.LFS_POINTER())
     if start.startswith("<"):
-        raise BadFileError("The file is an HTML page, probably a server's error page, not a table.")
+        raise BadFileError(Reason.HTML_PAGE())
     if "\0" in start:
-        raise BadFileError(
-            "The file is binary, a corrupt archive, or UTF-16 without a byte order mark."
-        )
+        raise BadFileError(Reason.BINARY())

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 
 
 class AmbiguousValueError(BadFileError):
     """A value has two readings. The caller knows its line and column, and adds them."""
 
     def __init__(self, text: str, why: str) -> None:
-        super().__init__(f"{text!r} {why}")
+        super().__init__(Reason.ABOUT_A_VALUE(text=text, why=why))
         self.text = text
 
 
@@ -54,7 +55,7 @@ def read_numbers(
     if undecided and len(proven) != 1:
         small, large = sorted(_readings(undecided[0], marks).values(), key=abs)
         raise AmbiguousValueError(
-            undecided[0], f"is ambiguous: it could be {small.normalize():f} or {large}"
+            undecided[0], Reason.TWO_READINGS(one=f"{small.normalize():f}", other=large)
         )
     values.update({text: _read(text, mark) for mark in proven for text in undecided})
     return values

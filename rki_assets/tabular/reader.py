@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 from rki_assets.tabular import text, unpack
 from rki_assets.tabular.header import MAX_TITLE_LINES, Columns, find_header
 from rki_assets.tabular.unpack import Block
@@ -78,7 +79,7 @@ class DelimitedFile:
                     yield Row(line, cells)
                 line = block.first_line + reader.line_num
         except csv.Error as error:
-            raise BadFileError(f"Line {line} has an unbalanced quote ({error}).") from None
+            raise BadFileError(Reason.UNBALANCED_QUOTE(line=line, error=error)) from None
 
     def columns_in(self, block: Block, types: Mapping[str, pa.DataType]) -> pa.Table | None:
         """Parses quickly with Arrow. Returns None for an irregular block, which needs `rows_in`."""

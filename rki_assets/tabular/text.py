@@ -7,15 +7,14 @@ from itertools import chain
 from bs4.dammit import EncodingDetector, UnicodeDammit
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 
 
 def decode(data: bytes) -> str:
     # Latin-1 fits any bytes, so the library does not go on to guess. It warns of empty input.
     found = UnicodeDammit(data or b"\n", ["utf-8", "windows-1252", "latin-1"])
     if found.original_encoding == "latin-1":
-        raise BadFileError(
-            "The file is binary, or neither UTF-8 nor Windows-1252. Save it as UTF-8."
-        )
+        raise BadFileError(Reason.UNKNOWN_ENCODING())
     return str(found.unicode_markup)
 
 
@@ -28,4 +27,4 @@ def without_byte_order_mark(chunks: Iterator[bytes]) -> Iterator[bytes]:
     try:
         yield from chunks
     except UnicodeDecodeError as error:
-        raise BadFileError(f"The file is damaged {encoding} text ({error.reason}).") from None
+        raise BadFileError(Reason.DAMAGED_TEXT(encoding=encoding, error=error.reason)) from None

@@ -16,6 +16,7 @@ import numpy as np
 
 from rki_assets.errors import BadFileError
 from rki_assets.limits import MAX_LINE_BYTES, MAX_PACKING_RATIO, check_size
+from rki_assets.reasons import Reason
 from rki_assets.tabular.text import without_byte_order_mark
 
 BLOCK_BYTES = 16 << 20
@@ -72,13 +73,10 @@ def _unpacked(path: Path, block_bytes: int) -> Iterator[bytes]:
                 size += len(chunk)
                 check_size(size)
                 if size > max(_RATIO_APPLIES_FROM, MAX_PACKING_RATIO * packed.tell()):
-                    raise BadFileError(
-                        f"The archive unpacks to over {MAX_PACKING_RATIO} times its size, "
-                        "which is the limit."
-                    )
+                    raise BadFileError(Reason.PACKED_TOO_TIGHTLY(limit=MAX_PACKING_RATIO))
                 yield chunk
     except _DAMAGE as error:
-        raise BadFileError(f"The archive is corrupt or cut short ({error}).") from None
+        raise BadFileError(Reason.ARCHIVE_IS_CORRUPT(error=error)) from None
 
 
 def _open_content(packed: IO[bytes], stack: ExitStack) -> IO[bytes]:
@@ -91,14 +89,11 @@ def _open_content(packed: IO[bytes], stack: ExitStack) -> IO[bytes]:
     elif kind in ("xz", "gzip"):
         content = cast(IO[bytes], (lzma if kind == "xz" else gzip).open(packed))
     elif kind == "xls":
-        raise BadFileError("The file is an old or locked Excel workbook. Save the sheet as CSV.")
+        raise BadFileError(Reason.OLD_WORKBOOK())
     else:
-        raise BadFileError(f"The file is a {kind} archive. Unpack it, or use xz, gzip or zip.")
+        raise BadFileError(Reason.UNKNOWN_ARCHIVE(kind=kind))
     if inner := archive_kind(stack.enter_context(content)):
-        raise BadFileError(
-            f"The {kind} archive holds an inner {inner} archive{member}, instead of a table. "
-            "Unpack it, and use the file inside."
-        )
+        raise BadFileError(Reason.INNER_ARCHIVE(kind=kind, inner=inner, member=member))
     return content
 
 
@@ -111,7 +106,7 @@ def archive_kind(stream: IO[bytes]) -> str | None:
 
 def _open_zip_member(archive: zipfile.ZipFile) -> IO[bytes]:
     if {"[Content_Types].xml", "mimetype"}.intersection(archive.namelist()):
-        raise BadFileError("The file is a workbook of Excel or the like. Save the sheet as CSV.")
+        raise BadFileError(Reason.WORKBOOK())
     files = [
         member
         for member in archive.infolist()
@@ -120,12 +115,12 @@ def _open_zip_member(archive: zipfile.ZipFile) -> IO[bytes]:
     tables = [member for member in files if member.filename.lower().endswith(".csv")] or files
     if len(tables) != 1:
         names = "".join(f", {member.filename}" for member in tables[:5]).replace(",", ":", 1)
-        raise BadFileError(f"The zip archive holds {len(tables)} tables instead of one{names}.")
+        raise BadFileError(Reason.SEVERAL_TABLES(count=len(tables), names=names))
     check_size(tables[0].file_size)
     try:
         return archive.open(tables[0])
     except (RuntimeError, OSError) as error:
-        raise BadFileError(f"The zip archive cannot be opened ({error}).") from None
+        raise BadFileError(Reason.ZIP_IS_CORRUPT(error=error)) from None
 
 
 def _count(data: bytes | memoryview, character: bytes) -> int:
@@ -139,7 +134,7 @@ def _check_line_lengths(data: bytes, line_end: bytes, first_line: int) -> None:
         end = data.rfind(line_end, start, start + MAX_LINE_BYTES + 1)
         if end < 0:
             line = first_line + data.count(line_end, 0, start)
-            raise BadFileError(f"Line {line} is longer than the limit of {MAX_LINE_BYTES:,} bytes.")
+            raise BadFileError(Reason.LINE_IS_TOO_LONG(line=line, limit=MAX_LINE_BYTES))
         start = end + 1
 
 

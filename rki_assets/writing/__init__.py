@@ -16,12 +16,18 @@ _SQLITE_SUFFIXES = (".sqlite", ".sqlite3", ".db")
 
 
 def write(
-    db: DuckDBPyConnection, query: str, file: Path, *, name: str, german_excel: bool = False
+    db: DuckDBPyConnection,
+    query: str,
+    file: Path,
+    *,
+    name: str,
+    german_excel: bool = False,
+    credits: str | None = None,
 ) -> int:
     """Writes the format that the suffix names, whole or not at all. Returns the number of rows.
 
     `name` is that of the sheet, or of the one table that is replaced in a SQLite file.
-    `write_csv` explains `german_excel`.
+    `write_csv` explains `german_excel`. A workbook gets the query `credits` as a second sheet.
     """
     suffix = file.suffix.lower()
     if suffix not in (".csv", ".xlsx", ".parquet", *_SQLITE_SUFFIXES):
@@ -37,7 +43,8 @@ def write(
         if suffix == ".csv":
             count = write_csv(db, query, staged, german_excel)
         elif suffix == ".xlsx":
-            count = write_workbook(db.sql(query), staged, name)
+            further = {"Credit": db.sql(credits)} if credits else {}
+            count = write_workbook(db.sql(query), staged, name, further)
         else:
             copy = f"COPY ({query}) TO {literal(staged)} (FORMAT parquet, COMPRESSION zstd)"
             (count,) = first_row(db, copy)

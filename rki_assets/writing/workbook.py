@@ -1,7 +1,8 @@
-"""An Excel workbook of one sheet, with typed numbers and dates. Text is never a formula."""
+"""An Excel workbook with typed numbers and dates. Text is never a formula."""
 
 import math
 import re
+from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -18,10 +19,12 @@ MAX_CELL_LENGTH = 32_767
 _EXACT_BELOW = 10**15
 _FIRST_DAY = date(1900, 3, 1)
 _NUMBER_FORMATS = {"date": "yyyy-mm-dd", "timestamp": "yyyy-mm-dd hh:mm:ss", "varchar": "@"}
-_WIDTHS = {"timestamp": 20, "varchar": 18}
 
 
-def write_workbook(rows: DuckDBPyRelation, path: Path, name: str) -> int:
+def write_workbook(
+    rows: DuckDBPyRelation, path: Path, name: str, further: Mapping[str, DuckDBPyRelation]
+) -> int:
+    """`further` are short sheets after the first. Returns the first one's number of rows."""
     # Imported here, as most runs write no workbook.
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
@@ -41,16 +44,21 @@ def write_workbook(rows: DuckDBPyRelation, path: Path, name: str) -> int:
             _lay_out(book, sheet, rows)
             sheet.autofilter(0, 0, count, len(rows.columns) - 1)
             _fill(sheet, rows)
+            for title, its_rows in further.items():
+                is_taken = title.lower() == sheet.name.lower()
+                _lay_out(book, other := book.add_worksheet(title + " (2)" * is_taken), its_rows, 44)
+                _fill(other, its_rows)
     except FileCreateError as error:
         raise OSError(str(error)) from None
     return count
 
 
-def _lay_out(book: Any, sheet: Any, rows: DuckDBPyRelation) -> None:
+def _lay_out(book: Any, sheet: Any, rows: DuckDBPyRelation, text_width: int = 18) -> None:
+    widths = {"timestamp": 20, "varchar": text_width}
     bold = book.add_format({"bold": True})
     for at, (column, sql_type) in enumerate(zip(rows.columns, rows.types, strict=True)):
         shown = _NUMBER_FORMATS.get(sql_type.id, "General")
-        width = max(len(column) + 4, _WIDTHS.get(sql_type.id, 12))
+        width = max(len(column) + 4, widths.get(sql_type.id, 12))
         sheet.set_column(at, at, width, book.add_format({"num_format": shown}))
         sheet.write_string(0, at, column, bold)
     sheet.freeze_panes(1, 0)

@@ -52,7 +52,7 @@ def test_a_table_as_of_a_day_says_which_publication_it_is_from(with_gap):
     weekly = data.table("gold.weekly", as_of=str(DAYS[3]), region="Bayern", age_group="35-59")
     assert weekly.cases.sum() == cases_in(with_gap, DAYS[2], state=9, ages="A35-A59") > 0
     assert set(weekly.publication_date.dt.date) == {DAYS[2]}
-    assert weekly.attrs == {"publication_date": DAYS[2], "simulated": True}
+    assert weekly.attrs == {"publication_date": DAYS[2], "simulated": True, "errata": []}
     assert weekly.week_start.is_monotonic_increasing
     assert (weekly.cases.dtype, set(weekly.region_id)) == ("int64", {"09"})
 

@@ -13,7 +13,9 @@ import pytest
 import rki_assets
 from rki_assets.series.gold import forecasts
 from rki_assets_tests import made_up
-from rki_assets_tests.support import DAYS, cleaned, files_of, read_rows, total
+from rki_assets_tests.series.versions import DAYS as THURSDAYS
+from rki_assets_tests.series.versions import Store, notified
+from rki_assets_tests.support import DAYS, Project, cleaned, files_of, read_rows, total
 
 
 def test_export_gives_a_past_day_in_each_format(clean_load, tmp_path):
@@ -260,3 +262,44 @@ def test_a_slow_reader_of_a_query_does_not_hold_the_warehouse(loaded):
         assert process.stdout.readline() == "range\n"
         duckdb.connect(loaded.folder.warehouse).close()
         assert len(process.stdout.readlines()) == 200_000
+
+
+@pytest.mark.slow
+def test_a_workbook_of_two_indicators_for_one_state_has_both_and_their_credit(tmp_path):
+    store = Store(tmp_path)
+    for name, number in (("influenza", 0), ("influenza", 1), ("rsv", 0)):
+        store.serve(name, THURSDAYS[number], notified(number))
+    project = Project(store.folder.root, store.source)
+    project.cli("series", "--source", store.source)
+    both = ("--indicator", "influenza_incidence", "--indicator", "RSV_cases")
+    project.cli("export", "silver.indicators", tmp_path / "a.xlsx", *both, "--region", "Hamburg")
+    rows, credit = pd.read_excel(tmp_path / "a.xlsx", sheet_name=None, dtype=str).values()
+    assert set(zip(rows.indicator, rows.region_name, strict=True)) == {
+        ("influenza_incidence", "Hamburg"),
+        ("rsv_cases", "Hamburg"),
+    }
+    assert credit.credit.str.startswith("Robert Koch-Institut, ").all()
+    assert credit[["content", "unit", "licence", "doi", "publication_date"]].values.tolist() == [
+        [name, unit, "CC-BY-4.0", f"10.5281/zenodo.{doi}", f"{day} 00:00:00"]
+        for name, unit, doi, day in [
+            ("influenza_incidence", "per 100,000 a week", 10401796, THURSDAYS[1]),
+            ("rsv_cases", "cases a week", 10816725, THURSDAYS[0]),
+        ]
+    ]
+    assert "takes one" in project.error("export", "epinowcast", tmp_path / "a.csv", *both)
+    # Influenza's file leaves out zeros, so it has Bayern. RSV's made-up file has not.
+    lacking = project.error(
+        "export", "silver.indicators", tmp_path / "a.csv", *both, "--region", "09"
+    )
+    assert "rsv_cases has no rows for these regions" in lacking
+
+
+@pytest.mark.parametrize(
+    ("table", "content"),
+    [("weekly", "case file"), ("epinowcast", "case file"), ("population", "gold.population")],
+)
+def test_every_workbook_says_where_it_is_from(clean_load, tmp_path, table, content):
+    clean_load.cli("export", table, tmp_path / "a.xlsx", "--region", "Bremen")
+    (credit,) = pd.read_excel(tmp_path / "a.xlsx", sheet_name="Credit").itertuples()
+    assert credit.content == content and credit.unit and "SIMULATED" in credit.note
+    assert ("Simulated" in credit.credit) == (content == "case file")

@@ -37,9 +37,13 @@ def test_counties_are_compared_as_published_with_as_published(with_gap):
     now, before = last_seven_days(with_gap, LAST), last_seven_days(with_gap, DAYS[0])
     assert len(ranking) == 411
     assert ranking.incidence_7d.is_monotonic_decreasing
-    assert ranking.set_index("region_id").change.dropna().to_dict() == pytest.approx(
-        {county: now[county] / cases - 1 for county, cases in before.items()}, abs=1e-4
-    )
+    # No simulated county has the ten cases that a percentage needs.
+    assert max(before.values()) < 10 and ranking.change.isna().all()
+    trends = ranking.set_index("region_id").trend
+    assert set(trends[trends == "steady"].index) == {c for c in trends.index if now[c] == before[c]}
+    assert all(now[county] > before[county] + 1 for county in trends[trends == "rising"].index)
+    germany = data.sql("FROM meta.case_trends(?) WHERE region_id = '00'", [LAST]).change.item()
+    assert germany == pytest.approx(sum(now.values()) / sum(before.values()) - 1, abs=1e-4)
     assert data.table("county_ranking", as_of=DAYS[5]).change.isna().all()
 
     merged = data.table("gold.county_ranking_berlin_as_one").set_index("name")

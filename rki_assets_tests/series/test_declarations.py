@@ -220,7 +220,10 @@ def test_the_case_of_a_misspelled_column(project):
     case = SHARED / "cases" / "own-crash"
     project.posing_as_real().environment["RKI_OWN_SERIES"] = str(case / "cw.py")
     output = project.error("series", "--source", case)
-    assert "covid_weekly in cw.py fails in line 23: AttributeError" in output
+    assert (
+        "covid_weekly: The newest file" in output
+        and "cw.py fails in line 23: AttributeError" in output
+    )
     project.cli("run", "2020-06-01")
     assert "failing" in project.cli("status")
 

@@ -24,9 +24,12 @@ from rki_assets_tests.support import Project, cleaned, fetch, tables_of, total
 
 LOADED = [date(2020, 10, day) for day in (12, 13, 15, 17, 18)]
 
+AS_IT_WAS = """SELECT indicator, region_id, age_group, date, value, is_partial
+    FROM silver.indicators_as_of('2025-02-06') ORDER BY ALL"""
 OF_THE_SERIES = [
-    *("silver.indicator_history", "gold.indicator_nowcasts", "gold.season"),
-    "gold.indicators",
+    *("silver.indicator_history", "gold.indicator_nowcasts", "gold.indicators"),
+    # Its trend and its change follow a stricter rule now.
+    "(SELECT * EXCLUDE (change, trend) FROM gold.season)",
     """(SELECT COLUMNS(lambda c: c NOT IN ('is_new_normal', 'withdrawn_sha256'))
         FROM gold.series_publications)""",
 ]
@@ -45,7 +48,8 @@ def of_format(number):
     return pytest.mark.parametrize("old", [number], indirect=True)
 
 
-def answers(project):
+def answers(project, like=None):
+    """Columns that were added at the end since the answers `like` are left out."""
     queries = json.loads((project.source.parent / "queries.json").read_text())
     queries += [
         "FROM silver.changes",
@@ -58,7 +62,11 @@ def answers(project):
     ]
     if (project.source.parent / "series").exists():
         queries += [f"FROM {table}" for table in OF_THE_SERIES]
-    return [Counter(fetch(project.folder.published_database, query)) for query in queries]
+    widths = [len(next(iter(rows), ())) or None for rows in like or [()] * len(queries)]
+    return [
+        Counter(row[:width] for row in fetch(project.folder.published_database, query))
+        for query, width in zip(queries, widths, strict=True)
+    ]
 
 
 def assert_whole(project):
@@ -84,7 +92,7 @@ def test_every_day_and_every_answer_comes_back(old, without):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     assert "to format 3" in old.cli("run", LOADED[-1])
     assert_whole(old)
-    assert answers(old) == before
+    assert answers(old, before) == before
     assert old.tables() == tables_of(old.folder.published_database)
     statuses = "SELECT day(publication_date), status, accepted_implausible FROM gold.publications"
     assert sorted(old.sql(statuses)) == [
@@ -138,11 +146,11 @@ def test_a_users_table_under_a_new_name_of_ours_is_moved_aside(old):
 
 @of_format(2)
 def test_the_series_go_on_from_their_stored_versions(old, tmp_path):
-    before = old.sql("FROM silver.indicators_as_of('2025-02-06') ORDER BY ALL")
+    before = old.sql(AS_IT_WAS)
     source = Store(tmp_path / "later", simulated=True)
     source.serve("rsv", THURSDAYS[5], notified(5))
     old.cli("series", "rsv", "--source", source.source)
-    assert old.sql("FROM silver.indicators_as_of('2025-02-06') ORDER BY ALL") == before
+    assert old.sql(AS_IT_WAS) == before
     tried = (
         "SELECT status FROM gold.series_publications WHERE series = 'rsv' ORDER BY publication_date"
     )
@@ -160,5 +168,5 @@ def test_a_kill_at_any_step_of_the_upgrade_loses_nothing(old, tmp_path):
         assert_whole(victim)
         victim.cli("run", LOADED[-1])
         assert_whole(victim)
-        assert answers(victim) == before
+        assert answers(victim, before) == before
     assert step > 1

@@ -15,6 +15,7 @@ from rki_assets.infections import ledger
 from rki_assets.infections.bronze import judging
 from rki_assets.infections.ledger import Rejection
 from rki_assets.infections.raw import fetch_log
+from rki_assets.reasons import Reason
 from rki_assets.storage.database import INTERRUPTED
 from rki_assets.storage.staging import BusyError
 from rki_assets.storage.tables import Column
@@ -89,7 +90,7 @@ def note_failure(context: dg.HookContext) -> None:
 def _for_the_public(error: BaseException | None) -> str:
     """The error's own words can name a path."""
     if isinstance(error, MemoryError | duckdb.OutOfMemoryException):
-        return "Loading it ran out of memory."
+        return Reason.OUT_OF_MEMORY()
     if isinstance(error, OSError | duckdb.IOException | duckdb.TransactionException):
-        return "Reading or writing failed while it was loaded."
-    return "It could not be loaded."
+        return Reason.READING_OR_WRITING_FAILED()
+    return Reason.NOT_LOADED()

@@ -19,6 +19,7 @@ from rki_assets.infections.bronze.tally import Tally, tally
 from rki_assets.infections.raw import fetching
 from rki_assets.infections.raw.fetch_log import RawFile
 from rki_assets.infections.schemas import Bronze
+from rki_assets.reasons import Reason
 from rki_assets.storage import tables
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import move_into_place
@@ -77,7 +78,7 @@ def parse(file: RawFile, raw: Path, target: Path) -> BronzeFile:
             writer.write_table(table)
             total.add(part)
         if not total.figures.row_count:
-            raise BadFileError("The file has a header but no rows.")
+            raise BadFileError(Reason.NO_ROWS())
         stats = FileStats(
             **file.model_dump(include={"day", "sha256", "licence", "simulated"}),
             figures=total.figures,

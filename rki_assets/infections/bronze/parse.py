@@ -17,6 +17,7 @@ import pyarrow as pa
 from rki_assets.days import BERLIN
 from rki_assets.errors import BadFileError
 from rki_assets.infections.schemas import AGE_GROUPS, GENDERS, NO_COUNTY, UNBEKANNT, Bronze
+from rki_assets.reasons import Reason
 from rki_assets.storage import tables
 from rki_assets.storage.tables import CATEGORY, MAX_VIOLATIONS
 from rki_assets.tabular import (
@@ -92,7 +93,12 @@ class Parser:
         width = len(header.names)
         whole = [row for row in rows if len(row.cells) == width]
         faults = [
-            (line, f"line {line} has {len(cells)} of {width} columns: {','.join(cells)[:80]!r}")
+            (
+                line,
+                Reason.SHORT_LINE(
+                    line=line, cells=len(cells), columns=width, text=",".join(cells)[:80]
+                ),
+            )
             for line, cells in rows
             if len(cells) != width
         ]
@@ -102,18 +108,17 @@ class Parser:
         except AmbiguousValueError as error:
             index, name = min((t.index(error.text), n) for n, t in texts.items() if error.text in t)
             raise BadFileError(
-                f"Line {whole[index].line}, column {name}: {error}. Save dates as 2020-12-31, "
-                "and numbers without thousands separators."
+                Reason.AMBIGUOUS_CELL(line=whole[index].line, column=name, cause=error)
             ) from None
         places = {(found.row or 0, str(found.column)) for found in _broken(table)}
         if _STATED_DAY in texts and table[_STATED_DAY].null_count:
             places.add((table[_STATED_DAY].to_pylist().index(None), _STATED_DAY))
         for index, name in places:
             line, text = whole[index].line, texts[name][index][:40]
-            faults.append((line, f"line {line}, column {name}: {text!r}"))
+            faults.append((line, Reason.CELL(line=line, column=name, text=text)))
         if faults:
             listed = "; ".join(fault for _, fault in sorted(faults)[:MAX_VIOLATIONS])
-            raise BadFileError(f"The file breaks RKI's schema. The first faults: {listed}.")
+            raise BadFileError(Reason.BREAKS_THE_SCHEMA(faults=listed))
         return table.select(_SCHEMA.names)
 
     def _typed(self, cells: pa.Table) -> pa.Table:

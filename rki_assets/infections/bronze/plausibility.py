@@ -14,6 +14,7 @@ from rki_assets.infections.bronze import counties
 from rki_assets.infections.bronze.counties import AGES, COLUMNS, Matrix
 from rki_assets.infections.bronze.file_stats import Figures, FileStats, Totals
 from rki_assets.infections.bronze.tally import MEASURES, Tally
+from rki_assets.reasons import Reason
 from rki_assets.reference.regions import MERGED_COUNTIES, county_ids
 
 
@@ -58,12 +59,12 @@ def doubts(stats: FileStats) -> dict[str, list[str]]:
     """As `faults`, but RKI's own totals can vouch for such a file."""
     found, figures, newest = {}, stats.figures, stats.newest_report
     if newest and (stats.day - newest).days > STALE_AFTER_DAYS:
-        found["is_of_its_day"] = [
-            f"Its newest case was reported on {newest}, so it is an earlier day's file."
-        ]
+        found["is_of_its_day"] = [Reason.EARLIER_DAYS_FILE(day=newest)]
     before = figures.cases_total - figures.new_cases
     if -figures.new_cases > RETRACTION.on(before):
-        found["flags_match_signs"] = [f"It retracts {-figures.new_cases:,} of {before:,} cases."]
+        found["flags_match_signs"] = [
+            Reason.RETRACTS_TOO_MUCH(retracted=-figures.new_cases, cases=before)
+        ]
     return found
 
 
@@ -83,20 +84,24 @@ def national_conflicts(earlier: FileStats, later: FileStats) -> Iterator[str]:
     """Why two files cannot both be right."""
     before, now = earlier.figures, later.figures
     if now.fingerprint == before.fingerprint and now.rows_flagged_as_news:
-        yield (
-            f"{later.day} repeats the rows of {earlier.day}, while its flags claim "
-            f"{now.new_cases:,} new cases."
-        )
+        yield (Reason.REPEATS_THE_ROWS(day=later.day, earlier=earlier.day, cases=now.new_cases))
     for measure, old, new, flagged in _measures(before, now):
         if (later.day - earlier.day).days > 1:
             if old - new > FALL_ACROSS_A_GAP.on(old):
-                yield f"{earlier.day} holds {old:,} {measure}, and {later.day} only {new:,}."
+                yield Reason.TOTAL_FALLS(
+                    earlier=earlier.day, old=old, measure=measure, later=later.day, new=new
+                )
         elif not _repeats_flags(before, now) and (
             abs(new - old - flagged) > MISMATCH[measure].on(min(abs(flagged), abs(new - old)))
         ):
             yield (
-                f"The total of {measure} changes by {new - old:+,} from {earlier.day} to "
-                f"{later.day}, but the flags say {flagged:+,}."
+                Reason.FLAGS_DISAGREE(
+                    measure=measure,
+                    change=new - old,
+                    earlier=earlier.day,
+                    later=later.day,
+                    flagged=flagged,
+                )
             )
 
 
@@ -104,37 +109,40 @@ def county_conflicts(earlier: date, before: Matrix, later: date, now: Matrix) ->
     old, new = before[:, COLUMNS.index("cases")], now[:, COLUMNS.index("cases")]
     for at in np.flatnonzero(old - new > COUNTY_LOSS.on(old))[:1]:
         yield (
-            f"Region {counties.ids()[at]} holds {old[at]:,} cases on {earlier}, and only "
-            f"{new[at]:,} on {later}."
+            Reason.REGION_FALLS(
+                region=counties.ids()[at], old=old[at], earlier=earlier, new=new[at], later=later
+            )
         )
     # Real growth has new reporting dates. What was reported well before the earlier file is in it.
     for age in [age for age in AGES if age >= (later - earlier).days + _SETTLED_DAYS][:1]:
         settled = now[:, COLUMNS.index(f"older_{age}")]
         for at in np.flatnonzero(settled - old > COUNTY_BACKLOG.on(old))[:1]:
             yield (
-                f"Region {counties.ids()[at]} holds {old[at]:,} cases on {earlier}, but "
-                f"{settled[at]:,} from before that day on {later}."
+                Reason.REGION_HAS_A_BACKLOG(
+                    region=counties.ids()[at],
+                    old=old[at],
+                    earlier=earlier,
+                    new=settled[at],
+                    later=later,
+                )
             )
 
 
 def oddities(tally: Tally, day: date) -> Iterator[str]:
     """Warnings about the file itself."""
     if unknown := set(tally.counties.index) - county_ids() - set(MERGED_COUNTIES):
-        yield (
-            f"Unknown county ids ({_some(unknown)}) count for Germany, and for their state if "
-            "they name one."
-        )
+        yield (Reason.UNKNOWN_COUNTIES(ids=_some(unknown)))
     for key, where in (
-        ("reported_too_late", f"on or after {day}"),
-        ("reported_too_early", f"before {FIRST_REPORTING_DAY}"),
+        ("reported_too_late", Reason.ON_OR_AFTER(day=day)),
+        ("reported_too_early", Reason.BEFORE(day=FIRST_REPORTING_DAY)),
     ):
         if rows := tally.sums[key]:
-            yield f"Reported {where}, and so in the totals but in no daily series: {_rows(rows)}."
+            yield Reason.OUTSIDE_THE_DAYS(when=where, rows=_rows(rows))
     if rows := tally.sums["odd_onsets"]:
-        yield f"The onset date is before 2020 or after the publication day in {_rows(rows)}."
+        yield Reason.ODD_ONSETS(rows=_rows(rows))
     for flag, count in MEASURES.items():
         if rows := tally.sums[f"unflagged {count}"]:
-            yield f"{count} is not 0 where {flag} is -9, and counts nowhere, in {_rows(rows)}."
+            yield Reason.UNFLAGGED_COUNTS(count=count, flag=flag, rows=_rows(rows))
 
 
 def oddities_since(day_before: Totals, figures: Figures) -> Iterator[str]:
@@ -143,34 +151,32 @@ def oddities_since(day_before: Totals, figures: Figures) -> Iterator[str]:
         Totals._fields, day_before, figures.totals, figures.news, strict=True
     ):
         if new - old != flagged:
-            yield (
-                f"The total of {measure} changed by {new - old:+,} since the day before, "
-                f"but the flags say {flagged:+,}."
-            )
+            yield (Reason.FLAGS_DIFFER(measure=measure, change=new - old, flagged=flagged))
         if new < old:
-            yield f"The total of {measure} fell by {old - new:,}."
+            yield Reason.TOTAL_FELL(measure=measure, fall=old - new)
 
 
 def _missing_counties(tally: Tally) -> Iterator[str]:
     if missing := county_ids() - {MERGED_COUNTIES.get(id_, id_) for id_ in tally.counties.index}:
         yield (
-            f"{len(missing)} of {len(county_ids())} counties are missing ({_some(missing)}), "
-            "as in a download that stopped half way."
+            Reason.COUNTIES_ARE_MISSING(
+                missing=len(missing), counties=len(county_ids()), ids=_some(missing)
+            )
         )
 
 
 def _contradicting_flags(tally: Tally) -> Iterator[str]:
     for flag, count in MEASURES.items():
         if rows := tally.sums[f"contradicting {flag}"]:
-            yield f"The flag {flag} contradicts the sign of {count} in {_rows(rows)}."
+            yield Reason.FLAG_CONTRADICTS_SIGN(flag=flag, count=count, rows=_rows(rows))
 
 
 def _signs_of_another_day(tally: Tally, stated_days: Collection[date], day: date) -> Iterator[str]:
     if others := {str(stated) for stated in stated_days if stated != day}:
-        yield f"Its Datenstand is {_some(others)}, not {day}."
+        yield Reason.OTHER_DATENSTAND(stated=_some(others), day=day)
     stray = max(STRAY_ROWS, STRAY_SHARE_OF_NEWS * tally.sums["rows_flagged_as_news"])
     if (rows := tally.sums["reported_too_late"]) > stray:
-        yield f"It has {_rows(rows)} reported on or after {day}, so it is a later day's file."
+        yield Reason.LATER_DAYS_FILE(rows=_rows(rows), day=day)
 
 
 def _repeats_flags(before: Figures, now: Figures) -> bool:
@@ -185,12 +191,12 @@ def _measures(before: Figures, now: Figures) -> Iterator[tuple[str, int, int, in
 def _differences(official: Totals, figures: Figures) -> Iterator[tuple[str, str, int]]:
     for measure, ours, theirs in zip(Totals._fields, figures.totals, official, strict=True):
         if ours != theirs:
-            text = f"It holds {ours:,} {measure}, and RKI's official total is {theirs:,}."
+            text = Reason.DIFFERS_FROM_RKI(ours=ours, measure=measure, official=theirs)
             yield measure, text, abs(ours - theirs)
 
 
 def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"
+    return "1 row" if count == 1 else Reason.ROWS(count=count)
 
 
 def _some(names: Collection[str]) -> str:

@@ -16,6 +16,7 @@ from rki_assets.infections.bronze import plausibility
 from rki_assets.infections.bronze.counties import Matrix
 from rki_assets.infections.bronze.file_stats import FileStats
 from rki_assets.infections.ledger import Ledger
+from rki_assets.reasons import Reason
 
 FOLLOWS = "follows_the_day_before"
 AGREES = "agrees_with_rki"
@@ -90,7 +91,7 @@ class Judge:
                     text for pair in pairs for text in self._between(ledger, *pair)
                 ]
             if version.key not in keys and not any(problems.values()):
-                problems[FOLLOWS] = ["Another version of this day fits what is known better."]
+                problems[FOLLOWS] = [Reason.ANOTHER_FITS_BETTER()]
             verdicts[version.key] = Verdict(version.key in keys, problems)
         return verdicts
 

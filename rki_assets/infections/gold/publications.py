@@ -16,6 +16,7 @@ from rki_assets.infections.gold.columns import PUBLISHED
 from rki_assets.infections.gold.kinds import BOTH_FORMATS
 from rki_assets.infections.ledger import Ledger, Load
 from rki_assets.infections.raw import fetch_log
+from rki_assets.reasons import Reason
 from rki_assets.storage import builds, tables
 from rki_assets.storage.builds import WHOLE, Build, Builds
 from rki_assets.storage.folder import DataFolder
@@ -61,9 +62,9 @@ class Publications(DataFrameModel):
 TABLE = Table("gold.publications", Publications, files=BOTH_FORMATS, order="ALL")
 # The log has the details, which can name the operator's paths and servers.
 _ABSENCES = {
-    "missing": ("missing", "Not published: the source has no file for this day."),
-    "unreachable": ("missing", "The source could not be reached."),
-    "failed": ("failed", "Its file could not be fetched and kept."),
+    "missing": ("missing", Reason.NOT_PUBLISHED()),
+    "unreachable": ("missing", Reason.UNREACHABLE()),
+    "failed": ("failed", Reason.NOT_FETCHED()),
 }
 
 
@@ -114,10 +115,14 @@ def _loaded(known: Ledger, load: Load) -> dict[str, Any]:
         warnings += plausibility.oddities_since(before, figures)
     if official := known.official_for(stats):
         warnings += plausibility.different_from(official, figures)
-    reasons = ["Accepted although implausible.", *load.overridden] if load.overridden else []
+    reasons = [Reason.ACCEPTED_ALTHOUGH_IMPLAUSIBLE(), *load.overridden] if load.overridden else []
     if rejection := known.rejections.get(stats.day):
-        verb = "failed" if rejection.status == "failed" else "was refused"
-        reasons += [f"A replacement {verb}.", rejection.reason]
+        said = (
+            Reason.REPLACEMENT_FAILED
+            if rejection.status == "failed"
+            else Reason.REPLACEMENT_REFUSED
+        )
+        reasons += [said(), rejection.reason]
     return figures.model_dump() | {
         "status": "loaded",
         "reason": " ".join(reasons) or None,

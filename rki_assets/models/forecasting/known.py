@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from rki_assets.models.forecasting.curves import MOST_STEPS, Curves, one_case, without_gaps
 from rki_assets.models.forecasting.ensemble import Ensemble
 from rki_assets.models.versions import QUANTILES, REPORTS_MISSING, WEEK, Floats
+from rki_assets.reasons import Reason
 
 Columns = dict[str, np.ndarray]
 _HORIZONS = np.arange(1, 5)
@@ -21,9 +22,9 @@ _FINE, _TOO_SHORT, _TOO_OLD, _NEGATIVE, _MISSING = range(5)
 _REASONS = np.array(
     [
         None,
-        f"Too little history: fewer than {_LEAST_WEEKS} weeks in a row have a value.",
-        f"The newest value is more than {MOST_STEPS} weeks before this date.",
-        "The values are negative in some weeks.",
+        Reason.TOO_FEW_WEEKS(weeks=_LEAST_WEEKS),
+        Reason.NEWEST_VALUE_IS_OLD(weeks=MOST_STEPS),
+        Reason.NEGATIVE_VALUES(),
         REPORTS_MISSING,
     ]
 )

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from rki_assets.errors import BadFileError, PlainError
+from rki_assets.reasons import Reason
 from rki_assets.series.bronze import reading
 from rki_assets.series.declaration import Series
 from rki_assets.series.raw.shelf import Entry, Shelf
@@ -21,7 +22,7 @@ from rki_assets.storage.staging import write_whole
 from rki_assets.storage.views import is_parquet
 
 PUBLICATION_DATE = tables.Column("publication_date", "DATE", False, "The version's day.")
-GONE = "The kept file is gone or damaged, and has to be fetched again with --force."
+GONE = Reason.KEPT_FILE_IS_GONE()
 
 
 class ParsedFile(BaseModel, frozen=True):

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Series
 from rki_assets.storage import tables
 from rki_assets.tabular import AmbiguousValueError, DateReader, DelimitedFile, read_numbers
@@ -24,7 +25,7 @@ def read(path: Path, series: Series) -> pa.Table:
     file = DelimitedFile(path, required, [name for name in columns if name not in required])
     pieces = list(_texts(file, series))
     if not sum(map(len, pieces)):
-        raise BadFileError("The file has a header and no rows.")
+        raise BadFileError(Reason.NO_ROWS())
     texts = pa.concat_tables(pieces).unify_dictionaries().combine_chunks()
     table = pa.table(
         {
@@ -59,8 +60,7 @@ def _texts(file: DelimitedFile, series: Series) -> Iterator[pa.Table]:
             for line, cells in rows:
                 if len(cells) != len(header.names):
                     raise BadFileError(
-                        f"Line {line} has {len(cells)} cells instead of {len(header.names)}: "
-                        "the file is cut or damaged."
+                        Reason.LINE_IS_CUT(line=line, cells=len(cells), columns=len(header.names))
                     )
             columns = {
                 name: [row.cells[at] for row in rows] for name, at in header.positions.items()
@@ -92,7 +92,7 @@ def _typed(name: str, column: pa.DictionaryArray, type_: pa.DataType) -> pa.Arra
         else:
             values = _numbers(texts, whole=pa.types.is_integer(type_)).cast(type_)
     except (BadFileError, pa.ArrowInvalid) as error:
-        raise BadFileError(f"In the column {name}, {str(error).rstrip('.')}.") from None
+        raise BadFileError(Reason.BAD_CELL(column=name, cause=str(error).rstrip("."))) from None
     return values.take(column.indices)
 
 
@@ -103,7 +103,7 @@ def _days(texts: pa.Array) -> pa.Array:
         days = DateReader().read(texts.drop_null().to_pylist())
     for text, day in days.items():
         if day is None:
-            raise BadFileError(f"{text!r} is not a date")
+            raise BadFileError(Reason.NO_DATE(text=text))
     return pa.array([days.get(text) for text in texts.to_pylist()], pa.date32())
 
 
@@ -123,13 +123,13 @@ def _numbers(texts: pa.Array, whole: bool) -> pa.Array:
         for reading in readings
     ]
     if all(unread):
-        kind = "whole number" if whole else "number"
-        raise BadFileError(f"{min(unread, key=len)[0]!r} is not a {kind} like the others")
+        reason = Reason.NO_WHOLE_NUMBER if whole else Reason.NO_NUMBER
+        raise BadFileError(reason(text=min(unread, key=len)[0]))
     one, *other = (reading for reading, left in zip(readings, unread, strict=True) if not left)
     for text in distinct if other else ():
         if one[text] != other[0][text]:
             raise AmbiguousValueError(
-                text, f"is ambiguous: it could be {one[text]} or {other[0][text]}"
+                text, Reason.TWO_READINGS(one=one[text], other=other[0][text])
             )
     floats = {text: float(value) for text, value in one.items() if value is not None}
     return pa.array([floats.get(text) for text in texts.to_pylist()], pa.float64())

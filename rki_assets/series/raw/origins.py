@@ -16,6 +16,7 @@ from zlib import error as zlib_error
 
 from rki_assets import days
 from rki_assets.errors import PlainError
+from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Series
 from rki_assets.series.raw.shelf import Search
 from rki_assets.settings import Settings
@@ -110,7 +111,7 @@ class Repositories(Origin):
         for day, file in zip(wanted, files, strict=True):
             problem = series.too_large if file.size and file.size > series.max_bytes else None
             if file.size is None:
-                problem = f"The tag {day} has no file {' or '.join(series.files)}."
+                problem = Reason.TAG_LACKS_THE_FILE(day=day, file=" or ".join(series.files))
             yield Served(day, PurePosixPath(file.path).name, file.content, problem)
 
     def _url(self, series: Series) -> str:

@@ -4,6 +4,7 @@ import pandas as pd
 from pandera.pandas import DataFrameModel, Field
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 from rki_assets.series import (
     Category,
     Indicator,
@@ -50,7 +51,7 @@ def to_rows(file: pd.DataFrame) -> Rows:
         return {TOTAL: rows.assign(value=file.SARI_Hospitalisierungsinzidenz)}
     for column in ("Hospitalisierungsinzidenz", "SARI"):
         if column not in file:
-            raise BadFileError(f"The header lacks the column {column}.")
+            raise BadFileError(Reason.COLUMN_IS_LACKING(column=column))
     parts = split_by(rows.assign(value=file.Hospitalisierungsinzidenz), file.SARI)
     return {_indicator(diagnosis): part for diagnosis, part in parts.items()}
 

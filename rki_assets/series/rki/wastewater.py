@@ -10,6 +10,7 @@ import pandas as pd
 from pandera.pandas import DataFrameModel, Field
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 from rki_assets.series import (
     Category,
     Count,
@@ -61,7 +62,7 @@ class Wastewater(DataFrameModel):
 
 def to_rows(file: pd.DataFrame) -> Rows:
     if "typ" not in file and ("normalisierung" in file or "viruslast_normalisiert" in file):
-        raise BadFileError("The header lacks the column typ.")
+        raise BadFileError(Reason.COLUMN_IS_LACKING(column="typ"))
     viruses = file.typ if "typ" in file else pd.Series("SARS-CoV-2", file.index)
     curves = {
         role: file[column]
@@ -104,15 +105,10 @@ def _loads(file: pd.DataFrame) -> dict[bool, pd.Series]:
     if "typ" not in file:
         return {True: file.viruslast}
     if "normalisierung" not in file:
-        raise BadFileError(
-            "The unit of viruslast is unknown: the header has neither the column "
-            "viruslast_normalisiert nor normalisierung."
-        )
+        raise BadFileError(Reason.UNIT_IS_UNKNOWN())
     answer = file.normalisierung.astype("string").str.lower().fillna("")
     if len(unclear := answer[file.viruslast.notna() & ~answer.isin(["ja", "nein"])]):
-        raise BadFileError(
-            f"The unit of viruslast is unknown where normalisierung is {unclear.iloc[0]!r}."
-        )
+        raise BadFileError(Reason.UNIT_IS_UNCLEAR(text=unclear.iloc[0]))
     return {False: file.viruslast[answer == "nein"], True: file.viruslast[answer == "ja"]}
 
 

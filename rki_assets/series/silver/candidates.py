@@ -3,11 +3,12 @@
 from itertools import takewhile
 from typing import NamedTuple
 
+from rki_assets.reasons import Reason
 from rki_assets.series.bronze.parquet import GONE, ParsedFile
 from rki_assets.series.silver.decisions import Action
 from rki_assets.series.silver.shared_tables import TriedVersion
 
-REPLACEMENT = "A replacement was refused. "
+REPLACEMENT = f"{Reason.REPLACEMENT_REFUSED()} "
 
 
 class Candidate(NamedTuple):

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 from rki_assets.reference import regions
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.declaration import Rows, Series
@@ -33,9 +34,7 @@ def refuse_the_future(version: Snapshot) -> None:
     """A later file under an earlier day would put hindsight into every as-of answer."""
     newest = newest_date(version.keyed)
     if (newest - version.day).days >= version.period_days:
-        raise BadFileError(
-            f"The file has values for {newest}, so it cannot be that of {version.day}."
-        )
+        raise BadFileError(Reason.VALUES_FROM_THE_FUTURE(date=newest, day=version.day))
 
 
 def own_doubts(series: Series, rows: Rows, version: Snapshot) -> list[str]:
@@ -115,8 +114,9 @@ def _above_the_population(rows: Rows, version: Snapshot) -> Iterator[str]:
     )
     for row in np.flatnonzero(version.values > limits[version.stratum]):
         yield (
-            f"{version.strata.describe(version.keys[row])} is {version.values[row]:,.0f}, "
-            "which is more than the population."
+            Reason.ABOVE_THE_POPULATION(
+                value=version.strata.describe(version.keys[row]), figure=version.values[row]
+            )
         )
 
 

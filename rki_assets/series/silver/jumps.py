@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rki_assets.reasons import Reason
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.grid import Reals
 from rki_assets.series.silver.snapshot import Mask, Snapshot
@@ -42,7 +43,7 @@ def _jumps(reference: Snapshot, curves: Snapshot, limit: float) -> Iterator[tupl
     )
     is_new = curves.dates > reference.newest
     is_judged = is_new | (revision > limit) | (revision < 1 / limit)
-    for steps, verb in ((rise, "rises"), (fall, "falls")):
+    for steps, reason in ((rise, Reason.RISES), (fall, Reason.FALLS)):
         record = curves.per_row(np.fmax, np.where(is_judged, 1, steps))
         limits = np.fmax(limit, _TIMES_THE_RECORD * record)
         for row in np.flatnonzero(is_judged & (steps > limits)).tolist():
@@ -56,9 +57,11 @@ def _jumps(reference: Snapshot, curves: Snapshot, limit: float) -> Iterator[tupl
             yield (
                 curves.strata.listed[curves.stratum[row]].region_id,
                 (
-                    f"{curves.strata.describe(curves.keys[row])} {verb} from "
-                    f"{curves.values[row - 1]:,.10g} to {curves.values[row]:,.10g}, "
-                    "far more steeply than ever before."
+                    reason(
+                        value=curves.strata.describe(curves.keys[row]),
+                        before=curves.values[row - 1],
+                        now=curves.values[row],
+                    )
                 ),
             )
 

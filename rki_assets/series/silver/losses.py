@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rki_assets.reasons import Reason
 from rki_assets.series.grid import numbered_day
 from rki_assets.series.silver.snapshot import Mask, Snapshot
 
@@ -29,8 +30,11 @@ def losses(reference: Snapshot, version: Snapshot, may_lose: float) -> Iterator[
     newest = int(reference.dates[is_counted].max())
     if version.dates.max() < newest:
         yield (
-            f"The file ends on {numbered_day(version.dates.max())}, and that of {reference.day} "
-            f"reaches {numbered_day(newest)}: it is cut, or an older one."
+            Reason.ENDS_EARLIER(
+                end=numbered_day(version.dates.max()),
+                day=reference.day,
+                reached=numbered_day(newest),
+            )
         )
         return
     is_large = abs(reference.values) > _LARGE_IN_FEWS * reference.few
@@ -53,9 +57,12 @@ def losses(reference: Snapshot, version: Snapshot, may_lose: float) -> Iterator[
     )
     if (lost := np.logical_or.reduce(rules)).any():
         yield (
-            f"History is gone: {(absent | zeroed).sum():,} of the {is_counted.sum():,} values of "
-            f"{reference.day} are missing or 0, such as "
-            f"{reference.strata.describe(reference.keys[lost][-1])}."
+            Reason.HISTORY_IS_GONE(
+                gone=(absent | zeroed).sum(),
+                counted=is_counted.sum(),
+                day=reference.day,
+                value=reference.strata.describe(reference.keys[lost][-1]),
+            )
         )
 
 

@@ -5,6 +5,7 @@ from statistics import mode
 
 import numpy as np
 
+from rki_assets.reasons import Reason
 from rki_assets.series.grid import Integers, Reals, numbered_day
 from rki_assets.series.silver.snapshot import Snapshot
 from rki_assets.series.silver.version import DAY_BITS
@@ -30,13 +31,13 @@ def moved(reference: Snapshot, version: Snapshot) -> Iterator[str]:
     distance = min(np.median(unmoved), 1) if len(unmoved) else 1
     if len(old.keys) >= _MANY and (shifted < distance / 2).mean() > 0.5:
         before, now = numbered_day(reference.newest), numbered_day(reference.newest + days)
-        weekdays = f", from {before:%A}s to {now:%A}s" if days % version.period_days else ""
         newest = numbered_day(version.dates.max())
-        future = f" The last, {newest}, is in the future." if newest > version.day else ""
-        yield (
-            f"The dates have moved by {days:+} days against the version of {reference.day}"
-            f"{weekdays}.{future}"
-        )
+        said = [Reason.DATES_MOVED(days=days, day=reference.day)]
+        if days % version.period_days:
+            said.append(Reason.WEEKDAYS_MOVED(before=f"{before:%A}s", now=f"{now:%A}s"))
+        if newest > version.day:
+            said.append(Reason.LAST_DATE_IS_TO_COME(date=newest))
+        yield " ".join(said)
 
 
 def swapped(reference: Snapshot, version: Snapshot) -> Iterator[str]:
@@ -46,7 +47,7 @@ def swapped(reference: Snapshot, version: Snapshot) -> Iterator[str]:
     for (was, now), number in sorted(changed.items()):
         if (now, was) in changed:
             both = sorted(version.strata.listed[at] for at in (number, changed[now, was]))
-            yield f"The values of {both[0]}, and those of {both[1]}, are swapped."
+            yield Reason.SWAPPED(one=both[0], other=both[1])
 
 
 def _beginnings(version: Snapshot) -> dict[int, bytes]:
@@ -76,16 +77,14 @@ def rescaled(
         for number in np.flatnonzero((far > compared / 2) & (compared >= _MANY)):
             rows = is_compared & (group == number)
             name, region, age = listed[reference.keys[rows][0] >> DAY_BITS]
-            what = f"{name} for region {region}" + f", age group {age}," * (limit > may_rescale)
+            curve = Reason.IN_A_REGION(indicator=name, region=region)
+            if limit > may_rescale:
+                curve = Reason.CURVE(indicator=name, region=region, age=age)
             typical = np.median(change[rows])
-            how = f"typically {np.exp(typical):.3g} times: " * bool(abs(typical) > np.log(limit))
-            yield (
-                region,
-                (
-                    f"Most values of {what} are far from those of {reference.day}, {how}"
-                    "their unit may have changed, or they may be those of other rows."
-                ),
-            )
+            said = Reason.RESCALED(curve=curve, day=reference.day)
+            if abs(typical) > np.log(limit):
+                said += " " + Reason.TYPICAL_FACTOR(factor=np.exp(typical))
+            yield region, said
 
 
 def _log_factors(reference: Snapshot, version: Snapshot, days: int = 0) -> Reals:

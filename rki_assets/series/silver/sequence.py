@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Series
 from rki_assets.series.silver import judging
 from rki_assets.series.silver.losses import losses
@@ -40,7 +41,7 @@ class Judge:
         references = before or [version.only(version.dates < version.newest)]
         if doubts := " ".join(self._against(references, version)):
             if agreeing := self._confirming(references, version, later):
-                said = f"A new normal, as the versions of {_days(agreeing)} agree with it."
+                said = Reason.NEW_NORMAL(days=_days(agreeing))
                 return Ruling(True, f"{said} {doubts}", is_new_normal=True)
             return Ruling(False, doubts)
         if contradiction := self._contradiction(before, version, later):
@@ -85,7 +86,7 @@ class Judge:
             if seconds:
                 why = " ".join(self._disputes(version, other, is_first=not before))
                 both = _days([other, seconds[0]])
-                return f"Withdrawn, as the versions of {both} contradict it. {why}"
+                return f"{Reason.CONTRADICTED(days=both)} {why}"
         return None
 
     def _has_extra_past(self, before: Snapshot, version: Snapshot, after: Snapshot) -> bool:
@@ -106,7 +107,10 @@ class Judge:
             if not any(moved(version, other)):
                 version = version.only(version.dates >= other.dates.min())
                 other = other.only(other.dates <= max(version.newest, other.dates.min()))
-        return [f"In that of {other.day}: {doubt}" for doubt in self._doubts(version, other)]
+        return [
+            f"{Reason.IN_ANOTHER_VERSION(day=other.day)} {doubt}"
+            for doubt in self._doubts(version, other)
+        ]
 
 
 def _days(versions: Sequence[Snapshot]) -> str:

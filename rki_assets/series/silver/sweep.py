@@ -13,6 +13,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 from rki_assets.series.bronze import parquet
 from rki_assets.series.bronze.parquet import Manifest, ParsedFile
 from rki_assets.series.declaration import Indicator, Series
@@ -168,7 +169,7 @@ class _Sweep:
             series=self.series.name,
             publication_date=day,
             status="refused" if offer.newest.sha256 else "missing",
-            reason="Withdrawn on request.",
+            reason=Reason.WITHDRAWN(),
             sha256=offer.newest.sha256,
             simulated=bool(file and file.simulated) or bool(old and old.simulated),
             tried_sha256=offer.newest.sha256,
@@ -182,7 +183,7 @@ class _Sweep:
                 is_loaded = old and old.is_loaded and old.sha256 == candidate.sha256
                 if old and is_loaded and isinstance(error, DeclarationError):
                     self._add(self._stored(day, old), old.accepted_implausible)
-                    kept = f"{error} The values stand as they were loaded before."
+                    kept = f"{error} {Reason.VALUES_STAND()}"
                     return replace(old, failed_check=candidate.failed_check, reason=kept)
                 tried = _refused(tried, candidate.failed_check, str(error))
                 continue
@@ -270,7 +271,7 @@ def _loaded(
     tried: TriedVersion, candidate: Candidate, content: _Content, ruling: Ruling
 ) -> TriedVersion:
     notes = [f"{REPLACEMENT}{tried.reason}"] if tried.failed_check else []
-    notes += [] if ruling.belongs else ["Accepted on request."]
+    notes += [] if ruling.belongs else [Reason.ACCEPTED()]
     return replace(
         tried,
         status="loaded",

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rki_assets.errors import BadFileError
+from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Rows
 from rki_assets.series.grid import Grid, Integers, Reals, numbered_day
 
@@ -25,7 +26,7 @@ class Stratum(NamedTuple):
     age_group: str
 
     def __str__(self) -> str:
-        return f"{self.indicator} for region {self.region_id}, age group {self.age_group}"
+        return Reason.CURVE(indicator=self.indicator, region=self.region_id, age=self.age_group)
 
 
 class KeyedValues(NamedTuple):
@@ -78,7 +79,9 @@ class StratumNumbers:
         return number
 
     def describe(self, key: np.int64) -> str:
-        return f"{self.listed[key >> DAY_BITS]}, on {numbered_day(key % (1 << DAY_BITS))}"
+        return Reason.CURVE_ON_A_DATE(
+            curve=self.listed[key >> DAY_BITS], date=numbered_day(key % (1 << DAY_BITS))
+        )
 
     def indicators_in(self, version: KeyedValues) -> set[str]:
         numbers = np.flatnonzero(np.bincount(version.keys >> DAY_BITS))
@@ -95,19 +98,19 @@ class StratumNumbers:
         """Raises `BadFileError` for what no override may let in."""
         keyed = [self._keyed(indicator.name, Grid.of(frame)) for indicator, frame in rows.items()]
         if all(np.isnan(part.values).all() for part in keyed):
-            raise BadFileError("The file has no values.")
+            raise BadFileError(Reason.NO_VALUES())
         version = _in_order(*keyed)
         keys = version.keys
         if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
-            raise BadFileError(f"A key is repeated: {self.describe(repeated[0])}.")
+            raise BadFileError(Reason.KEY_IS_REPEATED(value=self.describe(repeated[0])))
         return version.only(np.isfinite(version.values))
 
     def _keyed(self, indicator: str, grid: Grid) -> KeyedValues:
         for name in (indicator, *grid.regions, *grid.ages):
             if not re.fullmatch(r"\w[\w+-]*", str(name), re.ASCII):
-                raise BadFileError(f"{name!r} cannot name an indicator, region or age group.")
+                raise BadFileError(Reason.BAD_NAME(name=name))
         if len(outside := grid.day[grid.day != days_of(grid.day)]):
-            raise BadFileError(f"The date {numbered_day(outside[0])} is out of range.")
+            raise BadFileError(Reason.DATE_IS_OUT_OF_RANGE(date=numbered_day(outside[0])))
         numbers = np.array(
             [self.number(indicator, region, age) for region in grid.regions for age in grid.ages],
             np.int64,
