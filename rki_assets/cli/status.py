@@ -13,6 +13,7 @@ from rki_assets.days import day_ranges
 from rki_assets.infections.ledger import Ledger
 from rki_assets.infections.raw import fetch_log
 from rki_assets.infections.raw.fetch_log import Record
+from rki_assets.infections.status import state_of, troubles
 from rki_assets.settings import Settings
 from rki_assets.storage.edition import fingerprint_of, read_edition
 from rki_assets.storage.folder import DataFolder
@@ -57,6 +58,8 @@ def status(settings: Settings) -> str:
     lines.append(
         f"Published: version {edition.version}{up_to}" if edition else "Published: nothing yet"
     )
+    if tried:
+        lines.append(f"Case file: {state_of(known, logs)}")
     lines += [
         f"{name}: {len(found)} ({day_ranges(found)})" for name, found in groups.items() if found
     ]
@@ -69,20 +72,21 @@ def status_as_json(settings: Settings) -> str:
     folder = settings.folder
     seen, edition = glance(folder), read_edition(folder.published)
     newest = max(seen.ledger.loads, default=None)
-    troubles = _troubles(seen.ledger, list(fetch_log.each(folder)))
+    logs = list(fetch_log.each(folder))
     answer = {
         "data_folder": folder.root,
         "simulated": bool(seen.simulated),
         "caveat": seen.caveat,
         "published_version": edition.version if edition else None,
         "infections": {
+            "state": state_of(seen.ledger, logs),
             "loaded": len(seen.ledger.loads),
             "first_publication": min(seen.ledger.loads, default=None),
             "last_publication": newest,
             "has_ended": bool(newest and days.has_ended(newest) and not seen.simulated),
             "problems": [
                 {"publication_date": day, "status": kind, "reason": reason}
-                for day, (kind, reason) in sorted(troubles.items())
+                for day, (kind, reason) in sorted(troubles(seen.ledger, logs).items())
             ],
         },
         "series": [asdict(one) for one in _statuses(settings, seen)],
@@ -109,20 +113,8 @@ def _series(statuses: "list[SeriesStatus]") -> Iterator[str]:
             yield from (f"  {one.series}: {said}" for said in (one.problem, one.new_normal) if said)
 
 
-def _troubles(known: Ledger, logs: list[Record]) -> dict[date, tuple[str, str]]:
-    found = {
-        record.day: (str(record.absence.kind), record.absence.reason)
-        for record in logs
-        if record.absence and record.day not in known.loads
-    }
-    for day, rejection in known.rejections.items():
-        stays = "The version loaded before stays. " if day in known.loads else ""
-        found[day] = rejection.public_status, stays + (rejection.detail or rejection.reason)
-    return found
-
-
 def _problems(known: Ledger, logs: list[Record]) -> Iterator[str]:
-    found = _troubles(known, logs)
+    found = troubles(known, logs)
     for kind in ("missing", "unreachable", "refused", "failed"):
         by_reason: dict[str, list[date]] = {}
         for day, (its_kind, reason) in sorted(found.items()):

@@ -24,7 +24,7 @@ from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage.edition import Edition, read_edition, standing_edition
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.swap import finish_interrupted_swap, swap_in
-from rki_assets.warehouse import catalog
+from rki_assets.warehouse import catalog, source_states
 
 _CHANGELOG = "CHANGELOG.md"
 
@@ -47,10 +47,12 @@ def lost_days(folder: DataFolder, db: DuckDBPyConnection) -> set[date]:
 def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
     finish_interrupted_swap(folder.published)
     known, before = ledger.read(db), standing_edition(folder)
-    edition = editions.next_edition(folder, db)
+    states = source_states.current(folder, db)
+    edition = editions.next_edition(folder, db, states)
     if editions.is_published(folder, edition):
         return Staged(edition, None, False)
 
+    source_states.write(db, states)
     staged = scratch / "published"
     staged.mkdir()
     all_stats = [load.stats for load in known.loads.values()]

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets import days
 from rki_assets.infections import ledger
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage import builds
@@ -17,9 +16,11 @@ from rki_assets.storage.edition import (
 )
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import first_row
+from rki_assets.warehouse import source_states
+from rki_assets.warehouse.source_states import SourceState
 
 
-def next_edition(folder: DataFolder, db: DuckDBPyConnection) -> Edition:
+def next_edition(folder: DataFolder, db: DuckDBPyConnection, states: list[SourceState]) -> Edition:
     known = ledger.read(db)
     rows = {
         str(day): fingerprint_of(load.stats.figures.fingerprint)
@@ -31,7 +32,8 @@ def next_edition(folder: DataFolder, db: DuckDBPyConnection) -> Edition:
         # A user's accepting a version, or a new title, changes no value and no build.
         db.execute(f"FROM {series.VERDICTS.name} ORDER BY ALL").fetchall(),
         db.execute(f"FROM {series.INDICATORS.name} ORDER BY ALL").fetchall(),
-        bool(known.loads) and days.has_ended(max(known.loads)),
+        # A source that fails or falls silent changes no table either.
+        states,
         [
             (name, first_row(db, f"SELECT count(*), sum(hash(t)) FROM {name} t"))
             for name in shared_tables(db)
@@ -57,7 +59,7 @@ def shared_tables(db: DuckDBPyConnection) -> list[str]:
 
 
 def is_current(folder: DataFolder, db: DuckDBPyConnection) -> bool:
-    return is_published(folder, next_edition(folder, db))
+    return is_published(folder, next_edition(folder, db, source_states.current(folder, db)))
 
 
 def is_published(folder: DataFolder, edition: Edition) -> bool:

@@ -3,19 +3,28 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Protocol
 
 from tabulate import tabulate
 
 from rki_assets import days
-from rki_assets.series.declaration import Series
 from rki_assets.series.lateness import LATE_AFTER_DAYS, last_news
 from rki_assets.series.own import known_series
 from rki_assets.series.raw.shelf import Look, Shelf
 from rki_assets.series.silver.shared_tables import TriedVersion
 from rki_assets.settings import Settings
+from rki_assets.sources.states import State
 
-State = Literal["current", "late", "ended", "failing", "empty", "simulated"]
+
+class Rhythm(Protocol):
+    """What a series' state needs of its declaration. gold.indicators has it too."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def period(self) -> str: ...
+    @property
+    def ended_after_days(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,7 @@ def statuses(settings: Settings, tried: Sequence[Mapping[str, Any]]) -> list[Ser
 
 
 def status_of(
-    series: Series, verdicts: dict[date, TriedVersion], look: Look | None, today: date
+    series: Rhythm, verdicts: dict[date, TriedVersion], look: Look | None, today: date
 ) -> SeriesStatus:
     loaded = [verdict for _, verdict in sorted(verdicts.items()) if verdict.is_loaded]
     changed = [verdict for verdict in loaded if verdict.is_new_normal]
@@ -65,14 +74,17 @@ def status_of(
     )
 
 
-def _state(series: Series, loaded: list[TriedVersion], look: Look | None, today: date) -> State:
+def news_of(series: Rhythm, loaded: list[TriedVersion]) -> date:
+    dated = [(one.publication_date, one.newest_date) for one in loaded if one.newest_date]
+    return last_news(series.period, dated)
+
+
+def _state(series: Rhythm, loaded: list[TriedVersion], look: Look | None, today: date) -> State:
     if not loaded:
         return "empty"
     if loaded[-1].simulated:
         return "simulated"
-    last = loaded[-1].publication_date
-    dated = [(one.publication_date, one.newest_date) for one in loaded if one.newest_date]
-    news = last_news(series.period, dated)
+    last, news = loaded[-1].publication_date, news_of(series, loaded)
     # Only a source that answered can show that nothing has come. Our own silence cannot.
     seen_until = (
         look.at.astimezone(days.BERLIN).date() if look and look.newest_offered == last else last

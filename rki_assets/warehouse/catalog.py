@@ -16,6 +16,7 @@ from rki_assets.storage import builds, derived, ownership, tables, views
 from rki_assets.storage.builds import CASE_FILE, WHOLE, Build
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import has_table
+from rki_assets.warehouse import source_states
 
 TABLES = [*silver.TABLES, *gold.TABLES, *series.TABLES, *series_gold.TABLES]
 """The documented ones. Each one's stored SQL uses only that of those before it."""
@@ -24,6 +25,7 @@ BOOKKEEPING = {
     **history.TABLES,
     **counties.TABLES,
     **builds.TABLES,
+    **source_states.TABLES,
     "meta.shared_tables": "name VARCHAR",
 }
 """With their columns. They travel in published/, so that it can restore a lost warehouse."""
