@@ -26,6 +26,11 @@ def cases(db: DuckDBPyConnection, day: date) -> Row:
     }
 
 
+def county_names(db: DuckDBPyConnection) -> dict[str, str]:
+    """Of the newest publication, which may have a county that was merged away since."""
+    return dict(db.execute("SELECT region_id, name FROM gold.county_ranking").fetchall())
+
+
 def _regions(db: DuckDBPyConnection, day: date) -> dict[str, Row]:
     """Germany, the states and the counties as published. Estimates are per 100,000 people."""
     found = rows(

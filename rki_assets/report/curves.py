@@ -1,6 +1,7 @@
 """What the case file's charts draw, as compact lists. `day` is the newest publication day.
 
-Incidences are whole tenths, and long lists are JSON text, which DuckDB writes faster than Python.
+Incidences are whole tenths, as in the database, and long lists are JSON text, which DuckDB writes
+faster than Python.
 """
 
 from datetime import date
@@ -40,14 +41,17 @@ def curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> 
         SELECT region_id, {_in_order("(incidence_7d * 10)::INTEGER", "reporting_date")}
         FROM gold.incidence WHERE {regions} AND {chosen_days} GROUP BY 1
     """
+    # A former county is not in every publication, and its list must keep step with the days.
     as_published = f"""
-        gold.incidence_as_published SEMI JOIN ({chosen_publications}) USING (publication_date)
+        (SELECT region_id FROM gold.incidence_as_published WHERE publication_date = '{day}')
+        CROSS JOIN ({chosen_publications})
+        LEFT JOIN gold.incidence_as_published USING (region_id, publication_date)
     """
     published = f"""
         SELECT region_id, {_in_order("(incidence_7d * 10)::INTEGER", "publication_date")}
         FROM {as_published} WHERE {regions} GROUP BY 1
     """
-    quantiles = "[(q * 1e6 / population)::INTEGER FOR q IN [q025, q50, q975]]"
+    quantiles = "[population, q025, q50, q975]"
     nowcast = f"""
         SELECT region_id, {_in_order(f"if(q50 IS NULL, NULL, {quantiles})", "publication_date")}
         FROM {as_published} LEFT JOIN gold.nowcast USING (publication_date, region_id)

@@ -1,12 +1,14 @@
-"""Each indicator's weeks, estimates and revisions, for Germany and the larger regions.
+"""Each indicator's weeks, estimates, forecasts and revisions, for Germany and the larger regions.
 
 A daily indicator is shown on every seventh day, counted back from its newest whole one.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.report import outlook
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.sources import LOG
 from rki_assets.report.topics import OTHER_TOPIC, TOPICS, Label
@@ -17,9 +19,10 @@ _WEEKS = 53 * (EARLIER_SEASONS + 1)
 _WEEKS_BY_AGE = 27
 _WEEKS_REVISED = 10
 _VERSIONS = 5
-_LARGER_REGIONS = "(strlen(region_id) = 2 OR region_id IN ('north', 'middle', 'south', 'east'))"
+LARGER_REGIONS = "(strlen(region_id) = 2 OR region_id IN ('north', 'middle', 'south', 'east'))"
 # Days are numbers here, which Python takes from DuckDB several times faster than dates.
 _DAY = "(date - DATE '1970-01-01')"
+_TRAITS = ["series", "sister", "cases", "gets_nowcast", "has_seasons", "may_be_negative"]
 _LABELS = {
     name: (topic.label, label) for topic in TOPICS for name, label in topic.indicators.items()
 }
@@ -33,10 +36,24 @@ def indicators(db: DuckDBPyConnection) -> dict[str, Row]:
     found = {about["indicator"]: _described(about, listed) for about in listed}
     shown = _shown(listed)
     _add_values(db, shown, found)
-    parts = [*_versions(db, shown), *_newest_whole_weeks(db), *_nowcasts(db, shown, listed)]
+    newest = _newest_versions(listed)
+    parts = [
+        *_versions(db, shown),
+        *_newest_whole_weeks(db),
+        *_nowcasts(db, shown, newest),
+        *_gaps(db, newest),
+        *outlook.forecasts(db, newest),
+        *outlook.track_records(db),
+        *outlook.waves(db),
+    ]
     for part in parts:
         regions = found.get(part.pop("indicator"), {}).get("regions", {})
         regions.get(part.pop("region_id"), {}).update(part)
+    for indicator in found.values():
+        for region in indicator["regions"].values():
+            # In summer one decimal would turn most figures into 0.0.
+            is_small = indicator["decimals"] == 1 and region.get("now", {}).get("value", 1) < 1
+            region["decimals"] = indicator["decimals"] + is_small
     return {name: found[name] for name in _LABELS if name in found} | found
 
 
@@ -44,14 +61,14 @@ def _listed(db: DuckDBPyConnection) -> list[Row]:
     return rows(
         db,
         f"""
-        SELECT indicator, series, title, unit, period, newest, published
+        SELECT indicator, title, unit, period, newest, published, {", ".join(_TRAITS)}
         FROM gold.indicators
         JOIN (SELECT indicator, coalesce(max(date) FILTER (NOT is_partial), max(date)) AS newest
-              FROM silver.indicators WHERE age_group = 'all' AND {_LARGER_REGIONS} GROUP BY 1)
+              FROM silver.indicators WHERE age_group = 'all' AND {LARGER_REGIONS} GROUP BY 1)
             USING (indicator)
         JOIN (SELECT series, max(publication_date) AS published FROM {LOG}
               WHERE status = 'loaded' GROUP BY 1) USING (series)
-        ORDER BY indicator
+        WHERE detail_of IS NULL ORDER BY indicator
         """,
     )
 
@@ -63,7 +80,11 @@ def _described(about: Row, listed: list[Row]) -> Row:
     names = (label.beside, f"{label.beside}_normalised")
     offered = [(one["newest"], one["indicator"]) for one in listed if one["indicator"] in names]
     beside = max(offered)[1] if offered else None
-    return label._asdict() | {"topic": topic, "series": about["series"], "beside": beside}
+    return (
+        label._asdict()
+        | {"topic": topic, "beside": beside}
+        | {trait: about[trait] for trait in _TRAITS}
+    )
 
 
 def _shown(listed: list[Row]) -> str:
@@ -75,35 +96,53 @@ def _shown(listed: list[Row]) -> str:
     )
     return f"""
         JOIN (VALUES {values}) AS shown(name, series, newest, published, step)
-        ON indicator = name AND (newest - date) % step = 0 AND {_LARGER_REGIONS}
+        ON indicator = name AND (newest - date) % step = 0 AND {LARGER_REGIONS}
     """
 
 
+def _newest_versions(listed: list[Row]) -> str:
+    """A condition for the rows of each indicator's newest version."""
+    pairs = ", ".join(
+        f"({literal(one['indicator'])}, {literal(one['published'])})" for one in listed
+    )
+    # Naming the days lets DuckDB skip the millions of earlier estimates, which a join would not.
+    days = one_of("publication_date", {one["published"] for one in listed})
+    return f"{days} AND (indicator, publication_date) IN (FROM (VALUES {pairs}))"
+
+
 def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> None:
-    """A list of values ends at its indicator's last date, and starts where its own data does."""
+    """A list of values ends at its indicator's last date, and starts where its own data does.
+
+    A detail, such as a smoothed curve, follows the dates of the indicator that it is about.
+    """
     strata = db.execute(
         f"""
-        SELECT indicator, region_id, age_group, list({_DAY}), list(round(value, 4)),
+        SELECT indicator, region_id, role, age_group, list({_DAY}), list(value),
             list({_DAY}) FILTER (is_partial)
-        FROM silver.indicators {shown}
+        FROM (
+            SELECT * REPLACE (coalesce(detail_of, indicator) AS indicator)
+            FROM silver.indicators JOIN (SELECT indicator, detail_of, role FROM gold.indicators)
+                USING (indicator)
+            WHERE role IS NULL OR age_group = 'all' AND role <> 'sample'
+        ) {shown}
         WHERE newest - date < 7 * if(age_group = 'all', {_WEEKS}, {_WEEKS_BY_AGE})
             AND age_group <> 'unknown'
-        GROUP BY 1, 2, 3 ORDER BY 1, 2, age_group <> 'all', 3
+        GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, role NULLS FIRST, age_group <> 'all', 4
         """
     ).fetchall()
     dates: dict[str, set[int]] = defaultdict(set)
-    for name, _, _, days, _, _ in strata:
-        dates[name].update(days)
+    for name, _, role, _, days, *_ in strata:
+        dates[name].update([] if role else days)
     for name, indicator in found.items():
         indicator.update(dates=sorted(dates[name]), regions={})
-    for name, region_id, age_group, days, values, partial in strata:
+    for name, region_id, role, age_group, days, values, partial in strata:
         axis, regions = found[name]["dates"], found[name]["regions"]
-        if age_group == "all":
-            regions[region_id] = {"ages": {}, "partial": sorted(partial or [])}
+        if age_group == "all" and not role:
+            regions[region_id] = {"ages": {}, "details": {}, "partial": sorted(partial or [])}
         if region_id in regions:
             on_day = dict(zip(days, values, strict=True))
-            aligned = list(map(on_day.get, axis[axis.index(min(days)) :]))
-            regions[region_id]["ages"][age_group] = aligned
+            aligned = list(map(on_day.get, axis[bisect_left(axis, min(days)) :]))
+            regions[region_id]["details" if role else "ages"][role or age_group] = aligned
 
 
 def _versions(db: DuckDBPyConnection, shown: str) -> list[Row]:
@@ -122,7 +161,7 @@ def _versions(db: DuckDBPyConnection, shown: str) -> list[Row]:
             QUALIFY row_number() OVER (PARTITION BY series ORDER BY version DESC) <= {_VERSIONS}
         ), versions AS (
             SELECT indicator, region_id, version,
-                list(({_DAY}, round(value, 4)) ORDER BY date) AS points
+                list(({_DAY}, value) ORDER BY date) AS points
             FROM silver.indicator_history {shown} JOIN weekly USING (series)
             WHERE age_group = 'all' AND newest - date < 7 * {_WEEKS_REVISED}
                 AND valid_from <= version AND coalesce(version < valid_to, true)
@@ -141,22 +180,33 @@ def _newest_whole_weeks(db: DuckDBPyConnection) -> list[Row]:
         db,
         f"""
         SELECT indicator, region_id,
-            {{date: date, value: value, estimate: estimate, change: change, trend: trend}} AS now
-        FROM gold.season WHERE {_LARGER_REGIONS}
+            {{date: date, value: value, estimate: estimate, change: change, trend: trend,
+                no_trend: reason, basis: basis, level: level, peak: peak,
+                thresholds: [low_above, moderate_above, high_above, very_high_above]}} AS now
+        FROM gold.season WHERE {LARGER_REGIONS}
         """,
     )
 
 
-def _nowcasts(db: DuckDBPyConnection, shown: str, listed: list[Row]) -> list[Row]:
-    # Naming the days lets DuckDB skip the millions of earlier estimates, which a join would not.
-    newest = one_of("publication_date", {one["published"] for one in listed})
+def _nowcasts(db: DuckDBPyConnection, shown: str, newest_versions: str) -> list[Row]:
     return rows(
         db,
         f"""
         SELECT indicator, region_id, max(reason) FILTER (date = newest) AS reason,
             list((date, q025, q50, q975) ORDER BY date) FILTER (q50 IS NOT NULL) AS nowcast
         FROM gold.indicator_nowcasts {shown}
-        WHERE age_group = 'all' AND publication_date = published AND {newest}
-        GROUP BY 1, 2
+        WHERE age_group = 'all' AND {newest_versions} GROUP BY 1, 2
+        """,
+    )
+
+
+def _gaps(db: DuckDBPyConnection, newest_versions: str) -> list[Row]:
+    return rows(
+        db,
+        f"""
+        SELECT indicator, region_id,
+            list({{first_date: first_date, last_date: last_date, is_ongoing: is_ongoing,
+                cause: cause, observed: observed, expected: expected}} ORDER BY first_date) AS gaps
+        FROM gold.missing_reports WHERE {newest_versions} GROUP BY 1, 2
         """,
     )

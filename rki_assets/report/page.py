@@ -8,13 +8,17 @@ from duckdb import DuckDBPyConnection
 from jinja2 import Environment, StrictUndefined
 
 from rki_assets.report import sources
-from rki_assets.report.cases import cases
+from rki_assets.report.answer import answer
+from rki_assets.report.cases import cases, county_names
 from rki_assets.report.catalogues import catalogues
+from rki_assets.report.headlines import headlines
 from rki_assets.report.indicators import EARLIER_SEASONS, indicators
-from rki_assets.report.places import places
+from rki_assets.report.language import Language
+from rki_assets.report.places import GERMANY, places
 from rki_assets.report.queries import Row
+from rki_assets.report.signals import signals
 from rki_assets.report.summary import summary
-from rki_assets.report.topics import CASE_FILE, TOPICS
+from rki_assets.report.topics import CASE_FILE, COMPARISONS
 
 _STATIC = Path(__file__).parent / "static"
 _EPOCH = date(1970, 1, 1)
@@ -33,9 +37,9 @@ def render(db: DuckDBPyConnection) -> str:
     }
     return environment.from_string(_static("page.html.jinja")).render(
         data=data,
-        is_simulated=any(source["simulated"] for source in data["sources"].values()),
         summaries={
-            language: summary(data, catalogue) for language, catalogue in data["catalogues"].items()
+            language: summary(data, data["answers"][language][GERMANY], Language(catalogue))
+            for language, catalogue in data["catalogues"].items()
         },
         style=_static("page.css"),
         modules=_modules(),
@@ -43,19 +47,30 @@ def render(db: DuckDBPyConnection) -> str:
 
 
 def _data(db: DuckDBPyConnection) -> Row:
-    tried = sources.sources(db)
+    tried, listed = sources.sources(db), indicators(db)
+    day = max(filter(None, (source.get("published") for source in tried.values())), default=None)
     newest_cases = tried.get(CASE_FILE, {}).get("published")
-    return {
-        "day": max((source["last_tried"] for source in tried.values()), default=None),
+    known_places = places(county_names(db) if newest_cases else {})
+    regions = [region_id for region_id in known_places if len(region_id) == len(GERMANY)]
+    data: Row = {
+        "day": day,
+        "is_simulated": any(source.get("simulated") for source in tried.values()),
         "catalogues": catalogues(),
-        "places": places(),
+        "places": known_places,
         "sources": tried,
         "notes": sources.notes(db),
-        "topics": [{"label": topic.label, "headlines": topic.headlines} for topic in TOPICS],
+        "headlines": {region_id: headlines(listed, tried, region_id) for region_id in regions},
+        "comparisons": [comparison._asdict() for comparison in COMPARISONS],
         "earlier_seasons": EARLIER_SEASONS,
-        "indicators": indicators(db),
+        "indicators": listed,
+        "signals": signals(db, day, listed) if day else [],
         "cases": newest_cases and cases(db, newest_cases),
     }
+    data["answers"] = {
+        name: {region_id: answer(data, region_id, Language(catalogue)) for region_id in regions}
+        for name, catalogue in data["catalogues"].items()
+    }
+    return data
 
 
 def _modules() -> dict[str, str]:

@@ -9,7 +9,8 @@ from rki_assets.report.queries import Row
 GERMANY = "00"
 
 
-def places() -> dict[str, Row]:
+def places(published: dict[str, str]) -> dict[str, Row]:
+    """A former county among the `published` ones is a place, `within` its successor's outline."""
     names = {place["region_id"]: place["name"] for place in reference_rows("regions.csv")}
     found: dict[str, Row] = {GERMANY: {"name": names[GERMANY], "others": []}}
     for shape in reference_rows("boundaries.csv"):
@@ -20,7 +21,11 @@ def places() -> dict[str, Row]:
             "path": shape["path"],
         }
     for other in reference_rows("place_names.csv"):
-        found[other.pop("region_id")]["others"].append(other)
+        region_id, former_id = other.pop("region_id"), other["former_id"]
+        if former_id in published:
+            found[former_id] = {"name": published[former_id], "others": [], "within": region_id}
+        else:
+            found[region_id]["others"].append(other)
     return found
 
 

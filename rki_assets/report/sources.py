@@ -2,18 +2,13 @@
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.days import ENDED_AFTER_DAYS
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.topics import CASE_FILE, SOURCES
-from rki_assets.series import Series
-from rki_assets.series.lateness import LATE_AFTER_DAYS, last_news
-from rki_assets.series.rki import RKI_SERIES
+from rki_assets.series.lateness import LATE_AFTER_DAYS
 
 # Years of bad days must not swell the page; the tables of publications have them all.
 _MOST_NOTES = 200
 _LONGEST_NOTE = 1000
-_ENDED_AFTER_DAYS = {one.name: one.ended_after_days for one in RKI_SERIES}
-_ENDED_AFTER_DAYS[CASE_FILE] = ENDED_AFTER_DAYS
 _CASE_FILE = {
     "period": "day",
     "credit": "Robert Koch-Institut, SARS-CoV-2 Infektionen in Deutschland",
@@ -27,48 +22,47 @@ LOG = f"""(
 
 
 def sources(db: DuckDBPyConnection) -> dict[str, Row]:
+    """A source that was never readable has a state and nothing else."""
     tried = rows(
         db,
         f"""
-        SELECT series, max(publication_date) AS last_tried,
-            max(publication_date) FILTER (status = 'loaded') AS published,
-            max(publication_date) FILTER (status = 'refused') AS last_refused,
-            max(publication_date) FILTER (status = 'failed') AS last_failed,
-            arg_max(coalesce(accepted_implausible, false), publication_date)
-                FILTER (status = 'loaded') AS accepted_implausible,
-            max(publication_date) FILTER (is_new_normal) AS new_normal,
-            list((publication_date, newest_date) ORDER BY publication_date)
-                FILTER (status = 'loaded' AND newest_date IS NOT NULL) AS versions,
-            count(*) FILTER (status = 'loaded') AS loaded,
-            count(*) FILTER (status = 'refused') AS refused,
-            count(*) FILTER (status = 'failed') AS failed,
-            -- The case file comes daily, so a day that nobody asked for is missing too.
-            count(*) FILTER (status = 'missing') + if(
-                series = '{CASE_FILE}', last_tried - min(publication_date) + 1 - count(*), 0
-            ) AS missing,
-            count(*) FILTER (status = 'loaded' AND simulated) AS simulated,
-            count(*) FILTER (status = 'loaded' AND agrees_with_rki) AS equal,
-            count(*) FILTER (status = 'loaded' AND NOT agrees_with_rki) AS differ
-        FROM {LOG} GROUP BY series ORDER BY series
+        WITH tried AS (
+            SELECT series, max(publication_date) FILTER (status = 'loaded') AS published,
+                max(publication_date) FILTER (status = 'refused') AS last_refused,
+                max(publication_date) FILTER (status = 'failed') AS last_failed,
+                arg_max(coalesce(accepted_implausible, false), publication_date)
+                    FILTER (status = 'loaded') AS accepted_implausible,
+                max(publication_date) FILTER (is_new_normal) AS new_normal,
+                count(*) FILTER (status = 'loaded') AS loaded,
+                count(*) FILTER (status = 'refused') AS refused,
+                count(*) FILTER (status = 'failed') AS failed,
+                -- The case file comes daily, so a day that nobody asked for is missing too.
+                count(*) FILTER (status = 'missing') + if(series = '{CASE_FILE}',
+                    max(publication_date) - min(publication_date) + 1 - count(*), 0) AS missing,
+                count(*) FILTER (status = 'loaded' AND simulated) AS simulated,
+                count(*) FILTER (status = 'loaded' AND agrees_with_rki) AS equal,
+                count(*) FILTER (status = 'loaded' AND NOT agrees_with_rki) AS differ
+            FROM {LOG} GROUP BY series
+        )
+        SELECT *, (
+            SELECT coalesce(list({{text: text, credit: credit}} ORDER BY first_day, text), [])
+            FROM gold.errata AS e WHERE e.series = tried.series AND simulated = 0
+                AND published BETWEEN first_day AND last_day
+        ) AS errata
+        FROM tried FULL JOIN meta.source_states USING (series) ORDER BY series
         """,
     )
     listed = rows(db, "FROM gold.indicators ORDER BY indicator")
     about = {one["series"]: one for one in listed} | {CASE_FILE: _CASE_FILE}
-    found = {}
-    for one in tried:
-        series, versions = one["series"], one.pop("versions")
-        own = about.get(series, {})
-        news = last_news(own.get("period", "week"), versions) if versions else one["published"]
-        found[series] = one | described(series, own) | {"last_news": news}
+    found = {one["series"]: one | _described(one["series"], about) for one in tried}
     return {series: found[series] for series in SOURCES if series in found} | found
 
 
-def described(series: str, about: Row) -> Row:
-    period = about.get("period", "week")
-    return {name: about.get(name) for name in ("credit", "doi", "licence")} | {
+def _described(series: str, about: dict[str, Row]) -> Row:
+    own = about.get(series, {})
+    return {name: own.get(name) for name in ("credit", "doi", "licence")} | {
         "label": SOURCES.get(series, series),
-        "stale_after": LATE_AFTER_DAYS[period],
-        "ended_after": _ENDED_AFTER_DAYS.get(series, Series.ended_after_days),
+        "late_after": LATE_AFTER_DAYS[own.get("period", "week")],
     }
 
 

@@ -1,35 +1,38 @@
-"""The newest figures in plain lines, for a mail preview and other readers without JavaScript."""
+"""The answer and the newest figures in plain lines, for readers without JavaScript."""
 
-from rki_assets.report.catalogues import Catalogue
+from rki_assets.report.headlines import figures, lacks_reports
+from rki_assets.report.language import Language
 from rki_assets.report.places import GERMANY
 from rki_assets.report.queries import Row
 
 
-def summary(data: Row, catalogue: Catalogue) -> list[str]:
+def summary(data: Row, answer: list[tuple[str, str]], language: Language) -> list[str]:
     """The first line is the heading."""
-
-    def t(text: str) -> str:
-        return str(catalogue.get(text, text))
-
-    def number(value: float, decimals: int = 0) -> str:
-        # Babel would take a tenth of the page's time to load its locales for these few.
-        return f"{value:,.{decimals}f}".translate(str.maketrans("1,000.0", t("1,000.0")))
-
-    lines = [f"{t('What is going around?')} {t('Germany')}, {data['day'] or ''}"]
-    if any(source["simulated"] for source in data["sources"].values()):
-        lines.insert(0, t("Simulated data."))
-    for name in (name for topic in data["topics"] for name in topic["headlines"]):
-        one = data["indicators"].get(name, {"regions": {}})
-        if now := one["regions"].get(GERMANY, {}).get("now"):
-            value = number(now["value"], one["decimals"])
-            lines.append(f"{t(one['title'])}, {now['date']}: {value} {t(one['unit'])}")
+    t, number, day = language.t, language.number, language.day
+    subject = [t("Germany"), *([day(data["day"])] if data["day"] else [])]
+    lines = [t("Simulated data.")] if data["is_simulated"] else []
+    lines.append(f"{t('What is going around?')} {', '.join(subject)}")
+    lines += [f"{topic}: {words}" for topic, words in answer]
+    for headline in data["headlines"][GERMANY]:
+        one = data["indicators"][headline["indicator"]]
+        if not lacks_reports(region := figures(one, GERMANY)):
+            now = region["now"]
+            value = number(now["value"], region["decimals"])
+            lines.append(f"{t(one['title'])}, {day(now['date'])}: {value} {t(one['unit'])}")
     if cases := data["cases"]:
         germany = cases["regions"][GERMANY]
         lines += [
-            f"{t('COVID-19 case file')}, {cases['newest']['publication_date']}:"
+            f"{t('COVID-19 case file')}, {day(cases['newest']['publication_date'])}:"
             f" {number(germany['incidence_7d'], 1)} {t('cases per 100,000 people in 7 days')}",
-            t("Cases in all: {cases}. Deaths in all: {deaths}.").format(
-                cases=number(germany["cases_total"]), deaths=number(germany["deaths_total"])
+            t(
+                "Cases in all: {cases}. Deaths in all: {deaths}.",
+                cases=number(germany["cases_total"]),
+                deaths=number(germany["deaths_total"]),
             ),
         ]
+    lines += [
+        t("Erratum: {text} ({credit})", text=t(erratum["text"]), credit=erratum["credit"])
+        for source in data["sources"].values()
+        for erratum in source["errata"]
+    ]
     return [*lines, t("Everything else on this page needs JavaScript.")]

@@ -19,8 +19,18 @@ class Label(NamedTuple):
 class Topic(NamedTuple):
     label: str
     headlines: list[str]
-    """The first screen shows the first of these that is still published."""
+    """The first screen shows the first of these, unless another has far newer figures."""
     indicators: dict[str, Label]
+
+
+class Comparison(NamedTuple):
+    """A table of the states."""
+
+    id: str
+    title: str
+    headings: dict[str, str]
+    """By indicator. The first one gives each row its date."""
+    remark: str
 
 
 _CASES = t("cases in a week")
@@ -140,8 +150,48 @@ TOPICS = [
             "grippeweb_ili_incidence": Label(t("Self-reported influenza-like illness"), _ILL, 0),
         },
     ),
+    Topic(
+        t("Intensive care"),
+        [],
+        {
+            "icu_covid_patients": Label(t("COVID-19 patients in intensive care"), t("patients"), 0),
+            "icu_beds_occupied": Label(t("Occupied intensive care beds"), t("beds"), 0),
+            "icu_beds_free": Label(t("Free intensive care beds"), t("beds"), 0),
+        },
+    ),
+    Topic(
+        t("Deaths"),
+        [],
+        {
+            "mortality_deaths": Label(t("Deaths from all causes"), t("deaths in a week"), 0),
+            "mortality_zscore": Label(
+                t("Excess deaths"), t("standard deviations above the expected deaths (z-score)"), 2
+            ),
+        },
+    ),
 ]
 OTHER_TOPIC = t("Other")
+COMPARISONS = [
+    Comparison(
+        "care",
+        t("Intensive care by state"),
+        {
+            "icu_covid_patients": t("COVID-19 patients"),
+            "icu_beds_occupied": t("Beds occupied"),
+            "icu_beds_free": t("Beds free"),
+        },
+        t("Patients and beds on that day, as the hospitals reported them."),
+    ),
+    Comparison(
+        "deaths",
+        t("Excess deaths by state"),
+        {"mortality_deaths": t("Deaths"), "mortality_zscore": t("z-score")},
+        t(
+            "Deaths from all causes, against those that RKI expects for the week. The z-score is "
+            "the excess in standard deviations: up to 2 either way it may well be chance."
+        ),
+    ),
+]
 
 # The series under which the case file's weekly indicators stand.
 CASE_FILE = "covid"
@@ -154,4 +204,15 @@ SOURCES = {
     "grippeweb": t("Self-reported illness"),
     "wastewater": t("Wastewater"),
     "hospitalisations": t("COVID-19 hospitalisations"),
+    "icu": t("Intensive care"),
+    "mortality": t("Deaths"),
 }
+
+# Texts that reach the page through the database. They stand here so that they get translated.
+FROM_THE_DATABASE = [
+    t("Robert Koch-Institut and Umweltbundesamt"),
+    t(
+        "From March 2025 to February 2026, RKI did not publish all RSV cases. "
+        "It corrected them on 2026-02-23."
+    ),
+]

@@ -6,10 +6,12 @@ import { byId, fill } from "lib/dom.js";
 import { day } from "lib/formats.js";
 import { nameOf } from "lib/places.js";
 import { drawPlots } from "lib/plot.js";
+import { goToPosition, notePosition } from "lib/position.js";
 import { hasOnlyCases } from "lib/sources.js";
 import { t } from "lib/translate.js";
 import { whoIsAffected } from "views/ages.js";
 import { languageSwitch, regionMenu, simulatedBanner } from "views/bar.js";
+import { burden } from "views/burden.js";
 import { cases, states } from "views/cases.js";
 import { contents } from "views/contents.js";
 import {
@@ -25,6 +27,7 @@ import { overview } from "views/overview.js";
 import { quality } from "views/quality.js";
 import { revisions } from "views/revisions.js";
 import { chosenIndicator, indicatorMenu, season } from "views/season.js";
+import { signals } from "views/signals.js";
 
 // The element's id, its view, and the choices it depends on besides the language.
 const PLACES = [
@@ -32,9 +35,11 @@ const PLACES = [
   ["region-menu", regionMenu],
   ["languages", languageSwitch],
   ["overview", overview, "region"],
-  ["contents", contents],
+  ["contents", contents, "region", "county", "indicator"],
   ["indicator-menu", indicatorMenu],
   ["indicator-charts", season, "region", "indicator", "sort_states"],
+  ["burden", burden, "region", ...data.comparisons.map(({ id }) => `sort_${id}`)],
+  ["signals", signals, "region"],
   ["quality", quality, "sort_silent"],
   ["credits", credits],
 ];
@@ -61,10 +66,11 @@ function show() {
     if (filledFor[id] !== chosen) fill(byId(id), view());
     filledFor[id] = chosen;
   }
-  const simulated = byId("simulated") ? `${t("Simulated data.")} ` : "";
+  const simulated = data.is_simulated ? `${t("Simulated data.")} ` : "";
+  const subject = [nameOf(choices.county ?? choices.region), data.day && day(data.day)];
   document.title = `${simulated}${t("What is going around?")} ${
-    nameOf(choices.county ?? choices.region)
-  }, ${day(data.day)}`;
+    subject.filter(Boolean).join(", ")
+  }`;
   byId("region").value = choices.region;
   if (byId("indicator")) byId("indicator").value = chosenIndicator();
   drawPlots();
@@ -73,11 +79,10 @@ function show() {
 }
 
 // Without the series, the newest days are the news.
-if (hasOnlyCases) byId("revisions").after(byId("season"));
+if (hasOnlyCases) byId("revisions").after(byId("season"), byId("signals"));
 show();
 onChoice(show);
+onChoice((isFromAddress) => (isFromAddress ? goToPosition() : notePosition()));
 
-// A link that someone sent leads to what they chose. After Back or a reload the browser knows best.
-const isFreshVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";
-const target = (choices.county && "counties") || (choices.indicator && "season");
-if (isFreshVisit && target) byId(target).scrollIntoView();
+// A link that someone sent leads to what they saw. After Back or a reload the browser knows best.
+if (performance.getEntriesByType("navigation")[0]?.type === "navigate") goToPosition();

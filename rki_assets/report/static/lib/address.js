@@ -9,10 +9,17 @@ const browsersLanguage = navigator.languages
   .map((tag) => tag.split("-")[0].toLowerCase())
   .find((language) => known(language, data.catalogues));
 
+// A county that has been merged away leads to the one that it is part of now.
+const successor = (id) =>
+  id && Object.keys(data.places)
+    .find((place) => data.places[place].others.some(({ former_id }) => former_id === id));
+
 // Anything unknown in an address falls back to the default.
 function read() {
   const typed = inAddress();
-  const county = data.cases ? known(typed.county, data.places) : undefined;
+  const county = data.cases
+    ? known(typed.county, data.places) ?? successor(typed.county)
+    : undefined;
   const region = known(typed.region, data.places)?.slice(0, 2) ?? GERMANY;
   return {
     ...typed,
@@ -30,16 +37,28 @@ export function addressWith(changes) {
   return `#${new URLSearchParams(kept)}`;
 }
 
-function refresh() {
+function refresh(isFromAddress) {
   choices = read();
-  listeners.forEach((listener) => listener());
+  listeners.forEach((listener) => listener(isFromAddress));
 }
 
 export function choose(changes) {
   const address = addressWith(changes);
   if (address !== location.hash) globalThis.history.pushState(null, "", address);
-  refresh();
+  refresh(false);
 }
+
+// For what is already on the screen, and is no step for Back.
+export function remember(changes) {
+  const address = addressWith(changes);
+  if (address !== (location.hash || "#")) globalThis.history.replaceState(null, "", address);
+  choices = read();
+}
+
+const opened = () => choices.open?.split(" ") ?? [];
+export const isOpen = (id) => opened().includes(id);
+export const rememberOpen = (id, opens) =>
+  remember({ open: [...opened().filter((one) => one !== id), ...(opens ? [id] : [])].join(" ") });
 
 export function chooseRegion(region) {
   const keepsCounty = region === GERMANY || choices.county?.startsWith(region);
@@ -51,4 +70,4 @@ export const chooseCounty = (county) =>
 
 export const onChoice = (listener) => listeners.push(listener);
 
-addEventListener("hashchange", refresh);
+addEventListener("hashchange", () => refresh(true));

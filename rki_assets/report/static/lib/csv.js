@@ -2,9 +2,9 @@
 
 import { choices } from "lib/address.js";
 import { isoDate } from "lib/calendar.js";
-import { html } from "lib/dom.js";
+import { download } from "lib/download.js";
 import { isKnown } from "lib/formats.js";
-import { credit } from "lib/sources.js";
+import { caveats, credit } from "lib/sources.js";
 import { t } from "lib/translate.js";
 
 function cell(value, decimalMark) {
@@ -14,19 +14,19 @@ function cell(value, decimalMark) {
   return `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
 }
 
-export function saveCsv({ title, unit, source, columns, rows }) {
+export function saveCsv({ title, unit, source, content: { columns, rows } }) {
   const decimalMark = (0.5).toLocaleString(choices.lang)[1];
   const line = (cells) =>
     cells.map((value) => cell(value, decimalMark)).join(decimalMark === "," ? ";" : ",");
   const saved = (value, at) => (isKnown(value) ? (columns[at].save?.(value) ?? value) : null);
   const published = isKnown(source.published) ? isoDate(source.published) : null;
-  const about = [[title, unit].filter(Boolean).join(". "), credit(source), published];
+  const content = [[title, unit].filter(Boolean).join(". "), ...caveats(source)].join(" – ");
+  const about = [content, credit(source), published];
   const header = columns.map((column) => column.savedLabel ?? column.label);
   const lines = [
     line([...header, t("Content"), t("Source"), t("Publication day")]),
     ...rows.map((row) => line([...row.map(saved), ...about])),
   ];
   const file = new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" });
-  const name = `${title} ${published ?? ""}`.toLowerCase().match(/[\p{L}\p{N}]+/gu).join("-");
-  html("a", { href: URL.createObjectURL(file), download: `${name}.csv` }).click();
+  download({ title, source }, "csv", file);
 }

@@ -1,10 +1,10 @@
 // The frame of every chart and table: title, unit, source, publication day, and its values to take.
 
-import { choices, choose } from "lib/address.js";
+import { choices, choose, isOpen, rememberOpen } from "lib/address.js";
 import { saveCsv } from "lib/csv.js";
 import { fill, html, note } from "lib/dom.js";
-import { day } from "lib/formats.js";
-import { credit } from "lib/sources.js";
+import { savePng, saveSvg } from "lib/picture.js";
+import { origin } from "lib/sources.js";
 import { scrolling, table } from "lib/table.js";
 import { t } from "lib/translate.js";
 
@@ -20,32 +20,47 @@ const legend = (entries) =>
 // A long table is built only when someone asks for it.
 function valuesOnRequest(id, title, values) {
   const place = html("div", { class: "values", id: `${id}-values` });
-  function onclick({ currentTarget: button }) {
-    const opens = !place.hasChildNodes();
-    button.setAttribute("aria-expanded", opens);
-    fill(place, opens && scrolling(title, table({ ...values, rows: values.rows.toReversed() })));
+  const button = html("button", { class: "link", "aria-controls": place.id, onclick }, t("Table"));
+  function show() {
+    button.setAttribute("aria-expanded", isOpen(id));
+    fill(
+      place,
+      isOpen(id) && scrolling(title, table({ ...values, rows: values.rows.toReversed() })),
+    );
   }
-  const attributes = { class: "link", "aria-expanded": false, "aria-controls": place.id, onclick };
-  return [html("button", attributes, t("Table")), place];
+  function onclick() {
+    rememberOpen(id, !place.hasChildNodes());
+    show();
+  }
+  show();
+  return [button, place];
+}
+
+export function saveButtons(about) {
+  const savers = { CSV: saveCsv, ...(about.content.keys && { PNG: savePng, SVG: saveSvg }) };
+  const button = ([format, save]) =>
+    html("button", {
+      class: "link",
+      "aria-label": t("Save {format}", { format }),
+      onclick: () => save(about),
+    }, format);
+  return html("span", { class: "saves" }, t("Save:"), Object.entries(savers).map(button));
 }
 
 // `content` has the `columns` and `rows` to save, and a `node` unless they are shown as they are.
-export function figure({ id, title, unit, source, controls, remark, content }) {
-  const { node, columns, rows, keys, isChart } = content;
+// A chart or map has the `keys` of its legend.
+export function figure(about) {
+  const { id, title, unit, source, controls, remark, content } = about;
+  const { node, keys, isChart } = content;
   const [opener, values] = isChart ? valuesOnRequest(id, title, content) : [];
-  const save = () => saveCsv({ title, unit, source, columns, rows });
-  const origin = t("Source: {source}. Published on {day}.", {
-    source: credit(source).replace("Robert Koch-Institut", "RKI"),
-    day: day(source.published),
-  });
   if (isChart) node.setAttribute("aria-label", title);
   const names = html("div", {}, html("h3", { id: `${id}-title` }, title), unit && note(unit));
   const footer = html(
     "div",
     { class: "origin" },
-    html("p", {}, origin),
+    html("p", {}, origin(source)),
     opener,
-    html("button", { class: "link", onclick: save }, t("Save CSV")),
+    saveButtons(about),
   );
   // Always three parts, which line up with those of a figure beside it.
   return html(

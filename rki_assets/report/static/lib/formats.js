@@ -7,11 +7,12 @@ import { t } from "lib/translate.js";
 const formatters = new Map();
 export const isKnown = (value) => value !== null && value !== undefined;
 
+// Plain "en" would put the month before the day.
+export const locale = () => (choices.lang === "en" ? "en-GB" : choices.lang);
+
 function write(Format, options, value) {
-  // Plain "en" would put the month before the day.
-  const locale = choices.lang === "en" ? "en-GB" : choices.lang;
-  const key = locale + JSON.stringify(options);
-  if (!formatters.has(key)) formatters.set(key, new Format(locale, options));
+  const key = locale() + JSON.stringify(options);
+  if (!formatters.has(key)) formatters.set(key, new Format(locale(), options));
   return formatters.get(key).format(value);
 }
 
@@ -21,7 +22,8 @@ const fixed = (decimals) => ({ minimumFractionDigits: decimals, maximumFractionD
 
 export const number = (value, decimals = 0) => writeNumber(fixed(decimals), value);
 export const short = (value) => writeNumber({ maximumFractionDigits: 3 }, value);
-export const signed = (value) => writeNumber({ signDisplay: "exceptZero" }, value);
+export const signed = (value, decimals = 0) =>
+  writeNumber({ signDisplay: "exceptZero", ...fixed(decimals) }, value);
 export const percent = (share, decimals = 1) =>
   writeNumber({ style: "percent", ...fixed(decimals) }, share);
 export const change = (share, decimals = 0) =>

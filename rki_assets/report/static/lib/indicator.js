@@ -11,25 +11,33 @@ import { t } from "lib/translate.js";
 const endingAt = (dates, values) =>
   new Map(dates.slice(-values.length).map((date, at) => [date, values[at]]));
 
+const byDate = (rows) => new Map(rows?.map(([date, ...quantiles]) => [date, quantiles]));
+
 export function indicatorIn(name, wanted) {
   const about = data.indicators[name];
   const source = data.sources[about.series];
   const near = nearest(wanted, about.regions);
   const region = near in about.regions ? near : Object.keys(about.regions)[0];
-  const { ages, nowcast, reason, now, partial = [], versions = [] } = about.regions[region];
+  const { ages, details, decimals, nowcast, forecast, reason, now, partial } =
+    about.regions[region];
+  const { gaps = [], extrapolated = [], versions = [], record = [] } = about.regions[region];
+  const isInGap = (date) => gaps.some((gap) => gap.first_date <= date && date <= gap.last_date);
   const points = endingAt(about.dates, ages.all);
-  const byMonday = new Map([...points].map(([date, value]) => [mondayOf(date), value]));
-  const estimates = new Map(nowcast?.map(([date, ...quantiles]) => [date, quantiles]));
+  const dateInWeek = new Map(about.dates.map((date) => [mondayOf(date), date]));
+  const estimates = byDate(nowcast);
   const median = (date) => estimates.get(date)?.[1];
   // The case file's weeks have no estimate of their own, and fill up for a fortnight.
   const mayGrow = (date) =>
     source === caseFile
       ? source.published - date < 14
       : estimates.get(date)?.[2] > 1.02 * points.get(date);
-  const yearsBefore = (date, years) => byMonday.get(mondayYearsBefore(date, years)) ?? null;
+  const detail = (role) => (details[role] ? endingAt(about.dates, details[role]) : new Map());
+  // A week that lacks reports is shown in its own season, but is no yardstick for another.
+  function yearsBefore(date, years, values = points) {
+    const then = dateInWeek.get(mondayYearsBefore(date, years));
+    return years && isInGap(then) ? null : values.get(then) ?? null;
+  }
   const isWeekly = about.dates.every((date) => mondayOf(date) + 6 === date);
-  // In summer one decimal would turn most figures into 0.0.
-  const decimals = about.decimals === 1 && now?.value < 1 ? 2 : about.decimals;
   return {
     ...about,
     decimals,
@@ -44,13 +52,18 @@ export function indicatorIn(name, wanted) {
     estimates,
     median,
     reason,
+    forecast: byDate(forecast),
+    record,
+    detail,
+    missing: gaps.find((gap) => gap.is_ongoing),
+    isInGap,
     partial,
+    extrapolated,
     versions,
     now,
     ages: Object.entries(ages).filter(([group]) => group !== "all").sort()
       .map(([group, values]) => [group, endingAt(about.dates, values)]),
     yearsBefore,
-    peakOfYear: Math.max(...[...points.values()].slice(-53)),
     isUnfinished: (date) => !partial.includes(date) && mayGrow(date),
     earlier: (date) =>
       count(data.earlier_seasons).map((at) => yearsBefore(date, at + 1)).filter(isKnown),

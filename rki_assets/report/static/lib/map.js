@@ -41,8 +41,9 @@ export function map({ label, ids, colourOf, linesOf, onChoose }) {
 }
 
 export function markOnMap(within, id) {
+  const drawn = data.places[id].within ?? id;
   fill(
     within.querySelector(".map .chosen"),
-    data.places[id].path && [outline(id, { class: "halo" }), outline(id, {})],
+    data.places[drawn].path && [outline(drawn, { class: "halo" }), outline(drawn, {})],
   );
 }

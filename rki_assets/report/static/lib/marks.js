@@ -47,4 +47,14 @@ const bars = (points, x, y) =>
 // An earlier version mostly lies under the newest, but for its end.
 const ending = (points, x, y) => [line(points, x, y), rings(known(points).slice(-1), x, y)];
 
-export const MARKS = { line, ending, thin: line, dashed: line, dots, rings, band, bars };
+// Shades the weeks of its points, over the chart's whole height.
+const stretch = (points, x, _, { left, right, top, bottom }) =>
+  runs(points).map((run) => {
+    const [from, to] = [
+      Math.max(left, x(run[0][0] - 3.5)),
+      Math.min(right, x(run.at(-1)[0] + 3.5)),
+    ];
+    return svg("rect", { x: from, width: to - from, y: top, height: bottom - top });
+  });
+
+export const MARKS = { line, ending, thin: line, dashed: line, dots, rings, band, bars, stretch };

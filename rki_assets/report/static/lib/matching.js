@@ -16,7 +16,8 @@ function entry(id) {
     ...others.map((other) => other.name),
   ];
   const spelledOut = names.map((one) => one.replace(/[äöü]/gi, "$&e"));
-  const spellings = [...names, ...spelledOut, id, String(Number(id))];
+  const formerIds = others.map((other) => other.former_id).filter(Boolean);
+  const spellings = [...names, ...spelledOut, id, String(Number(id)), ...formerIds];
   const county = name.startsWith("SK ")
     ? "city kreisfreie stadt stadtkreis"
     : "district kreis landkreis";

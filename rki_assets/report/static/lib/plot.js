@@ -7,19 +7,31 @@ import { readout } from "lib/readout.js";
 const PRINTED_WIDTH = { whole: 950, half: 460 };
 const STEPS = { ArrowLeft: -1, ArrowRight: 1, PageUp: -10, PageDown: 10, Home: -1e6, End: 1e6 };
 const drawers = new WeakMap();
-let isPrinting = false;
+// On paper, a chart whose table is open has the whole width, and so has the one beside it.
+const HALF_ON_PAPER = ".columns:not(:has(.values > *)) > :not(:only-child)";
+const onScreen = (host) => Math.max(200, host.clientWidth);
+const onPaper = (host) => PRINTED_WIDTH[host.closest(HALF_ON_PAPER) ? "half" : "whole"];
+let widthOf = onScreen;
 
 export function drawPlots() {
   for (const host of globalThis.document.querySelectorAll(".plot")) drawers.get(host)();
 }
 
-addEventListener("resize", drawPlots);
-for (const event of ["beforeprint", "afterprint"]) {
-  addEventListener(event, () => {
-    isPrinting = event === "beforeprint";
-    drawPlots();
-  });
+function drawFor(medium) {
+  widthOf = medium;
+  drawPlots();
 }
+
+export function whileDrawnAt(width, action) {
+  drawFor(() => width);
+  const result = action();
+  drawFor(onScreen);
+  return result;
+}
+
+addEventListener("resize", drawPlots);
+addEventListener("beforeprint", () => drawFor(onPaper));
+addEventListener("afterprint", () => drawFor(onScreen));
 
 // `draw(width)` gives the `marks`, their `height`, and `x(day)`. `read(at)` gives the readout,
 // which begins at the day `start` or else the last.
@@ -31,8 +43,7 @@ export function plot({ days, start, draw, read }) {
   let [drawn, at] = [{}, days.includes(start) ? days.indexOf(start) : days.length - 1];
 
   drawers.set(host, () => {
-    const printed = PRINTED_WIDTH[host.closest(".columns > :not(:only-child)") ? "half" : "whole"];
-    const width = isPrinting ? printed : Math.max(200, host.clientWidth);
+    const width = widthOf(host);
     if (width === drawn.width) return;
     drawn = { width, ...draw(width) };
     picture.setAttribute("viewBox", `0 0 ${width} ${drawn.height}`);

@@ -35,7 +35,8 @@ function moveByKey(event) {
 // Sorts `rows` in place, so that a saved file has the same order. Empty columns are left out.
 export function ranking({ id, columns: all, rows, order, onChoose }) {
   const isEmpty = (at) => !rows.some((row) => isKnown(row[at]));
-  const columns = all.map((column, at) => (isEmpty(at) ? { isSavedOnly: true } : column));
+  const isNeeded = (column, at) => !isEmpty(at) || column.key === order.replace("-", "");
+  const columns = all.map((column, at) => (isNeeded(column, at) ? column : { isSavedOnly: true }));
   const indexOf = (choice) =>
     columns.findIndex(({ key }) => key && key === choice?.replace("-", ""));
   const chosen = indexOf(choices[id]) < 0 ? order : choices[id];

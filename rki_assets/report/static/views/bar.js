@@ -9,13 +9,9 @@ import { t } from "lib/translate.js";
 const ownName = (language) => new Intl.DisplayNames(language, { type: "language" }).of(language);
 
 export function simulatedBanner() {
-  const sources = Object.values(data.sources).filter((source) => source.loaded);
-  if (!sources.some((source) => source.simulated)) return null;
-  const isWhole = sources.every((source) => source.simulated === source.loaded);
-  const text = isWhole
-    ? t("Every figure on this page is made up. Do not quote it.")
-    : t("Some publications behind this page are made up. Do not quote it.");
-  return html("p", { id: "simulated" }, html("strong", {}, t("Simulated data.")), " ", text);
+  const text = t("Every figure on this page is made up. Do not quote it.");
+  return data.is_simulated &&
+    html("p", { id: "simulated" }, html("strong", {}, t("Simulated data.")), " ", text);
 }
 
 export function regionMenu() {

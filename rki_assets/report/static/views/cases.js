@@ -10,7 +10,7 @@ import { nameOf, STATES } from "lib/places.js";
 import { markRow, ranking } from "lib/ranking.js";
 import { tile, tiles } from "lib/tile.js";
 import { t } from "lib/translate.js";
-import { trend } from "lib/trend.js";
+import { trendLine, trendWord } from "lib/trend.js";
 import { caseUnit, curve } from "views/curve.js";
 
 export const lastWeek = () => sevenDays(data.cases.newest.publication_date - 1);
@@ -22,7 +22,7 @@ export function weekAgainstWeek(now) {
     })
     : t("A trend needs the publication of a week earlier, which is not loaded.");
   return [
-    now.trend && trend(now.trend, now.change),
+    isKnown(now.week_before) && trendLine(now, caseFile),
     html(
       "p",
       {},
@@ -40,19 +40,25 @@ function publishedTile(now) {
 }
 
 function estimateTile({ estimate, low, high, reason }) {
-  const about = { id: "nowcast", title: t("Once late reports are in") };
+  const about = {
+    id: "nowcast",
+    title: caseFile.is_past ? t("Estimated at the time") : t("Once late reports are in"),
+  };
   if (!isKnown(estimate)) {
     return tile(
       { ...about, value: t("No estimate"), isWords: true },
       reason && html("p", {}, verbatim(reason)),
     );
   }
+  const range = { low: number(low, 1), high: number(high, 1) };
   return tile(
     { ...about, value: number(estimate, 1), unit: caseUnit() },
-    t(
-      "Our estimate, not an official figure. On 19 of 20 days the final figure should lie between {low} and {high}.",
-      { low: number(low, 1), high: number(high, 1) },
-    ),
+    caseFile.is_past
+      ? t("Our estimate, not an official figure. Its 95% interval was {low} to {high}.", range)
+      : t(
+        "Our estimate, not an official figure. On 19 of 20 days the final figure should lie between {low} and {high}.",
+        range,
+      ),
   );
 }
 
@@ -83,6 +89,23 @@ function trackRecord({ days, error, reported_error, within_95 }) {
     );
 }
 
+function introduction({ estimate }) {
+  const values = { day: day(caseFile.published) };
+  if (caseFile.is_past) {
+    return t(
+      "From the publication of {day}, the last one loaded. It says nothing of today.",
+      values,
+    );
+  }
+  return sentences(
+    t(
+      "From the publication of {day}. Reports arrive late, so the newest week is usually too low.",
+      values,
+    ),
+    isKnown(estimate) && t("The estimate says where it will stand two weeks on."),
+  );
+}
+
 export function cases() {
   const { newest, regions, record, daily_weeks } = data.cases;
   const now = regions[choices.region];
@@ -91,14 +114,7 @@ export function cases() {
     t("{added} since the day before", { added: signed(added) });
   return [
     html("h2", {}, t("COVID-19 day by day in {place}", { place: nameOf(choices.region) })),
-    html(
-      "p",
-      {},
-      t(
-        "From the publication of {day}. Reports arrive late, so the newest week is usually too low. The estimate says where it will stand two weeks on.",
-        { day: day(newest.publication_date) },
-      ),
-    ),
+    html("p", {}, introduction(now)),
     tiles(
       publishedTile(now),
       estimateTile(now),
@@ -127,6 +143,13 @@ export function cases() {
   ];
 }
 
+// The columns after the id and the name are filled by their keys.
+export function regionRow(id, columns) {
+  const now = data.cases.regions[id];
+  const values = { ...now, trend: trendWord(now, caseFile) };
+  return [id, nameOf(id), ...columns.slice(2).map(({ key }) => values[key])];
+}
+
 export function states() {
   const { regions, newest } = data.cases;
   const columns = [
@@ -134,7 +157,8 @@ export function states() {
     { ...column.text(t("Region")), key: "name" },
     { ...column.wideOnly(column.number(t("Cases"))), key: "cases_7d" },
     { ...column.number(t("As published"), 1), key: "incidence_7d" },
-    { ...column.change(t("Change in a week")), key: "change" },
+    { ...column.wideOnly(column.change(t("Change in a week"))), key: "change" },
+    { ...column.text(t("Trend")), key: "trend" },
     { ...column.wideOnly(column.number(t("Estimate"), 1)), key: "estimate" },
     {
       ...column.wideOnly(column.number(t("{label}, from", { label: t("95% interval") }), 1)),
@@ -146,9 +170,7 @@ export function states() {
     },
     { ...column.wideOnly(column.number("R", 2)), key: "r" },
   ];
-  const rows = [GERMANY, ...STATES].map((
-    id,
-  ) => [id, nameOf(id), ...columns.slice(2).map(({ key }) => regions[id][key])]);
+  const rows = [GERMANY, ...STATES].map((id) => regionRow(id, columns));
   const node = ranking({
     id: "sort_regions",
     columns,
@@ -157,14 +179,18 @@ export function states() {
     onChoose: chooseRegion,
   });
   markRow(node, choices.region);
+  const has = (key) => [GERMANY, ...STATES].some((id) => key in regions[id]);
   return figure({
     id: "states-table",
     title: t("COVID-19 incidence by state"),
     unit: `${lastWeek()}: ${caseUnit()}`,
     source: caseFile,
-    remark: t(
-      "R is the 7-day reproduction number for {day}, on reporting dates. It is not RKI’s figure, which rests on estimated dates of onset, and late reports make it too low. Germany is estimated on its own, so the states need not add up to it.",
-      { day: day(newest.publication_date - 2) },
+    remark: sentences(
+      has("r") && t(
+        "R is the 7-day reproduction number for {day}, on reporting dates. It is not RKI’s figure, which rests on estimated dates of onset, and late reports make it too low.",
+        { day: day(newest.publication_date - 2) },
+      ),
+      has("estimate") && t("Germany is estimated on its own, so the states need not add up to it."),
     ),
     content: { columns, rows, node },
   });

@@ -1,21 +1,25 @@
 // Links to the sections that this page has.
 
+import { addressWith } from "lib/address.js";
 import { data } from "lib/data.js";
 import { byId, goTo, html } from "lib/dom.js";
 import { t } from "lib/translate.js";
+import { comparisons } from "views/burden.js";
 
 function link(id, label) {
-  // Following the link would take the reader's choices out of the address.
+  // Following the link would not move the keyboard's focus.
   function onclick(event) {
     event.preventDefault();
     goTo(id);
   }
-  return html("a", { href: `#${id}`, onclick }, label);
+  return html("a", { href: addressWith({ at: id }), onclick }, label);
 }
 
 export function contents() {
   const labels = {
     season: Object.keys(data.indicators).length > 0 && t("The season"),
+    burden: comparisons().length > 0 && t("Severe illness"),
+    signals: data.signals.length > 0 && t("Signals"),
     incidence: data.cases && t("COVID-19 day by day"),
     counties: data.cases && t("Counties"),
     ages: data.cases && t("Age"),

@@ -4,7 +4,7 @@ import { choices } from "lib/address.js";
 import { classes, UNKNOWN } from "lib/colours.js";
 import * as column from "lib/columns.js";
 import { caseFile, data, GERMANY } from "lib/data.js";
-import { byId, html } from "lib/dom.js";
+import { byId, html, sentences } from "lib/dom.js";
 import { figure } from "lib/figure.js";
 import { change, number } from "lib/formats.js";
 import { map, markOnMap } from "lib/map.js";
@@ -12,7 +12,8 @@ import { nameOf, STATES } from "lib/places.js";
 import { markRow, ranking, revealMarkedRow } from "lib/ranking.js";
 import { search } from "lib/search.js";
 import { t } from "lib/translate.js";
-import { lastWeek } from "views/cases.js";
+import { trendWord } from "lib/trend.js";
+import { lastWeek, regionRow } from "views/cases.js";
 import { countiesIn, showCounty, shownCounty } from "views/county.js";
 import { caseUnit } from "views/curve.js";
 
@@ -25,11 +26,11 @@ function values() {
     { ...column.text(t("County")), key: "name" },
     { ...column.wideOnly(column.number(t("Cases"))), key: "cases_7d" },
     { ...column.number(t("Incidence"), 1), key: "incidence_7d" },
-    { ...column.change(t("Change in a week")), key: "change" },
+    { ...column.wideOnly(column.change(t("Change in a week"))), key: "change" },
+    { ...column.text(t("Trend")), key: "trend" },
     { ...column.savedOnly(column.number(t("A week earlier"), 1)), key: "week_before" },
   ];
-  const row = (id) => [id, nameOf(id), ...columns.slice(2).map(({ key }) => of(id)[key])];
-  return { columns, rows: countiesIn(choices.region).map(row) };
+  return { columns, rows: countiesIn(choices.region).map((id) => regionRow(id, columns)) };
 }
 
 export const countiesHeading = () => [
@@ -47,7 +48,14 @@ export function countySearch() {
 }
 
 export function countyMap() {
-  const ids = countiesIn(choices.region);
+  const ids = countiesIn(choices.region).filter((id) => data.places[id].path);
+  const undrawn = countiesIn(choices.region).filter((id) => data.places[id].within).map((id) =>
+    t("{name}, at {incidence}, has no outline here and lies within {county}.", {
+      name: nameOf(id),
+      incidence: number(of(id).incidence_7d, 1),
+      county: nameOf(data.places[id].within),
+    })
+  );
   const { colourOf, keys } = classes(ids.map((id) => of(id).incidence_7d));
   const silent = ids.some((id) => of(id).is_silent)
     ? [{ label: t("May be behind with reports"), colour: UNKNOWN }]
@@ -60,6 +68,7 @@ export function countyMap() {
     linesOf: (id) => [
       { label: t("Incidence"), value: number(of(id).incidence_7d, 1) },
       { label: t("Change in a week"), value: change(of(id).change) },
+      { label: t("Trend"), value: trendWord(of(id), caseFile) },
     ],
     onChoose: showCounty,
   });
@@ -67,6 +76,7 @@ export function countyMap() {
     ...frame(),
     id: "map",
     title,
+    remark: sentences(...undrawn),
     content: { ...values(), node, keys: [...keys, ...silent] },
   });
 }

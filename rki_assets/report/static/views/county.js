@@ -27,6 +27,19 @@ export function showCounty(id) {
   byId("county").scrollIntoView({ block: "nearest" });
 }
 
+// The history of cases knows today's counties only, while a publication has those of its day.
+function apart(id) {
+  const part = Object.keys(data.places).find((one) => data.places[one].within === id) ?? id;
+  const { within } = data.places[part];
+  return within &&
+    note(
+      t("{name} was still published apart. “As known now” counts it as part of {county}.", {
+        name: nameOf(part),
+        county: nameOf(within),
+      }),
+    );
+}
+
 export function card() {
   const id = shownCounty();
   const now = data.cases.regions[id];
@@ -38,15 +51,6 @@ export function card() {
     t("rank {rank} of {all}", { rank: now.rank, all: ranked.length }),
     !choices.county && t("the highest in {place}", { place: nameOf(choices.region) }),
   ];
-  const apart = data.places[id].others.filter(({ former_id }) => former_id in data.cases.regions)
-    .map(({ name, former_id }) =>
-      note(
-        t("{name} was still published apart, with an incidence of {incidence}.", {
-          name,
-          incidence: number(data.cases.regions[former_id].incidence_7d, 1),
-        }),
-      )
-    );
   return [
     html("h3", { id: "county-name" }, nameOf(id)),
     note(facts.filter(Boolean).join(" · ")),
@@ -58,7 +62,7 @@ export function card() {
       html("span", { class: "unit" }, caseUnit()),
     ),
     weekAgainstWeek(now),
-    apart,
+    apart(id),
     now.is_silent &&
     notice(
       t(

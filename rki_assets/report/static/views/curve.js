@@ -13,6 +13,10 @@ import { t } from "lib/translate.js";
 export const tenths = (text = "[]") =>
   JSON.parse(text, (_, item) => (typeof item === "number" ? item / 10 : item));
 
+// An estimate travels as the population and three numbers of cases.
+const incidences = (text = "[]") =>
+  JSON.parse(text).map((one) => one?.slice(1).map((cases) => (cases * 1e5) / one[0]));
+
 export const caseUnit = () => t("cases per 100,000 people in 7 days");
 
 export function curve(id, region, remark) {
@@ -33,7 +37,7 @@ export function curve(id, region, remark) {
       colour: PUBLISHED,
       points: published(tenths(curves.published[region])),
     },
-    ...estimateSeries(published(tenths(curves.nowcast[region]))),
+    ...estimateSeries(published(incidences(curves.nowcast[region]))),
   ];
   return figure({
     id,

@@ -1,9 +1,12 @@
-// What a reader must know before trusting the figures: refused, late and ended sources.
+// What a reader must know before trusting the figures: sources in trouble, and missing reports.
 
+import { choices } from "lib/address.js";
 import { data } from "lib/data.js";
 import { goTo, html, note, notice } from "lib/dom.js";
 import { day, number } from "lib/formats.js";
-import { daysOutOfDate, hasEnded, isStale } from "lib/sources.js";
+import { indicatorIn } from "lib/indicator.js";
+import { missingInWords } from "lib/missing.js";
+import { daysOutOfDate, erratumInWords } from "lib/sources.js";
 import { t } from "lib/translate.js";
 
 // The table of publications keeps the note for good.
@@ -14,18 +17,28 @@ const named = (source) => html("strong", {}, t(source.label), ": ");
 
 function trouble(source) {
   const { published, last_refused: refused, last_failed: failed } = source;
-  return [
+  const known = [
+    source.is_unreadable && t("The source could not be read."),
     refused > published && t("The publication of {day} was refused.", { day: day(refused) }),
     failed > published && t("The publication of {day} could not be loaded.", { day: day(failed) }),
     source.accepted_implausible &&
     t("The newest publication looked implausible and was loaded on request."),
-    isStale(source) && !hasEnded(source) &&
+    source.state === "late" &&
     t("Nothing newer than {day} is loaded, though more was due.", { day: day(source.last_news) }),
     source.new_normal && published - source.new_normal <= NEW_NORMAL_DAYS &&
     t("On {day} the source changed, and later publications confirm it.", {
       day: day(source.new_normal),
     }),
   ].filter(Boolean).join(" ");
+  return known || (source.state === "failing" && t("Its newest publication is not loaded."));
+}
+
+// An incidence speaks for its cases.
+function missingReports() {
+  const counts = Object.values(data.indicators).map(({ cases }) => cases);
+  return Object.keys(data.indicators).filter((name) => !counts.includes(name))
+    .map((name) => indicatorIn(name, choices.region)).filter(({ missing }) => missing)
+    .map((one) => notice(html("strong", {}, one.title, ": "), missingInWords(one)));
 }
 
 export function notices() {
@@ -38,13 +51,15 @@ export function notices() {
   );
   return [
     days > 0 && notice(old),
+    missingReports(),
+    sources.map((source) => source.errata.map((one) => notice(named(source), erratumInWords(one)))),
     sources.filter(trouble).map((source) => notice(named(source), trouble(source), " ", details())),
   ];
 }
 
 // An end is for good, so it is said quietly.
 export const endings = () =>
-  sources.filter(hasEnded).map((source) =>
+  sources.filter(({ state }) => state === "ended").map((source) =>
     note(
       named(source),
       t("Nothing newer than {day} is loaded, so this source counts as ended.", {

@@ -2,81 +2,80 @@
 
 import { choices } from "lib/address.js";
 import * as column from "lib/columns.js";
-import { saveCsv } from "lib/csv.js";
 import { data } from "lib/data.js";
 import { html, note } from "lib/dom.js";
+import { saveButtons } from "lib/figure.js";
 import { day } from "lib/formats.js";
 import { indicatorIn } from "lib/indicator.js";
 import { nameOf } from "lib/places.js";
-import { credit, hasEnded, hasOnlyCases, loadedSources } from "lib/sources.js";
+import { credit, hasOnlyCases } from "lib/sources.js";
 import { tiles } from "lib/tile.js";
 import { t } from "lib/translate.js";
+import { levelNamed, trendWord } from "lib/trend.js";
 import { endings, notices } from "views/notices.js";
 import { topicTile } from "views/topic_tile.js";
 
-const newestOf = (sources) => Math.max(...sources.map((source) => source.published));
+export const topics = () =>
+  data.headlines[choices.region].map(({ label, indicator, instead_of }) => ({
+    label: t(label),
+    one: indicatorIn(indicator, choices.region),
+    insteadOf: instead_of && indicatorIn(instead_of, choices.region),
+  }));
 
-// Each topic shows the first of its indicators that is still published.
-export function topics() {
-  return data.topics.map(({ label, headlines }) => {
-    const found = headlines.filter((name) => name in data.indicators)
-      .map((name) => indicatorIn(name, choices.region)).filter(({ now }) => now);
-    return { label: t(label), one: found.find(({ source }) => !hasEnded(source)) ?? found[0] };
-  }).filter(({ one }) => one);
+// The answer comes worded, as the page without JavaScript has it too.
+function answer() {
+  const lines = data.answers[choices.lang][choices.region];
+  const line = ([topic, text]) => html("li", {}, html("b", {}, topic, ": "), text);
+  return lines.length > 0 && html("ul", { id: "answer" }, lines.map(line));
 }
 
 function origin(shown) {
   const columns = [
     ...[t("Indicator"), t("Region"), t("Unit")].map(column.text),
     column.day(t("Week to")),
-    column.number(t("Reported so far"), 2),
-    column.number(t("Estimate"), 2),
+    column.number(t("Reported")),
+    column.number(t("Estimate")),
     column.change(t("Change in a week")),
+    ...[t("Trend"), t("Level")].map(column.text),
     column.day(t("Published")),
   ];
-  const rows = shown.map(({ one }) => {
-    const { date, value, estimate, change } = one.now;
-    return [one.title, one.place, one.unit, date, value, estimate, change, one.source.published];
-  });
-  const sources = shown.map(({ one }) => one.source);
+  const rows = shown.map(({ one: { title, place, unit, now, source } }) => [
+    ...[title, place, unit, now.date, now.value, now.estimate, now.change],
+    ...[trendWord(now, source), levelNamed(now.level)?.label, source.published],
+  ]);
+  const sources = [...new Set(shown.map(({ one }) => one.source))];
   const source = {
     credit: [...new Set(sources.map((one) => credit(one).split(",")[0]))].join(", "),
-    published: newestOf(sources),
+    published: Math.max(...sources.map((one) => one.published)),
+    errata: sources.flatMap((one) => one.errata),
   };
   const title = `${t("What is going around?")} ${nameOf(choices.region)}`;
-  const onclick = () => saveCsv({ title, source, columns, rows });
   const words = t(
-    "Newest whole week, and the last half year. Trends allow for late reports. Reported cases also depend on how much is tested. Source: {source}.",
+    "Newest whole week, and the last half year with any forecast in purple. Trends allow for late reports. Reported cases also depend on how much is tested. Source: {source}.",
     { source: source.credit },
   );
-  return html(
-    "div",
-    { class: "origin" },
-    note(words),
-    html("button", { class: "link", onclick }, t("Save CSV")),
-  );
+  const buttons = saveButtons({ title, source, content: { columns, rows } });
+  return html("div", { class: "origin" }, note(words), buttons);
 }
 
 function newestWeek() {
   const shown = topics();
   return shown.length > 0 && [
     html("h2", { class: "unseen" }, t("The newest week")),
-    tiles(shown.map(({ label, one }) => topicTile(label, one))),
+    tiles(shown.map(topicTile)),
     origin(shown),
   ];
 }
 
 export function overview() {
-  const values = {
-    place: nameOf(choices.region),
-    day: loadedSources.length && day(newestOf(loadedSources)),
-  };
-  const lead = loadedSources.length
+  const values = { place: nameOf(choices.region), day: day(data.day) };
+  const lead = data.day
     ? t("Respiratory illness in {place}, as published up to {day}.", values)
     : t("No publication is loaded yet.");
   return [
     html("h1", {}, t("What is going around?")),
     html("p", { class: "lead" }, lead),
+    answer(),
     notices(),
     hasOnlyCases
       ? note(

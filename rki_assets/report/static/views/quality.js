@@ -1,21 +1,25 @@
 // Every source with what was loaded from it, and the publications with something to say.
 
+import { isOpen, rememberOpen } from "lib/address.js";
 import * as column from "lib/columns.js";
 import { caseFile, data } from "lib/data.js";
 import { html, note, verbatim } from "lib/dom.js";
 import { figure } from "lib/figure.js";
 import { day, number } from "lib/formats.js";
-import { hasEnded, isStale } from "lib/sources.js";
 import { t, tn } from "lib/translate.js";
 import { caseQuality } from "views/case_quality.js";
 
 const SHOWN_AT_ONCE = 6;
 
-function standing(source) {
-  if (!source.published) return t("Nothing loaded");
-  if (hasEnded(source)) return t("Ended");
-  return isStale(source) ? t("Late") : t("Current");
-}
+const stateInWords = (state) =>
+  ({
+    current: t("Current"),
+    late: t("Late"),
+    ended: t("Ended"),
+    failing: t("Failing"),
+    empty: t("Nothing loaded"),
+    simulated: t("Simulated"),
+  })[state];
 
 function sourceTable() {
   const columns = [
@@ -31,7 +35,7 @@ function sourceTable() {
   ) => [
     t(one.label),
     one.published,
-    standing(one),
+    stateInWords(one.state),
     one.loaded,
     one.refused,
     one.failed,
@@ -86,20 +90,27 @@ function log() {
   const list = (some) => html("ul", { class: "notes" }, some.map(entry));
   const earlier = notes.slice(SHOWN_AT_ONCE);
   if (!notes.length) return html("p", {}, t("There are no warnings, refusals or gaps."));
+  const rest = () =>
+    notes[0].in_all > notes.length &&
+    note(
+      t("These are the newest of {all}. The database has them all.", {
+        all: number(notes[0].in_all),
+      }),
+    );
   return [
     list(notes.slice(0, SHOWN_AT_ONCE)),
     earlier.length > 0 && html(
       "details",
-      {},
+      {
+        open: isOpen("log") ? "" : null,
+        ontoggle: ({ target }) => rememberOpen("log", target.open),
+      },
       html("summary", {}, t("Earlier days ({days})", { days: number(earlier.length) })),
       list(earlier),
-      notes[0].in_all > notes.length &&
-        note(
-          t("These are the newest of {all}. The database has them all.", {
-            all: number(notes[0].in_all),
-          }),
-        ),
+      rest(),
     ),
+    // A closed part would be missing from the printout.
+    earlier.length > 0 && html("div", { class: "on-paper" }, list(earlier), rest()),
   ];
 }
 
@@ -115,7 +126,7 @@ function comparisons({ equal, differ, loaded }) {
 
 export const quality = () => [
   html("h2", {}, t("Sources and data quality")),
-  data.day && sourceTable(),
+  Object.keys(data.sources).length > 0 && sourceTable(),
   data.cases && comparisons(caseFile),
   html("div", { id: "log" }, log()),
   data.cases && caseQuality(),

@@ -8,6 +8,7 @@ import { columns, html } from "lib/dom.js";
 import { figure } from "lib/figure.js";
 import { change, day, number } from "lib/formats.js";
 import { nameOf } from "lib/places.js";
+import { nothingToCompare } from "lib/sources.js";
 import { timeChart } from "lib/timechart.js";
 import { t } from "lib/translate.js";
 
@@ -78,6 +79,6 @@ export function revisions() {
         html("p", {}, summary(weeks[0].publication_date)),
         columns(byDay(place), thenAndNow(place, weeks)),
       ]
-      : html("p", {}, t("Only one publication is loaded, so there is nothing to compare it with.")),
+      : html("p", {}, nothingToCompare(caseFile)),
   ];
 }

@@ -1,11 +1,16 @@
-// The chosen indicator: this season over earlier ones, its estimate, ages, revisions and states.
+// The chosen indicator: this season over earlier ones, its forecast, ages, revisions and states.
 
 import { choices, choose } from "lib/address.js";
 import { seasonOf } from "lib/calendar.js";
 import { caseFile, data } from "lib/data.js";
-import { columns, html, note, sentences, verbatim } from "lib/dom.js";
+import { columns, html, note, notice, sentences, verbatim } from "lib/dom.js";
+import { isKnown } from "lib/formats.js";
 import { indicatorIn } from "lib/indicator.js";
+import { missingInWords } from "lib/missing.js";
+import { erratumInWords, nothingToCompare } from "lib/sources.js";
 import { t } from "lib/translate.js";
+import { levelLine, trendLine } from "lib/trend.js";
+import { forecast } from "views/forecast.js";
 import { topics } from "views/overview.js";
 import { ageChart, revisionChart, seasonChart } from "views/season_charts.js";
 import { byState } from "views/season_states.js";
@@ -26,7 +31,7 @@ export function indicatorMenu() {
   return names.length > 0 && html(
     "div",
     { class: "heading" },
-    html("h2", {}, t("This season against earlier ones")),
+    html("h2", {}, t("The season and the weeks ahead")),
     html(
       "select",
       { id: "indicator", "aria-label": t("Indicator"), autocomplete: "off", onchange },
@@ -35,22 +40,67 @@ export function indicatorMenu() {
   );
 }
 
-function inPlainWords({ now, estimates, write, when, partial, source }) {
-  const [low, median, high] = estimates.get(now?.date)?.map(write) ?? [];
+function lateReports({ now, estimates, write, source, gets_nowcast }) {
+  const [low, median, high] = estimates.get(now.date)?.map(write) ?? [];
+  if (now.basis === "smoothed") {
+    return t("The source’s smoothed curve stands at {value}, and the trend follows that curve.", {
+      value: write(now.estimate),
+    });
+  }
+  if (source.is_past) {
+    return median &&
+      t("Our estimate at the time was {median}, with a 95% interval of {low} to {high}.", {
+        low,
+        median,
+        high,
+      });
+  }
+  if (median) {
+    return t(
+      "Going by how earlier weeks were revised, it will probably end up at about {median}. In 19 of 20 such weeks the final figure should lie between {low} and {high}: that is the 95% interval. This is our estimate, not an official figure.",
+      { low, median, high },
+    );
+  }
   return sentences(
-    now && t("{when}: {value} reported so far.", { when: when(now.date), value: write(now.value) }),
-    median
-      ? t(
-        "Going by how earlier weeks were revised, it will probably end up at about {median}. In 19 of 20 such weeks the final figure should lie between {low} and {high}: that is the 95% interval. This is our estimate, not an official figure.",
-        { low, median, high },
-      )
-      : t(
-        "There is no estimate of late reports for it, and the newest weeks may still be revised.",
-      ),
-    source === caseFile &&
+    (gets_nowcast || source === caseFile) &&
+      t("There is no estimate of late reports for it, and the newest weeks may still be revised."),
+    source === caseFile && isKnown(data.cases.regions[choices.region].estimate) &&
       t("The day-by-day section has the estimate for the newest seven days."),
-    partial.length > 0 &&
+  );
+}
+
+function standing(one) {
+  const { now, when, write, partial, reason } = one;
+  if (!now) return null;
+  const words = sentences(
+    t("{when}: {value} reported.", { when: when(now.date), value: write(now.value) }),
+    one.extrapolated.includes(now.date) && t("The source has extrapolated this figure."),
+    lateReports(one),
+    partial.some((date) => date > now.date) &&
       t("The week after it was not over when it was published, so it is too low."),
+  );
+  return [
+    html(
+      "div",
+      { id: "season-status" },
+      !one.may_be_negative && trendLine(now, one.source),
+      levelLine(one),
+    ),
+    html("p", { id: "season-words" }, words, reason && [" ", verbatim(reason)]),
+  ];
+}
+
+function whileMissing(one) {
+  const sister = data.indicators[one.sister];
+  const onclick = () => choose({ indicator: one.sister });
+  return notice(
+    missingInWords(one),
+    " ",
+    t("So there is no trend, level, estimate, forecast or comparison with earlier seasons."),
+    sister && [
+      " ",
+      html("button", { class: "link", onclick }, t("Show “{title}”", { title: t(sister.title) })),
+    ],
   );
 }
 
@@ -63,10 +113,16 @@ export function season() {
   return [
     one.isElsewhere &&
     note(t("There are no figures by state, so this shows {place}.", { place: one.place })),
-    html("p", { id: "season-words" }, inPlainWords(one), one.reason && [" ", verbatim(one.reason)]),
+    one.source.errata.map((erratum) => notice(erratumInWords(erratum))),
+    one.missing ? whileMissing(one) : standing(one),
+    forecast(one),
     columns(
       seasonChart("season-chart", one),
       beside && seasonChart("season-beside", beside, one.dates.at(-1)),
+    ),
+    one.now?.level &&
+    note(
+      t("Levels come from this region’s earlier seasons, by the moving epidemic method. Below the lowest band lies the baseline."),
     ),
     beside &&
     note(
@@ -74,7 +130,7 @@ export function season() {
     ),
     columns(revisionChart(one), ageChart(one)),
     one.versions.length < 2 &&
-    note(t("Only one publication is loaded, so there is nothing to compare it with.")),
+    note(nothingToCompare(one.source)),
     byState(one),
   ];
 }

@@ -2,17 +2,18 @@
 
 import { count } from "lib/axes.js";
 import { mondayOf, seasonName, seasonOf, seasonStart } from "lib/calendar.js";
-import { AGES, EARLIER, INK, PUBLISHED } from "lib/colours.js";
+import { AGES, BAND, EARLIER, INK, MUTED, NOWCAST, PUBLISHED } from "lib/colours.js";
 import { data } from "lib/data.js";
 import { estimateSeries } from "lib/estimate.js";
 import { figure } from "lib/figure.js";
 import { ages, dayAndMonth, isKnown } from "lib/formats.js";
 import { timeChart } from "lib/timechart.js";
 import { t } from "lib/translate.js";
+import { levels } from "lib/trend.js";
 
-const only = (points, keeps) => new Map([...points].filter(([date]) => keeps(date)));
+export const only = (points, keeps) => new Map([...points].filter(([date]) => keeps(date)));
 
-const chartOf = (one, series, options) =>
+export const chartOf = (one, series, options) =>
   timeChart({
     series,
     heading: one.when,
@@ -24,7 +25,7 @@ const chartOf = (one, series, options) =>
 
 // A line down to a week that is not over would look like a fall.
 const wholeWeeks = (one, points) => only(points, (date) => !one.partial.includes(date));
-const mainLine = (one, label, points) => ({
+export const mainLine = (one, label, points) => ({
   label,
   kind: "line",
   colour: INK,
@@ -32,15 +33,36 @@ const mainLine = (one, label, points) => ({
   drawn: wholeWeeks(one, points),
 });
 
-const partialMarker = (one, points) => ({
-  label: t("Week not over"),
-  kind: "rings",
-  colour: PUBLISHED,
-  isMarker: true,
-  points: only(points, (date) => one.partial.includes(date)),
-});
+// What there is to say about single weeks among `points`.
+export function markers(one, points) {
+  const rings = (label, colour, keeps) => ({
+    label,
+    kind: "rings",
+    colour,
+    isMarker: true,
+    points: only(points, keeps),
+  });
+  const isThin = one.detail("thin");
+  const unfinished = one.source.is_past
+    ? t("Incomplete when published")
+    : t("Reports still arriving");
+  return [
+    {
+      label: t("Reports missing"),
+      kind: "stretch",
+      colour: PUBLISHED,
+      isMarker: true,
+      points: new Map([...points.keys()].map((date) => [date, one.isInGap(date) ? 0 : null])),
+    },
+    rings(unfinished, INK, one.isUnfinished),
+    rings(t("Week not over"), PUBLISHED, (date) => one.partial.includes(date)),
+    rings(t("Few sites reported"), PUBLISHED, (date) => isThin.get(date) === 1),
+    rings(t("Extrapolated"), NOWCAST, (date) => one.extrapolated.includes(date)),
+  ];
+}
 
-const estimateFrom = (first, one) => estimateSeries(only(one.estimates, (date) => date >= first));
+export const estimateFrom = (first, one) =>
+  estimateSeries(only(one.estimates, (date) => date >= first));
 
 // Early in a season the chart starts before it, so that there is a curve to see.
 function weeksOfSeason(newest) {
@@ -51,39 +73,70 @@ function weeksOfSeason(newest) {
   return count(Math.ceil((end - first) / 7)).map((at) => first + 7 * at);
 }
 
+// The publisher's smoothed curve leads where there is one, and the single weeks are points.
+function thisSeason(one, name, over) {
+  const points = over(one.points);
+  const [smoothed, lower, upper, expected] = ["smoothed", "lower", "upper", "expected"]
+    .map((role) => over(one.detail(role)));
+  const bounds = [...lower].map(([date, low]) => [
+    date,
+    isKnown(low) && isKnown(upper.get(date)) ? [low, upper.get(date)] : null,
+  ]);
+  const lead = one.detail("smoothed").size
+    ? [
+      mainLine(one, t("{season}, smoothed", { season: name }), smoothed),
+      { label: t("Single weeks"), kind: "dots", colour: MUTED, points },
+    ]
+    : [mainLine(one, name, points)];
+  return {
+    lead: [...lead, { label: t("Expected"), kind: "dashed", colour: MUTED, points: expected }],
+    bounds: {
+      label: t("Bounds of the curve"),
+      kind: "band",
+      colour: BAND,
+      points: new Map(bounds),
+    },
+  };
+}
+
+const levelZones = ({ now }) =>
+  now?.level
+    ? levels().slice(1).map(({ label, colour }, at) => ({
+      name: label,
+      colour,
+      above: now.thresholds[at],
+    }))
+    : [];
+
 // `newest` lets two charts that stand side by side show the same season.
 export function seasonChart(id, one, newest = one.dates.at(-1)) {
   const own = one.dates.at(-1);
   const weeks = weeksOfSeason(newest).map((date) => mondayOf(date) + own - mondayOf(own));
   const season = seasonOf(newest);
-  const over = (value) => new Map(weeks.map((date) => [date, value(date)]));
-  const points = over((date) => one.yearsBefore(date, 0));
-  const earlier = count(data.earlier_seasons).map((at) => ({
+  const over = (values, years = 0) =>
+    new Map(weeks.map((date) => [date, one.yearsBefore(date, years, values)]));
+  const curve = one.detail("smoothed").size ? one.detail("smoothed") : one.points;
+  // A season that lacks reports would look mild beside the others.
+  const earlier = count(one.missing ? 0 : data.earlier_seasons).map((at) => ({
     label: seasonName(season - at - 1),
     kind: "thin",
     colour: EARLIER[at],
-    points: over((date) => one.yearsBefore(date, at + 1)),
+    points: over(curve, at + 1),
   }));
-  const unfinished = {
-    label: t("Reports still arriving"),
-    kind: "rings",
-    colour: INK,
-    isMarker: true,
-    points: only(points, (date) => isKnown(points.get(date)) && one.isUnfinished(date)),
-  };
+  const { lead, bounds } = thisSeason(one, seasonName(season), over);
   const series = [
-    mainLine(one, seasonName(season), points),
+    ...lead,
     ...earlier,
+    bounds,
     ...estimateFrom(weeks[0], one),
-    unfinished,
-    partialMarker(one, points),
+    ...markers(one, over(one.points)),
   ];
   return figure({
     id,
     title: `${one.title}, ${one.place}`,
     unit: one.unit,
     source: one.source,
-    content: chartOf(one, series, { isTall: true }),
+    content: chartOf(one, series, { isTall: true, zones: levelZones(one) }),
   });
 }
 
@@ -95,12 +148,13 @@ export function ageChart(one) {
     colour: AGES[at % AGES.length],
     points: wholeWeeks(one, points),
   }));
+  const [stretch] = markers(one, series[0].points);
   return figure({
     id: "season-ages",
     title: t("By age, {place}", { place: one.place }),
     unit: `${one.title}: ${one.unit}`,
     source: one.source,
-    content: chartOf(one, series),
+    content: chartOf(one, [...series, stretch]),
   });
 }
 
@@ -126,7 +180,7 @@ export function revisionChart(one) {
     mainLine(one, newest.label, newest.points),
     ...before.map((version, at) => ({ ...version, kind: "ending", colour: EARLIER[at] })),
     ...estimateFrom(Math.min(...newest.points.keys()), one),
-    partialMarker(one, newest.points),
+    ...markers(one, newest.points),
   ];
   return figure({
     id: "season-revisions",

@@ -1,35 +1,57 @@
 // One indicator's newest whole week in every state, as a map and a table.
 
 import { choices, chooseRegion } from "lib/address.js";
-import { classes, UNKNOWN } from "lib/colours.js";
+import { classes, signedClasses, UNKNOWN } from "lib/colours.js";
 import * as column from "lib/columns.js";
 import { GERMANY } from "lib/data.js";
 import { columns } from "lib/dom.js";
 import { figure } from "lib/figure.js";
-import { isKnown } from "lib/formats.js";
+import { day, isKnown } from "lib/formats.js";
 import { indicatorIn } from "lib/indicator.js";
 import { map, markOnMap } from "lib/map.js";
 import { nameOf, STATES } from "lib/places.js";
 import { markRow, ranking } from "lib/ranking.js";
 import { t } from "lib/translate.js";
+import { levelNamed, trendWord } from "lib/trend.js";
+
+// Why a state has no figure of the newest week, or else its trend.
+function standing(one, date) {
+  if (one?.missing) return { trend: t("Reports missing") };
+  if (!one?.now) return {};
+  if (one.now.date !== date) return { trend: t("Ends on {day}", { day: day(one.now.date) }) };
+  const trend = one.may_be_negative ? null : trendWord(one.now, one.source);
+  return { ...one.now, trend, level: levelNamed(one.now.level)?.label };
+}
 
 export function byState(one) {
   const newest = Math.max(...STATES.map((id) => one.regions[id]?.now?.date ?? 0));
   if (!newest) return null;
-  // A state that did not report this week has no figure, rather than an old one.
-  const now = (id) => (one.regions[id]?.now?.date === newest ? one.regions[id].now : {});
+  const states = new Map(
+    STATES.map((
+      id,
+    ) => [id, standing(id in one.regions ? indicatorIn(one.name, id) : null, newest)]),
+  );
+  const now = (id) => states.get(id);
   const values = STATES.map((id) => now(id).value);
-  // Or the highest of a few summer cases would be as dark as a winter’s peak.
-  const { colourOf, keys } = classes([...values, indicatorIn(one.name, GERMANY).peakOfYear / 4]);
+  // Without the year's peak, the highest of a few summer cases would be as dark as winter.
+  const peak = one.regions[GERMANY]?.now?.peak ?? 0;
+  const { colourOf, keys } = one.may_be_negative
+    ? signedClasses(values)
+    : classes([...values, peak / 4]);
+  const measures = [
+    { ...column.number(t("Reported"), one.decimals), key: "value" },
+    { ...column.wideOnly(column.number(t("Estimate"), one.decimals)), key: "estimate" },
+    { ...column.wideOnly(column.change(t("Change in a week"))), key: "change" },
+    { ...column.text(t("Trend")), key: "trend" },
+    { ...column.wideOnly(column.text(t("Level"))), key: "level" },
+  ];
   const table = {
     columns: [
       column.savedOnly(column.text(t("Id"))),
       { ...column.text(t("State")), key: "name" },
-      { ...column.number(t("Reported"), one.decimals), key: "value" },
-      { ...column.wideOnly(column.number(t("Estimate"), one.decimals)), key: "estimate" },
-      { ...column.change(t("Change in a week")), key: "change" },
+      ...measures,
     ],
-    rows: STATES.map((id) => [id, nameOf(id), now(id).value, now(id).estimate, now(id).change]),
+    rows: STATES.map((id) => [id, nameOf(id), ...measures.map(({ key }) => now(id)[key])]),
   };
   const onChoose = (id) => chooseRegion(id === choices.region ? GERMANY : id);
   const title = t("{title} by state", { title: one.title });
@@ -38,16 +60,22 @@ export function byState(one) {
     label: title,
     ids: STATES,
     colourOf: (id) => colourOf(now(id).value),
-    linesOf: (id) => [{ label: t("Reported"), value: one.write(now(id).value) }],
+    linesOf: (
+      id,
+    ) => [{ label: t("Reported"), value: one.write(now(id).value) }, { label: now(id).trend }],
     onChoose,
   });
-  const unknown = values.every(isKnown) ? [] : [{ label: t("No figure"), colour: UNKNOWN }];
+  const blanks = STATES.filter((id) => !isKnown(now(id).value))
+    .map((id) => (now(id).trend === t("Reports missing") ? now(id).trend : t("No figure")));
+  const unknown = blanks.length
+    ? [{ label: [...new Set(blanks)].join(" / "), colour: UNKNOWN }]
+    : [];
   const both = columns(
     figure({
       ...frame,
       id: "season-map",
       title,
-      content: { ...table, node, keys: [...keys, ...unknown] },
+      content: { ...table, node, keys: [...(values.some(isKnown) ? keys : []), ...unknown] },
     }),
     figure({
       ...frame,

@@ -2,16 +2,17 @@
 
 import { addressWith, choose } from "lib/address.js";
 import { scale } from "lib/axes.js";
+import { INK } from "lib/colours.js";
 import { goTo, html, svg } from "lib/dom.js";
+import { forecastSeries } from "lib/estimate.js";
 import { isKnown } from "lib/formats.js";
-import { linePath } from "lib/marks.js";
-import { hasEnded } from "lib/sources.js";
+import { MARKS } from "lib/marks.js";
 import { tile } from "lib/tile.js";
 import { t, tn } from "lib/translate.js";
-import { trend } from "lib/trend.js";
+import { levelLine, trendLine } from "lib/trend.js";
 
 // Earlier seasons are final, so the fair match for them is the estimate.
-function level({ now, earlier, write }) {
+function againstEarlier({ now, earlier, write }) {
   const [value, others] = [now.estimate ?? now.value, earlier(now.date)];
   if (!others.length) return t("No earlier season to compare with");
   const [low, high] = [Math.min(...others), Math.max(...others)];
@@ -42,47 +43,68 @@ function level({ now, earlier, write }) {
   );
 }
 
-// A handful of cases can double, which is no wave.
-function trendInProportion({ now, peakOfYear }) {
-  if (!now.value) return html("p", { class: "trend" }, html("b", {}, t("None reported")));
-  const isLow = now.value < peakOfYear / 20;
-  return [trend(now.trend, now.change), isLow && html("p", {}, t("At a very low level"))];
-}
-
-function sparkline({ points, median, now }) {
+function sparkline(one) {
+  const { points, median, now, forecast } = one;
   const recent = [...points].filter(([date]) => date <= now.date).slice(-26)
     .map(([date, value]) => [date, median(date) ?? value]);
-  const x = scale(now.date - 25 * 7, now.date, 2, 158);
-  const y = scale(0, Math.max(...recent.map(([, value]) => value)), 34, 2);
+  const ahead = forecast.size ? forecastSeries(one).toReversed() : [];
+  const series = [...ahead, { kind: "line", colour: INK, drawn: recent }];
+  const values = series.flatMap(({ drawn }) => [...drawn].flatMap(([, value]) => value));
+  const x = scale(now.date - 25 * 7, Math.max(now.date, ...forecast.keys()), 2, 158);
+  const y = scale(0, Math.max(...values), 34, 2);
   return svg(
     "svg",
     { class: "sparkline", viewBox: "0 0 160 36", preserveAspectRatio: "none", "aria-hidden": true },
-    svg("path", { d: linePath(recent, x, y) }),
+    series.map(({ kind, colour, drawn }) =>
+      svg("g", { class: kind, style: `color: ${colour}` }, MARKS[kind](drawn, x, y))
+    ),
   );
 }
 
-export function topicTile(label, one) {
-  const { name, now, write } = one;
+function estimateInWords({ now, write, source }) {
+  const estimate = write(now.estimate);
+  if (now.basis === "smoothed" || !isKnown(now.estimate) || estimate === write(now.value)) {
+    return null;
+  }
+  return source.is_past
+    ? t("Estimated at the time: {estimate}", { estimate })
+    : t("About {estimate} once late reports are in", { estimate });
+}
+
+export function topicTile({ label, one, insteadOf }) {
+  const { name, now, write, source } = one;
   function onclick(event) {
     event.preventDefault();
     choose({ indicator: name });
     goTo("season");
   }
-  const title = html("a", { href: addressWith({ indicator: name, county: null }), onclick }, label);
-  const differs = isKnown(now.estimate) && write(now.estimate) !== write(now.value);
+  const href = addressWith({ indicator: name, at: "season" });
+  const about = { id: `tile-${name}`, title: html("a", { href, onclick }, label) };
+  if (one.missing) {
+    return tile({ ...about, value: t("Reports missing"), isWords: true }, one.when(now.date));
+  }
+  const isNone = !now.value && !now.estimate && now.no_trend !== "reports missing";
   return tile(
-    { id: `tile-${name}`, title, value: write(now.value), unit: one.unit },
-    trendInProportion(one),
+    { ...about, value: write(now.value), unit: one.unit },
+    isNone
+      ? html("p", { class: "trend" }, html("b", {}, t("None reported")))
+      : trendLine(now, source),
+    levelLine(one),
     sparkline(one),
     html(
       "p",
       { class: "when" },
       one.when(now.date),
-      hasEnded(one.source) && [" ", html("b", {}, t("Source ended"))],
+      source.state === "ended" && [" ", html("b", {}, t("Source ended"))],
+    ),
+    insteadOf && html(
+      "p",
+      { class: "instead" },
+      t("Shown instead of “{title}”, whose reports are missing", { title: insteadOf.title }),
     ),
     one.isElsewhere &&
       html("p", { class: "elsewhere" }, t("{place}: no figures by state", { place: one.place })),
-    differs && t("About {estimate} once late reports are in", { estimate: write(now.estimate) }),
-    html("p", { class: "level" }, level(one)),
+    estimateInWords(one),
+    html("p", { class: "earlier" }, againstEarlier(one)),
   );
 }

@@ -1,0 +1,31 @@
+"""Texts, numbers and days in one language, for what is worded before the page is opened."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
+
+from rki_assets.report.catalogues import Catalogue
+
+
+# Babel would take a tenth of the page's time to load its locales for these few formats.
+@dataclass(frozen=True)
+class Language:
+    catalogue: Catalogue
+
+    def t(self, text: str, /, **values: str) -> str:
+        found = str(self.catalogue.get(text, text))
+        # A user's title has no values, and may have braces.
+        return found.format(**values) if values else found
+
+    def number(self, value: float, decimals: int = 0) -> str:
+        rounded = Decimal(repr(value)).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP)
+        return f"{rounded:,}".translate(str.maketrans("1,000.0", self.t("1,000.0")))
+
+    def day(self, day: date) -> str:
+        months = self.t("Jan Feb Mar Apr May Jun Jul Aug Sept Oct Nov Dec").split()
+        return self.t(
+            "{day} {month} {year}",
+            day=str(day.day),
+            month=months[day.month - 1],
+            year=str(day.year),
+        )

@@ -1,0 +1,50 @@
+"""What lies ahead for each indicator and region: forecasts, their track record, and waves."""
+
+from duckdb import DuckDBPyConnection
+
+from rki_assets.report.queries import Row, rows
+
+
+def forecasts(db: DuckDBPyConnection, newest_versions: str) -> list[Row]:
+    return rows(
+        db,
+        f"""
+        SELECT indicator, region_id,
+            list((date, q025, q25, q50, q75, q975) ORDER BY date) AS forecast
+        FROM gold.indicator_forecasts
+        WHERE age_group = 'all' AND q50 IS NOT NULL AND {newest_versions} GROUP BY 1, 2
+        """,
+    )
+
+
+def track_records(db: DuckDBPyConnection) -> list[Row]:
+    """Sums by horizon. They are exact, as floats would depend on the order of adding."""
+    return rows(
+        db,
+        """
+        SELECT indicator, region_id, list(record ORDER BY record.horizon) AS record
+        FROM (
+            SELECT indicator, region_id, {
+                horizon: horizon, scored: count(*), held: count(*) FILTER (within_95),
+                outcome: sum(outcome::DECIMAL(38, 9))::DOUBLE,
+                error: sum(abs(q50 - outcome)::DECIMAL(38, 9))::DOUBLE,
+                unchanged_error: sum(reported_wis::DECIMAL(38, 9))::DOUBLE
+            } AS record
+            FROM gold.indicator_forecast_scores WHERE age_group = 'all' GROUP BY 1, 2, horizon
+        ) GROUP BY 1, 2
+        """,
+    )
+
+
+def waves(db: DuckDBPyConnection) -> list[Row]:
+    """Those that have started in the past 40 weeks and not ended."""
+    return rows(
+        db,
+        """
+        SELECT indicator, region_id, max(s.publication_date) AS wave_since
+        FROM gold.signals AS s JOIN gold.season AS now USING (indicator, region_id)
+        WHERE kind IN ('wave_started', 'wave_ended')
+            AND s.publication_date > now.publication_date - 7 * 40
+        GROUP BY 1, 2 HAVING arg_max(kind, s.publication_date) = 'wave_started'
+        """,
+    )

@@ -1,0 +1,92 @@
+// The newest signals of the chosen region and of the sources.
+
+import { choices } from "lib/address.js";
+import { isoDate } from "lib/calendar.js";
+import { data, GERMANY } from "lib/data.js";
+import { html, note, sentences } from "lib/dom.js";
+import { day, isKnown, locale, number } from "lib/formats.js";
+import { indicatorIn } from "lib/indicator.js";
+import { causeInWords } from "lib/missing.js";
+import { nameOf, STATES } from "lib/places.js";
+import { t } from "lib/translate.js";
+
+const MOST_SHOWN = 10;
+
+// Germany's list has every region. A state's has the region whose figures it is shown.
+function concerned({ indicator, regions }) {
+  if (!indicator || choices.region === GERMANY) return regions;
+  const { region } = indicatorIn(indicator, choices.region);
+  return regions.filter(({ region_id }) => region_id === region);
+}
+
+function ofSource({ kind, regions: [{ date, value }] }) {
+  const values = { days: number(value), day: day(date) };
+  return kind === "source_ended"
+    ? t("The source counted as ended, {days} days after its news of {day}.", values)
+    : t("The source was late, {days} days after its news of {day}.", values);
+}
+
+function listed(ids) {
+  const names = STATES.every((id) => ids.includes(id))
+    ? [...ids.filter((id) => !STATES.includes(id)).map(nameOf), t("all states")]
+    : ids.map(nameOf);
+  return new Intl.ListFormat(locale()).format(names);
+}
+
+// The figures are those of the one region, or of Germany among several.
+function ofIndicator({ kind, indicator, regions }) {
+  const places = listed(regions.map(({ region_id }) => region_id));
+  const event = {
+    wave_started: t("A wave started in {places}.", { places }),
+    wave_ended: t("The wave ended in {places}.", { places }),
+    large_revision: t("Earlier figures were revised widely for {places}.", { places }),
+    reports_missing: t("Reports went missing for {places}.", { places }),
+    reports_resumed: t("Reports came again for {places}.", { places }),
+  }[kind];
+  const [{ region_id, date, value, compared_with, cause }] = regions;
+  if (regions.length > 1 && region_id !== GERMANY) return event;
+  const { write } = indicatorIn(indicator, region_id);
+  const values = { day: day(date), value: write(value), other: write(compared_with) };
+  const wave = t("The figure for {day} was {value}, against a threshold of {other}.", values);
+  const figures = {
+    wave_started: wave,
+    wave_ended: wave,
+    large_revision: t("From {day} on, they average {value} instead of {other}.", values),
+    reports_missing: causeInWords(cause),
+    reports_resumed: isKnown(value) && t("The figure for {day} was {value}.", values),
+  }[kind];
+  return sentences(event, regions.length > 1 && `${nameOf(GERMANY)}:`, figures);
+}
+
+function entry(signal) {
+  const { publication_date, series, indicator } = signal;
+  const subject = indicator ? data.indicators[indicator].title : data.sources[series].label;
+  return html(
+    "li",
+    {},
+    html("time", { datetime: isoDate(publication_date) }, day(publication_date)),
+    html(
+      "span",
+      {},
+      html("b", {}, t(subject), ": "),
+      indicator ? ofIndicator(signal) : ofSource(signal),
+    ),
+  );
+}
+
+export function signals() {
+  if (!data.signals.length) return null;
+  const shown = data.signals.map((signal) => ({ ...signal, regions: concerned(signal) }))
+    .filter(({ regions }) => regions.length).slice(0, MOST_SHOWN);
+  return [
+    html("h2", {}, t("Newest signals for {place}", { place: nameOf(choices.region) })),
+    shown.length
+      ? html("ul", { class: "signals" }, shown.map(entry))
+      : html("p", {}, t("There was none in the past year.")),
+    note(
+      t("Each is dated to the publication on which it could first be known."),
+      " ",
+      html("a", { href: "signals.atom" }, t("Follow all signals in a feed reader")),
+    ),
+  ];
+}
