@@ -80,18 +80,29 @@ def visit(browser, tmp_path_factory):
 
 
 @pytest.fixture
-def saved(downloads):
-    """Saves a figure as CSV and reads the file. Firefox does not announce it, so this looks."""
+def saved_file(downloads):
+    """Saves a figure in a format, by keyboard. Firefox does not announce the file, so this looks."""
+
+    def saved_file(page, figure, format_):
+        before = set(downloads.iterdir())
+        page.locator(f"{figure} .saves button", has_text=format_).press("Enter")
+        for _ in range(750):
+            new = list(set(downloads.iterdir()) - before)
+            is_whole = len(new) == 1 and new[0].suffix in ("", f".{format_.lower()}")
+            if is_whole and new[0].stat().st_size:
+                return new[0]
+            page.wait_for_timeout(20)
+        pytest.fail(f"{figure} saved no file.")
+
+    return saved_file
+
+
+@pytest.fixture
+def saved(saved_file):
+    """The rows of a figure's CSV file."""
 
     def saved(page, figure, delimiter=","):
-        before = set(downloads.iterdir())
-        page.locator(f"{figure} .origin button").last.click()
-        for _ in range(300):
-            new = list(set(downloads.iterdir()) - before)
-            if len(new) == 1 and new[0].suffix in ("", ".csv") and new[0].stat().st_size:
-                with new[0].open(encoding="utf-8-sig", newline="") as file:
-                    return list(csv.DictReader(file, delimiter=delimiter))
-            page.wait_for_timeout(50)
-        pytest.fail(f"{figure} saved no file.")
+        with saved_file(page, figure, "CSV").open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file, delimiter=delimiter))
 
     return saved

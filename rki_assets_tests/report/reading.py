@@ -1,5 +1,8 @@
 """What a reader sees and saves, and how each language should write it."""
 
+import shutil
+import subprocess
+from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 
 import pytest
@@ -9,6 +12,16 @@ from rki_assets_tests.support import fetch
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=15_000)
 both_languages = pytest.mark.parametrize("language", ["en", "de"])
+
+# For what does not depend on the browser.
+in_one_browser = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler-utils is missing")
+AS_IF_REAL = """
+    UPDATE gold.publications SET simulated = false;
+    UPDATE gold.series_publications SET simulated = false;
+    UPDATE meta.source_states SET state = 'current';
+"""
+DIRECTIONS = {"rising": "Rising", "falling": "Falling", "steady": "Steady"}
 
 
 def written(value, decimals=0, language="en"):
@@ -36,6 +49,27 @@ def written_day(day, language="en"):
 def one(database, query):
     [found] = fetch(database, query)
     return found
+
+
+def trend_word(trend, reason):
+    """As an English table has it."""
+    return DIRECTIONS[trend] if trend else reason.capitalize()
+
+
+def values_by_week(database, indicator, region_id, age_group="all", version="9999-12-31"):
+    query = f"""SELECT date, value FROM silver.indicators_as_of('{version}')
+        WHERE (indicator, region_id, age_group) = ('{indicator}', '{region_id}', '{age_group}')"""
+    return dict(fetch(database, query))
+
+
+def column(rows, name):
+    """A saved column's numbers, by the day in the first column."""
+    return {date.fromisoformat([*row.values()][0]): float(row[name]) for row in rows if row[name]}
+
+
+def poppler(pdf, program, *options):
+    command = [program, *options, pdf, "-"]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def cells(page, figure):

@@ -8,9 +8,11 @@ from datetime import date, timedelta
 import pytest
 
 from rki_assets_tests.report.reading import (
+    DIRECTIONS,
     both_languages,
     cells,
     expect,
+    in_one_browser,
     one,
     search,
     written,
@@ -58,8 +60,10 @@ def test_the_headline_gives_its_unit_and_says_whether_it_is_rising(
     expect(tile).to_contain_text(
         f"{written_day(day - timedelta(1), language)}: {written(now, 0, language)}"
     )
-    words = {"en": ("Falling", "Steady", "Rising"), "de": ("Sinkt", "Stabil", "Steigt")}[language]
-    word = words[(now >= 0.95 * before) + (now > 1.05 * before)]
+    query = f"SELECT trend FROM meta.case_trends('{day}') WHERE region_id = '00'"
+    [trend] = one(demo_folder.published_database, query)
+    words = {"en": DIRECTIONS, "de": {"rising": "Steigt", "falling": "Sinkt", "steady": "Stabil"}}
+    word = words[language][trend]
     expect(tile).to_contain_text(f"{word} {written_change(now / before - 1, language)}")
     for value in (low, estimate, high):
         expect(page.locator("#nowcast")).to_contain_text(written(value, 1, language))
@@ -75,20 +79,18 @@ def test_the_table_has_every_county_with_its_change(visit, saved, demo_folder, f
     now, before = (week_by_county(files[one], one) for one in (day, day - timedelta(7)))
     counties = fetch(
         demo_folder.published_database,
-        f"""SELECT region_id, name, incidence_7d
-        FROM gold.incidence_as_published JOIN gold.regions USING (region_id)
-        WHERE publication_date = '{day}' AND level = 'county' ORDER BY incidence_7d DESC, 1""",
+        "SELECT region_id, name, incidence_7d, change FROM gold.county_ranking ORDER BY rank, 1",
     )
     assert len(counties) == 411
     page = visit(demo_folder.report, locale=language)
-    assert cells(page, "#ranking") == [
+    assert [row[:4] for row in cells(page, "#ranking")] == [
         [
             name,
             written(now[id_], 0, language),
             written(incidence, 1, language),
-            written_change(now[id_] / before[id_] - 1 if before[id_] else None, language),
+            written_change(None if change is None else now[id_] / before[id_] - 1, language),
         ]
-        for id_, name, incidence in counties
+        for id_, name, incidence, change in counties
     ]
     expect(page.locator("#county .note").first).to_contain_text(re.compile("(rank|Rang) 1 "))
     expect(page.locator("#map .region")).to_have_count(411)
@@ -100,7 +102,7 @@ def test_the_table_has_every_county_with_its_change(visit, saved, demo_folder, f
     assert [int(cases) for cases, _ in by_id.values()] == sorted(
         (now[id_] for id_, *_ in counties), reverse=True
     )
-    for id_, _, incidence in counties:
+    for id_, _, incidence, _ in counties:
         assert by_id[id_][1] == f"{incidence:g}".replace(".", {"en": ".", "de": ","}[language])
     assert list(in_file[0].values())[-1] == str(day)
 
@@ -188,18 +190,32 @@ def test_a_silent_county_may_be_behind_and_is_told_from_a_zero(visit, report_aft
     assert shades[0].get_attribute("fill") != shades[1].get_attribute("fill")
 
 
-def test_eisenach_has_its_own_figure_while_it_is_published_apart(visit, report_after):
+@in_one_browser
+def test_eisenach_is_a_county_while_it_is_published_apart(visit, saved, report_after, demo_folder):
     report = report_after("""
-        DELETE FROM gold.incidence_as_published WHERE region_id = '16056';
         INSERT INTO gold.incidence_as_published BY NAME
-            SELECT * REPLACE ('16056' AS region_id, 44.9 AS incidence_7d)
-            FROM gold.incidence_as_published WHERE region_id = '16063';
+            SELECT * REPLACE ('16056' AS region_id, 15 AS cases_7d, 35.5 AS incidence_7d)
+            FROM gold.incidence_as_published
+            WHERE region_id = '16063' AND publication_date > '2021-02-02';
+        CREATE OR REPLACE TABLE gold.county_ranking AS FROM gold.county_ranking_as_of('2021-02-04');
     """)
-    page = visit(report, "county=16063")
-    expect(page.locator("#county")).to_contain_text(
-        "Eisenach was still published apart, with an incidence of 44.9."
-    )
-    expect(page.locator("#ranking tbody tr")).to_have_count(411)
+    page = visit(report, "region=16&county=16056")
+    expect(page.locator("#county-name")).to_have_text("SK Eisenach")
+    expect(page.locator("#county .value")).to_have_text("35.5")
+    expect(page.locator("#map")).to_contain_text("SK Eisenach, at 35.5, has no outline")
+    query = "SELECT count(*), sum(cases_7d) FROM gold.county_ranking WHERE region_id LIKE '16%'"
+    others, their_cases = one(demo_folder.published_database, query)
+    cases = [int(row["Cases"]) for row in saved(page, "#ranking")]
+    assert (len(cases), sum(cases)) == (others + 1, their_cases + 15)
+    curve = {row["7 days to"]: row["As published"] for row in saved(page, "#county_curve")}
+    assert curve == {"2021-02-02": "35.5", "2021-02-03": "35.5"}
+    search(page, "Wartburg")
+    expect(page.locator("#county")).to_contain_text("SK Eisenach was still published apart")
+    page.locator("#search").fill("Eisenach")
+    expect(page.locator("#matches li")).to_have_text([re.compile("^SK Eisenach")])
+
+    merged = visit(demo_folder.report, "county=16056")
+    expect(merged.locator("#county-name")).to_have_text("LK Wartburgkreis")
 
 
 @pytest.fixture(scope="module")
@@ -230,6 +246,9 @@ def test_a_single_case_file_makes_a_whole_page(visit, troubled):
     expect(page.locator("#published")).to_be_in_viewport()
     expect(page.locator("#season-chart .legend")).to_contain_text("Reports still arriving")
     expect(page.locator("#nowcast .value")).to_have_text("No estimate")
+    expect(page.locator("main")).not_to_contain_text(
+        re.compile("The estimate says|has the estimate")
+    )
     expect(page.locator("#revisions")).to_contain_text("Only one publication is loaded")
     expect(page.locator("#curve .legend li")).to_have_text(["As known now", "As published"])
     expect(page.locator("body")).not_to_contain_text("NaN")
@@ -240,7 +259,10 @@ def test_a_refused_day_and_a_gap_are_named(visit, troubled, files):
     page = visit(troubled / "refused.html")
     expect(page.locator("#overview .notice")).to_contain_text(f"of {days[2]} was refused.")
     expect(page.locator("#log li").first).to_contain_text(f"{days[2]}Refused")
+    last_loaded = written_day(min(files) + timedelta(10))
+    assert page.title().endswith(last_loaded)
+    expect(page.locator(".lead")).to_contain_text(last_loaded)
     gap = page.locator("#log li", has_text="Gap")
     expect(gap).to_contain_text(f"{days[0]} \N{EN DASH} {days[1]}")
     expect(gap).to_contain_text("these 9 days")
-    assert [row[3:] for row in cells(page, "#sources")] == [["2", "1", "0", "9"]]
+    assert [row[2:] for row in cells(page, "#sources")] == [["Failing", "2", "1", "0", "9"]]

@@ -4,6 +4,7 @@ import tomllib
 import pytest
 from babel.messages.extract import extract_from_dir
 
+from rki_assets.reference.errata import errata
 from rki_assets.report.catalogues import FOLDER, catalogues
 from rki_assets_tests.support import ROOT
 
@@ -36,3 +37,7 @@ def test_a_catalogue_has_every_text_and_no_other(texts, language):
     assert {key: placeholders(text) for key, text in translated.items()} == {
         key: placeholders(text) for key, text in texts.items()
     }
+
+
+def test_every_erratum_is_translated():
+    assert {erratum.text for erratum in errata()} <= catalogues()["de"].keys()

@@ -7,9 +7,7 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from rki_assets.report import cases
 from rki_assets.report.page import render
-from rki_assets.series.gold.season import STEADY_WITHIN
 from rki_assets_tests.made_up import empty_warehouse
 from rki_assets_tests.support import ROOT, files_of, read_rows, total
 
@@ -35,10 +33,6 @@ def test_the_same_tables_give_the_same_page(clean_load):
 
 def test_an_empty_database_has_a_page():
     assert plain_text(render(empty_warehouse())).startswith("What is going around?")
-
-
-def test_steady_means_the_same_for_cases_as_for_series():
-    assert cases.STEADY_WITHIN == STEADY_WITHIN
 
 
 @pytest.mark.slow

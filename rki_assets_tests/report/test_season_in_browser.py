@@ -10,8 +10,11 @@ import pytest
 from rki_assets_tests.report.reading import (
     both_languages,
     cells,
+    column,
     expect,
     one,
+    trend_word,
+    values_by_week,
     written,
     written_change,
     written_day,
@@ -21,19 +24,9 @@ from rki_assets_tests.support import SHARED, Project, fetch, needs_shared
 pytestmark = pytest.mark.slow
 HEADLINES = ["influenza", "rsv", "covid", "are", "sari"]
 WORDS = {
-    "en": {"rising": "Rising", "falling": "Falling", "steady": "Steady"},
-    "de": {"rising": "Steigt", "falling": "Sinkt", "steady": "Stabil"},
+    "en": {"rising": "Rising", "falling": "Falling", "steady": "Steady", None: "No trend: "},
+    "de": {"rising": "Steigt", "falling": "Sinkt", "steady": "Stabil", None: "Kein Trend: "},
 }
-
-
-def values_by_week(database, indicator, region_id, age_group="all", version="9999-12-31"):
-    query = f"""SELECT date, value FROM silver.indicators_as_of('{version}')
-        WHERE (indicator, region_id, age_group) = ('{indicator}', '{region_id}', '{age_group}')"""
-    return dict(fetch(database, query))
-
-
-def column(rows, name):
-    return {date.fromisoformat(row["Week to"]): float(row[name]) for row in rows if row[name]}
 
 
 @both_languages
@@ -55,9 +48,10 @@ def test_the_first_screen_has_the_newest_whole_weeks_of_the_chosen_state(
             tile = page.locator(f"#tile-{name}_incidence")
             decimals = 0 if name == "are" else 2 if value < 1 else 1
             expect(tile.locator(".value")).to_have_text(written(value, decimals, language))
-            expect(tile).to_contain_text(
-                f"{WORDS[language][trend]} {written_change(change, language)}"
-            )
+            words = WORDS[language][trend]
+            if trend and change is not None:
+                words += f" {written_change(change, language)}"
+            expect(tile.locator(".trend")).to_contain_text(words)
             expect(tile.locator(".when")).to_contain_text(written_day(day, language))
             expect(tile.locator(".unit")).to_contain_text(written(100_000, 0, language))
             expect(tile.locator(".elsewhere")).to_have_count(int(shown != region_id))
@@ -102,12 +96,12 @@ def test_an_indicator_has_its_seasons_estimate_revisions_ages_and_states(visit, 
 
     states = fetch(
         database,
-        """SELECT name, value, estimate, change FROM gold.season
+        """SELECT name, value, estimate, change, trend, reason FROM gold.season
         WHERE indicator = 'are_incidence' AND region_id <> '00' ORDER BY value DESC, region_id""",
     )
     assert cells(page, "#season-states") == [
-        [name, written(value), written(estimate), written_change(change)]
-        for name, value, estimate, change in states
+        [name, written(value), written(estimate), written_change(change), trend_word(*trend)]
+        for name, value, estimate, change, *trend in states
     ]
     page.locator("#season-map [data-region='06']").click()
     expect(page.locator("#region")).to_have_value("06")
@@ -116,8 +110,9 @@ def test_an_indicator_has_its_seasons_estimate_revisions_ages_and_states(visit, 
 
 def test_every_indicator_can_be_chosen(visit, demo_folder):
     page = visit(demo_folder.report, "region=04", locale="de")
-    names = fetch(demo_folder.published_database, "SELECT indicator FROM gold.indicators")
-    assert len(names) > 20
+    query = "SELECT indicator FROM gold.indicators WHERE detail_of IS NULL"
+    names = fetch(demo_folder.published_database, query)
+    assert page.locator("#indicator option").count() == len(names) > 20
     for (name,) in names:
         page.locator("#indicator").select_option(name)
         assert page.locator("#season-chart .plot .line path").get_attribute("d").count(" ") > 5
@@ -126,32 +121,6 @@ def test_every_indicator_can_be_chosen(visit, demo_folder):
     expect(page.locator("#season-chart h3")).to_contain_text("Region Norden")
     page.locator("#indicator").select_option("influenza_cases")
     expect(page.locator("#season-beside h3")).to_contain_text("Influenza im Abwasser")
-
-
-def test_late_refused_and_ended_sources_say_so(visit, report_after, demo_folder):
-    [day] = one(
-        demo_folder.published_database, "SELECT max(publication_date) FROM gold.publications"
-    )
-    report = report_after(f"""
-        UPDATE gold.publications SET simulated = false;
-        UPDATE gold.series_publications SET simulated = false;
-        DELETE FROM gold.series_publications
-            WHERE DATE '{day}' - publication_date <= MAP {{'rsv': 42, 'are': 9}}[series];
-        INSERT INTO gold.series_publications BY NAME SELECT 'sari' AS series, 'refused' AS status,
-            DATE '{day}' + 1 AS publication_date, 'It is cut.' AS reason, false AS simulated,
-            false AS accepted_implausible, false AS override_asked, false AS is_new_normal;
-    """)
-    page = visit(report, today=day + timedelta(1))
-    expect(page.locator("#overview .notice")).to_have_text(
-        [re.compile("Visits to the doctor: .* more was due"), re.compile("admissions: .* refused")]
-    )
-    expect(page.locator("#overview .note", has_text="counts as ended")).to_contain_text("RSV")
-    expect(page.locator("#tile-sari_rsv_incidence")).to_be_visible()
-    expect(page.locator("#log")).to_contain_text("It is cut.")
-    expect(page.locator("#simulated")).to_have_count(0)
-    expect(page.locator("footer")).to_contain_text("doi:10.5281/zenodo.4681153")
-    later = visit(report, today=day + timedelta(30))
-    expect(later.locator("#overview .notice").first).to_contain_text("are 30 days old")
 
 
 def test_a_series_of_ones_own_is_shown_as_text_and_week_53_has_a_match(visit, saved, report_after):
@@ -208,9 +177,9 @@ def test_single_real_versions_make_a_whole_page(visit, saved, ninth_of_january):
     page = visit(ninth_of_january / "data/published/report.html", "indicator=rsv_cases")
     tile = page.locator("#tile-influenza_incidence")
     expect(tile.locator(".value")).to_have_text(written(now, 1))
-    expect(tile).to_contain_text("No trend can be given")
+    expect(tile).to_contain_text("No trend: nothing to compare it with")
     assert min(earlier) < now < max(earlier)
-    expect(tile.locator(".level")).to_have_text(
+    expect(tile.locator(".earlier")).to_have_text(
         f"Within this week\N{RIGHT SINGLE QUOTATION MARK}s range in 5 earlier seasons"
         f" ({written(min(earlier), 1)} to {written(max(earlier), 1)})"
     )
