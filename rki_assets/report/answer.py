@@ -75,7 +75,7 @@ def _standing(now: Row, language: Language) -> str:
         "no comparison": t("no earlier figure for a trend"),
         "reports missing": t("no trend, as reports were missing"),
     }
-    direction = directions[now.get("trend") or now["no_trend"]]
+    direction = directions[now.get("trend") or now.get("no_trend") or "no comparison"]
     return f"{levels[now['level']]}, {direction}" if now.get("level") else direction
 
 

@@ -1,10 +1,10 @@
 """What the case file's charts draw, as compact lists. `day` is the newest publication day.
 
-Incidences are whole tenths, as in the database, and long lists are JSON text, which DuckDB writes
-faster than Python.
+Long lists are text, which DuckDB writes faster than Python and the page reads only when it draws.
 """
 
 from datetime import date
+from string import ascii_letters
 
 from duckdb import DuckDBPyConnection
 
@@ -38,7 +38,7 @@ def curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> 
         """,
     )
     known = f"""
-        SELECT region_id, {_in_order("(incidence_7d * 10)::INTEGER", "reporting_date")}
+        SELECT region_id, {_packed("incidence_7d", "reporting_date")}
         FROM gold.incidence WHERE {regions} AND {chosen_days} GROUP BY 1
     """
     # A former county is not in every publication, and its list must keep step with the days.
@@ -48,12 +48,13 @@ def curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> 
         LEFT JOIN gold.incidence_as_published USING (region_id, publication_date)
     """
     published = f"""
-        SELECT region_id, {_in_order("(incidence_7d * 10)::INTEGER", "publication_date")}
+        SELECT region_id, {_packed("incidence_7d", "publication_date")}
         FROM {as_published} WHERE {regions} GROUP BY 1
     """
-    quantiles = "[population, q025, q50, q975]"
+    quantiles = "[q * 1e5 / population FOR q IN [q025, q50, q975]]"
     nowcast = f"""
-        SELECT region_id, {_in_order(f"if(q50 IS NULL, NULL, {quantiles})", "publication_date")}
+        SELECT region_id,
+            to_json(list(if(q50 IS NULL, NULL, {quantiles}) ORDER BY publication_date))::VARCHAR
         FROM {as_published} LEFT JOIN gold.nowcast USING (publication_date, region_id)
         WHERE {regions} AND strlen(region_id) = 2 GROUP BY 1
     """
@@ -63,8 +64,14 @@ def curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> 
     }
 
 
-def _in_order(value: str, order: str) -> str:
-    return f"to_json(list({value} ORDER BY {order}))::VARCHAR"
+def _packed(incidence: str, order: str) -> str:
+    """An incidence has whole tenths. It is written as their 52s in digits and the rest as a letter.
+
+    That takes about half the room of JSON. A missing value is a hyphen.
+    """
+    tenths, base = f"({incidence} * 10)::INTEGER", len(ascii_letters)
+    rest = f"coalesce('{ascii_letters}'[{tenths} % {base} + 1], '-')"
+    return f"string_agg(concat(nullif({tenths} // {base}, 0), {rest}), '' ORDER BY {order})"
 
 
 def weeks_by_age(db: DuckDBPyConnection) -> Row:
@@ -78,7 +85,7 @@ def weeks_by_age(db: DuckDBPyConnection) -> Row:
     )
     groups = f"""
         SELECT region_id, age_group,
-            {_in_order("(incidence * 10)::INTEGER", "week_start")} AS incidence
+            {_packed("incidence", "week_start")} AS incidence
         FROM gold.weekly WHERE strlen(region_id) = 2 AND age_group LIKE 'A%'
         GROUP BY 1, 2 ORDER BY 1, 2
     """

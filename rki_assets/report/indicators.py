@@ -78,13 +78,10 @@ def _described(about: Row, listed: list[Row]) -> Row:
     topic, label = _LABELS.get(about["indicator"], own)
     # RKI has published some viruses only with the adjustment for flow, and some only without.
     names = (label.beside, f"{label.beside}_normalised")
-    offered = [(one["newest"], one["indicator"]) for one in listed if one["indicator"] in names]
-    beside = max(offered)[1] if offered else None
-    return (
-        label._asdict()
-        | {"topic": topic, "beside": beside}
-        | {trait: about[trait] for trait in _TRAITS}
-    )
+    offered = {one["indicator"]: one["newest"] for one in listed if one["indicator"] in names}
+    beside = max(offered, key=offered.__getitem__, default=None)
+    traits = {trait: about[trait] for trait in _TRAITS}
+    return label._asdict() | traits | {"topic": topic, "beside": beside}
 
 
 def _shown(listed: list[Row]) -> str:
@@ -118,7 +115,7 @@ def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> No
     strata = db.execute(
         f"""
         SELECT indicator, region_id, role, age_group, list({_DAY}), list(value),
-            list({_DAY}) FILTER (is_partial)
+            list({_DAY}) FILTER (is_partial), list({_DAY}) FILTER (is_estimate)
         FROM (
             SELECT * REPLACE (coalesce(detail_of, indicator) AS indicator)
             FROM silver.indicators JOIN (SELECT indicator, detail_of, role FROM gold.indicators)
@@ -135,12 +132,15 @@ def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> No
         dates[name].update([] if role else days)
     for name, indicator in found.items():
         indicator.update(dates=sorted(dates[name]), regions={})
-    for name, region_id, role, age_group, days, values, partial in strata:
+    for name, region_id, role, age_group, days, values, partial, extrapolated in strata:
         axis, regions = found[name]["dates"], found[name]["regions"]
         if age_group == "all" and not role:
-            regions[region_id] = {"ages": {}, "details": {}, "partial": sorted(partial or [])}
+            marked = {"partial": sorted(partial or []), "extrapolated": sorted(extrapolated or [])}
+            regions[region_id] = {"ages": {}, "details": {}} | marked
         if region_id in regions:
-            on_day = dict(zip(days, values, strict=True))
+            # Most values are whole numbers, which need no ".0" in the page.
+            short = (int(value) if value.is_integer() else value for value in values)
+            on_day = dict(zip(days, short, strict=True))
             aligned = list(map(on_day.get, axis[bisect_left(axis, min(days)) :]))
             regions[region_id]["details" if role else "ages"][role or age_group] = aligned
 

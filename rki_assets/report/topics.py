@@ -154,9 +154,9 @@ TOPICS = [
         t("Intensive care"),
         [],
         {
-            "icu_covid_patients": Label(t("COVID-19 patients in intensive care"), t("patients"), 0),
-            "icu_beds_occupied": Label(t("Occupied intensive care beds"), t("beds"), 0),
-            "icu_beds_free": Label(t("Free intensive care beds"), t("beds"), 0),
+            "icu_covid_patients": Label(t("COVID-19 patients in intensive care"), t("adults"), 0),
+            "icu_beds_occupied": Label(t("Occupied intensive care beds"), t("beds for adults"), 0),
+            "icu_beds_free": Label(t("Free intensive care beds"), t("beds for adults"), 0),
         },
     ),
     Topic(
@@ -180,7 +180,7 @@ COMPARISONS = [
             "icu_beds_occupied": t("Beds occupied"),
             "icu_beds_free": t("Beds free"),
         },
-        t("Patients and beds on that day, as the hospitals reported them."),
+        t("Adults and their beds on that day, as the hospitals reported them."),
     ),
     Comparison(
         "deaths",

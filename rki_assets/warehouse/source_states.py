@@ -68,7 +68,7 @@ def _of_series(folder: DataFolder, db: DuckDBPyConnection) -> Iterator[SourceSta
     listed = db.execute("SELECT series, period, ended_after_days FROM gold.indicators").fetchall()
     rhythms = {row[0]: _Rhythm(*row) for row in listed}
     tried = db.execute("SELECT DISTINCT series FROM gold.series_publications").fetchall()
-    looked_for = (path.parent.name for path in folder.raw.glob("*/last-look.json"))
+    looked_for = (path.parent.name for path in folder.root.glob("raw/*/last-look.json"))
     today = days.today()
     for name in {*(name for (name,) in tried), *looked_for} - {CASE_FILE}:
         # A series has no indicators until a version is loaded, and until then no rhythm matters.

@@ -81,10 +81,12 @@ def visit(browser, tmp_path_factory):
 
 @pytest.fixture
 def saved_file(downloads):
-    """Saves a figure in a format, by keyboard. Firefox does not announce the file, so this looks."""
+    """Saves a figure by keyboard. Firefox does not announce the file, so this looks."""
 
     def saved_file(page, figure, format_):
         before = set(downloads.iterdir())
+        # Chromium drops all but ten downloads a second.
+        page.wait_for_timeout(100)
         page.locator(f"{figure} .saves button", has_text=format_).press("Enter")
         for _ in range(750):
             new = list(set(downloads.iterdir()) - before)

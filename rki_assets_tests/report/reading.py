@@ -62,9 +62,13 @@ def values_by_week(database, indicator, region_id, age_group="all", version="999
     return dict(fetch(database, query))
 
 
+def key_of(row):
+    return next(iter(row.values()))
+
+
 def column(rows, name):
     """A saved column's numbers, by the day in the first column."""
-    return {date.fromisoformat([*row.values()][0]): float(row[name]) for row in rows if row[name]}
+    return {date.fromisoformat(key_of(row)): float(row[name]) for row in rows if row[name]}
 
 
 def poppler(pdf, program, *options):

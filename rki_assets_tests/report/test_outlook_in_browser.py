@@ -25,8 +25,8 @@ from rki_assets_tests.support import fetch
 pytestmark = [pytest.mark.slow, in_one_browser]
 DAY = date(2021, 2, 4)
 GRADED = """
-    UPDATE gold.season SET value = 40, estimate = 50, trend = 'rising', reason = NULL, change = NULL,
-            level = 'high', low_above = 5, moderate_above = 20.25, high_above = 45,
+    UPDATE gold.season SET value = 40, estimate = 50, trend = 'rising', reason = NULL,
+            change = NULL, level = 'high', low_above = 5, moderate_above = 20.25, high_above = 25,
             very_high_above = 9000
         WHERE indicator = 'influenza_incidence' AND region_id = '00';
     UPDATE gold.indicator_forecasts SET q25 = [51, 51, 49, 10][horizon],
@@ -57,11 +57,11 @@ def lacking(indicator, regions):
     return f"""
         INSERT INTO gold.missing_reports BY NAME
             SELECT indicator, region_id, publication_date, DATE '2021-01-10' AS first_date,
-                date AS last_date, true AS is_ongoing, if(region_id = '00', 'parts', 'silent') AS cause,
-                0.5 AS observed, 12 AS expected
+                date AS last_date, true AS is_ongoing, 0.5 AS observed, 12 AS expected,
+                if(region_id = '00', 'parts', 'silent') AS cause
             FROM gold.season WHERE {there};
-        UPDATE gold.season SET value = 0, estimate = NULL, trend = NULL, change = NULL, level = NULL,
-            basis = NULL, reason = 'reports missing' WHERE {there};
+        UPDATE gold.season SET value = 0, estimate = NULL, trend = NULL, change = NULL,
+            level = NULL, basis = NULL, reason = 'reports missing' WHERE {there};
         DELETE FROM gold.indicator_nowcasts WHERE {there};
         DELETE FROM gold.indicator_forecasts WHERE {there};
     """
@@ -80,8 +80,8 @@ def test_the_answer_words_the_level_the_trend_the_wave_and_the_forecast(visit, r
     page = visit(report)
     influenza = page.locator("#answer li").first
     expect(influenza).to_have_text(
-        "Influenza: at a high level, rising. A wave was first seen on 31 Dec 2020. Forecast: probably"
-        " higher in the week to 14 Feb 2021, probably lower in the week to 28 Feb 2021."
+        "Influenza: at a high level, rising. A wave was first seen on 31 Dec 2020. Forecast:"
+        " probably higher in the week to 14 Feb 2021, probably lower in the week to 28 Feb 2021."
     )
     expect(page.locator("#answer")).to_be_in_viewport(ratio=0.99)
     for language in ("de", "en"):
@@ -104,7 +104,7 @@ def test_trends_percentages_and_levels_are_shown_only_as_given(visit, saved, rep
     chart = page.locator("#season-chart")
     expect(chart.locator(".legend")).to_contain_text("Moderate above 20.3")
     [row, *_] = saved(page, "#season-chart")
-    assert [row[f"{name} above"] for name in ("Low", "Moderate", "High")] == ["5", "20.25", "45"]
+    assert [row[f"{name} above"] for name in ("Low", "Moderate", "High")] == ["5", "20.25", "25"]
 
     # The bands stand at their thresholds on the chart's own scale.
     grid = chart.locator(".plot line.grid").last.get_attribute("y1")
@@ -114,7 +114,7 @@ def test_trends_percentages_and_levels_are_shown_only_as_given(visit, saved, rep
         "all => all.map(({ y, height }) => y.baseVal.value + height.baseVal.value)"
     )
     values = [(zero - y) / (zero - float(grid)) * float(top) for y in bottoms]
-    assert values == pytest.approx([5, 20.25, 45], abs=0.2)
+    assert values == pytest.approx([5, 20.25, 25], abs=0.2)
 
     page.locator("#region").select_option("09")
     expect(tile.locator(".trend")).to_have_text("No trend: the change is too uncertain")
@@ -272,8 +272,10 @@ def test_deaths_stand_against_the_expected_at_each_states_own_newest_week(
     report = report_after(f"""
         DELETE FROM silver.indicator_history
             WHERE indicator LIKE 'mortality%' AND region_id = '11' AND date > '{last}';
-        UPDATE gold.season SET date = '{last}' WHERE indicator LIKE 'mortality%' AND region_id = '11';
-        UPDATE gold.season SET value = -3.5 WHERE indicator = 'mortality_zscore' AND region_id = '04';
+        UPDATE gold.season SET date = '{last}'
+            WHERE indicator LIKE 'mortality%' AND region_id = '11';
+        UPDATE gold.season SET value = -30
+            WHERE indicator = 'mortality_zscore' AND region_id = '04';
     """)
     page = visit(report, "indicator=mortality_zscore")
     states = {name: rest for name, *rest in cells(page, "#deaths")}

@@ -36,16 +36,21 @@ def test_an_empty_database_has_a_page():
 
 
 @pytest.mark.slow
-def test_two_thousand_high_incidence_days_with_long_warnings_stay_under_4_mb(report_after):
-    report = report_after("""
+@pytest.mark.parametrize(
+    ("incidence", "warning", "megabytes"),
+    # The first is like the pandemic's average, and the second far beyond any real archive.
+    [(150, "NULL", 3), (999.9, "repeat('Odd. ', 1000)", 4)],
+)
+def test_two_thousand_case_files_leave_the_page_small(report_after, incidence, warning, megabytes):
+    report = report_after(f"""
         CREATE TEMP TABLE newest AS SELECT max(publication_date) AS day FROM gold.publications;
         INSERT INTO gold.publications
             SELECT p.* REPLACE (day + later::INTEGER AS publication_date,
-                                repeat('Odd. ', 1000) AS warnings)
+                                {warning} AS warnings)
             FROM gold.publications p JOIN newest ON publication_date = day, range(1, 2001) r(later);
         CREATE OR REPLACE TABLE gold.incidence_as_published AS
             SELECT a.* REPLACE (p.publication_date AS publication_date,
-                                999.9::DOUBLE AS incidence_7d)
+                                {incidence}::DOUBLE AS incidence_7d)
             FROM gold.incidence_as_published a JOIN newest ON a.publication_date = day,
                 gold.publications p;
         CREATE OR REPLACE TABLE gold.nowcast AS
@@ -53,12 +58,12 @@ def test_two_thousand_high_incidence_days_with_long_warnings_stay_under_4_mb(rep
             FROM gold.nowcast n JOIN newest ON n.publication_date = day, gold.publications p;
         CREATE OR REPLACE TABLE gold.incidence AS
             SELECT i.* REPLACE (day + later::INTEGER AS reporting_date,
-                                999.9::DOUBLE AS incidence_7d)
+                                {incidence}::DOUBLE AS incidence_7d)
             FROM gold.incidence i JOIN newest ON reporting_date = day - 1,
                 range(-500, 2000) r(later)
             WHERE age_group = 'all';
     """)
-    assert 2_000_000 < report.stat().st_size < 4_000_000
+    assert 2_000_000 < report.stat().st_size < megabytes * 1e6
 
 
 def test_the_site_workflow_makes_the_report_the_start_page(clean_load, tmp_path):

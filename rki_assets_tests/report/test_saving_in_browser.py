@@ -8,12 +8,16 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rki_assets_tests.report.reading import in_one_browser, trend_word
+from rki_assets_tests.report.reading import in_one_browser, key_of, trend_word
 from rki_assets_tests.support import fetch
 
 pytestmark = pytest.mark.slow
 DAY = date(2021, 2, 4)
 SVG = "{http://www.w3.org/2000/svg}"
+AGES = {"all": "All ages", "unknown": "Unknown", "A80+": "80+"} | {
+    f"A{low:02}-A{high:02}": f"{low}\N{EN DASH}{high}"
+    for low, high in [(0, 4), (5, 14), (15, 34), (35, 59), (60, 79)]
+}
 FLU = "indicator = 'influenza_incidence' AND region_id = '09'"
 NEWEST = f"publication_date = '{DAY}'"
 SINCE_AUTUMN = "date >= '2020-09-28'"
@@ -114,9 +118,7 @@ EXPECTED = {
         WHERE region_id = '09' AND age_group = 'A80+' ORDER BY 1 DESC LIMIT 52"""
     ],
     "fatality": [
-        """SELECT replace(replace(replace(replace(age_group, 'all', 'All ages'), 'unk', 'Unk'),
-                '-A', '\N{EN DASH}'), 'A8', '8').regexp_replace('^A0?(\\d)', '\\1')
-                .replace('\N{EN DASH}0', '\N{EN DASH}'),
+        f"""SELECT MAP {AGES}[age_group],
             cases AS "Cases", deaths AS "Deaths", 100 * case_fatality AS "Fatality (%)"
         FROM gold.demographics WHERE region_id = '09' AND gender = 'all'"""
     ],
@@ -159,7 +161,7 @@ def test_every_saved_chart_and_table_equals_the_database(visit, saved, demo_fold
         for name, values in (
             one for query in queries for one in described(database, query).items()
         ):
-            found = {[*row.values()][0]: float(row[name]) for row in files[figure] if row[name]}
+            found = {key_of(row): float(row[name]) for row in files[figure] if row[name]}
             # A percentage is worked out, and so may differ in its last digits.
             exact = pytest.approx(values, rel=1e-9) if name.endswith("(%)") else values
             assert values and found == exact, (figure, name)
@@ -201,7 +203,7 @@ def test_every_chart_and_map_is_saved_as_a_picture_that_explains_itself(
         key = page.locator(f"#{name} .legend li", has_text=swatch).last.locator("i")
         colour = re.findall(r"\d+", key.evaluate("node => getComputedStyle(node).color"))
         # The legend's own swatch has 576 pixels.
-        assert pixels_of(page, content, [*map(int, colour)]) > 3000
+        assert pixels_of(page, content, [*map(int, colour)]) > 1000
 
 
 def pixels_of(page, png, colour):

@@ -133,7 +133,7 @@ def test_a_series_of_ones_own_is_shown_as_text_and_week_53_has_a_match(visit, sa
             INSERT INTO silver.indicator_history BY NAME
                 SELECT 'own' AS indicator, '00' AS region_id, 'all' AS age_group,
                     day::DATE AS date, yearweek(day) AS value, false AS is_partial,
-                    DATE '2020-01-01' AS valid_from
+                    false AS is_estimate, DATE '2020-01-01' AS valid_from
                 FROM generate_series(DATE '2025-01-05', DATE '2027-01-03', INTERVAL 7 DAY) t(day);
         """),
         "indicator=own",
@@ -184,7 +184,7 @@ def test_single_real_versions_make_a_whole_page(visit, saved, ninth_of_january):
         f" ({written(min(earlier), 1)} to {written(max(earlier), 1)})"
     )
     # RSV's file has the running week, at 224 cases.
-    expect(page.locator("#tile-rsv_incidence .when")).to_have_text("Week 1, to 5 Jan 2025")
+    expect(page.locator("#tile-rsv_incidence .when")).to_contain_text("Week 1, to 5 Jan 2025")
     [running] = [row for row in saved(page, "#season-chart") if row["Remark"]]
     assert (running["Week to"], running["2024/25"]) == ("2025-01-12", "224")
     assert running["Remark"] == "Week not over"

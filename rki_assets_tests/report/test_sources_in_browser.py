@@ -2,68 +2,84 @@
 
 import json
 import re
-from datetime import date, timedelta
+import shutil
+from datetime import UTC, date, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 
 from rki_assets import days
 from rki_assets.report.topics import SOURCES
-from rki_assets.sources import git
+from rki_assets.series.raw import shelf
+from rki_assets.sources import download, git
 from rki_assets_tests.report.reading import AS_IF_REAL, cells, expect, in_one_browser
 from rki_assets_tests.series.git_server import serving_git
 from rki_assets_tests.series.versions import DAYS, SERIES, notified, text
-from rki_assets_tests.server import Answer
+from rki_assets_tests.server import Answer, serving
 from rki_assets_tests.support import Project
 
 pytestmark = [pytest.mark.slow, in_one_browser]
 DAY = date(2021, 2, 4)
 
 
-def states_on_page(visit, project):
-    page = visit(project.folder.report)
+def states_on_page(page):
     return {name: state.lower() for name, _, state, *_ in cells(page, "#sources")}
 
 
-def states_in_status(project):
-    status = json.loads(project.cli("status", "--json"))
+def states_in(status):
     found = {one["series"]: one["state"] for one in status["series"]}
     if status["infections"]["state"] != "empty":
         found["covid"] = status["infections"]["state"]
     return {SOURCES[name]: state for name, state in found.items()}
 
 
-def test_the_page_follows_status_as_fetches_fail_and_time_passes(
-    visit, server, tmp_path, monkeypatch
-):
-    def states_after(*command, on):
-        monkeypatch.setattr(days, "today", lambda: on)
-        project.attempt(*command)
-        assert states_on_page(visit, project) == states_in_status(project)
-        return states_in_status(project)
+@pytest.fixture(scope="session")
+def steps(built_once):
+    """The report and `status` after each of some runs against servers on loopback."""
 
     def version(number, rows=None):
         return {DAYS[number]: text(notified(number)[:rows]).encode()}
 
-    monkeypatch.setattr(git, "PAUSES_SECONDS", (0, 0))
-    project = Project(tmp_path / "data", server.url)
-    with serving_git(tmp_path / "repositories") as github:
-        project.environment["RKI_SERIES_SOURCE"] = github.url
-        github.publish(SERIES["influenza"], version(0) | version(1, rows=30))
-        github.publish(SERIES["rsv"], version(0) | version(1))
-        github.faults[SERIES["wastewater"].repository] = 500
-        assert states_after("series", "influenza", "rsv", "wastewater", on=DAYS[1]) == {
-            "Influenza": "failing",
-            # The source was seen to offer nothing newer, and that by the real clock.
-            "RSV": "ended",
-            "Wastewater": "failing",
-        }
-        # This changes no table, only the state.
-        github.faults[SERIES["rsv"].repository] = 500
-        assert states_after("series", "rsv", on=DAYS[1])["RSV"] == "failing"
-        server.otherwise = Answer(status=503)
-        assert states_after("run", "2020-06-01", on=DAYS[1])["COVID-19 case file"] == "failing"
+    def run(root):
+        def step(name, *command, on=DAYS[1]):
+            with patch.object(days, "today", lambda: on), patch.object(shelf, "datetime") as clock:
+                clock.now.return_value = datetime(on.year, on.month, on.day, 12, tzinfo=UTC)
+                project.attempt(*command)
+                (root / f"{name}.json").write_text(project.cli("status", "--json"))
+            shutil.copy(project.folder.report, root / f"{name}.html")
 
-    page = visit(project.folder.report, today=DAYS[1])
+        root.mkdir()
+        with (
+            serving() as server,
+            serving_git(root / "repositories") as github,
+            patch.object(git, "PAUSES_SECONDS", (0, 0)),
+            patch.object(download, "FIRST_PAUSE_SECONDS", 0.001),
+        ):
+            project = Project(root / "data", server.url)
+            project.environment["RKI_SERIES_SOURCE"] = github.url
+            github.publish(SERIES["influenza"], version(0) | version(1, rows=30))
+            github.publish(SERIES["rsv"], version(0) | version(1))
+            github.faults[SERIES["wastewater"].repository] = 500
+            step("first", "series", "influenza", "rsv", "wastewater")
+            # These three change no table, only a state.
+            step("late", "series", "rsv", on=DAYS[3])
+            step("ended", "series", "rsv", on=DAYS[1] + timedelta(43))
+            github.faults[SERIES["rsv"].repository] = 500
+            step("unreadable", "series", "rsv")
+            server.otherwise = Answer(status=503)
+            step("last", "run", "2020-06-01")
+
+    return built_once("source_states", run)
+
+
+def test_the_page_follows_status_as_fetches_fail_and_time_passes(visit, steps):
+    rsv = {"first": "current", "late": "late", "ended": "ended", "unreadable": "failing"}
+    for step, state in (rsv | {"last": "failing"}).items():
+        page = visit(steps / f"{step}.html", today=DAYS[1])
+        expected = {"Influenza": "failing", "RSV": state, "Wastewater": "failing"}
+        expected |= {"COVID-19 case file": "failing"} if step == "last" else {}
+        status = json.loads((steps / f"{step}.json").read_text())
+        assert states_on_page(page) == states_in(status) == expected, step
     expect(page.locator("#overview .notice")).to_contain_text(
         [
             "Influenza: The publication of 16 Jan 2025 was refused.",
@@ -72,24 +88,16 @@ def test_the_page_follows_status_as_fetches_fail_and_time_passes(
             "Wastewater: The source could not be read.",
         ]
     )
-    assert "127.0.0.1" not in project.folder.report.read_text(encoding="utf-8")
-
-
-def test_the_clock_alone_leads_to_a_new_page(visit, project, monkeypatch):
-    day = min(date.fromisoformat(file.name[:10]) for file in project.source.glob("*.csv"))
-    project.posing_as_real()
-    for later, state in {1: "current", 3: "late", 29: "ended"}.items():
-        monkeypatch.setattr(days, "today", lambda later=later: day + timedelta(later))
-        project.cli("run", day)
-        assert states_on_page(visit, project) == states_in_status(project)
-        assert states_in_status(project) == {"COVID-19 case file": state}
-        assert f"Case file: {state}" in project.cli("status")
+    assert "127.0.0.1" not in (steps / "last.html").read_text(encoding="utf-8")
+    ended = visit(steps / "ended.html")
+    expect(ended.locator("#answer")).to_contain_text("RSV: in the last figures, of 12 Jan 2025")
 
 
 def test_simulated_sources_are_called_so(visit, demo_folder):
     demo = Project(demo_folder.root, demo_folder.root / "source")
-    assert states_on_page(visit, demo) == states_in_status(demo)
-    assert set(states_in_status(demo).values()) == {"simulated"}
+    states = states_in(json.loads(demo.cli("status", "--json")))
+    assert states_on_page(visit(demo_folder.report)) == states
+    assert set(states.values()) == {"simulated"}
 
 
 def test_late_and_refused_sources_and_an_old_page_say_so(visit, report_after):

@@ -9,7 +9,7 @@ import { ages, percent } from "lib/formats.js";
 import { heatMap } from "lib/heatmap.js";
 import { nameOf } from "lib/places.js";
 import { t } from "lib/translate.js";
-import { tenths } from "views/curve.js";
+import { unpacked } from "views/curve.js";
 
 function byWeek(place) {
   const { sundays, unfinished, regions } = data.cases.ages;
@@ -17,7 +17,7 @@ function byWeek(place) {
   const last = (list) => list.slice(-Math.round(length / 7));
   const groups = regions[choices.region].map(({ age_group, incidence }) => ({
     label: ages(age_group),
-    values: last(tenths(incidence)),
+    values: last(unpacked(incidence)),
   }));
   return figure({
     id: "heat",

@@ -60,7 +60,8 @@ function comparison({ id, title, remark, headings }) {
     ...measures,
     column.wideOnly(column.text(t("Remark"))),
   ];
-  const node = ranking({ id: `sort_${id}`, columns, rows, order: "name", onChoose: chooseRegion });
+  const order = `-${first}`;
+  const node = ranking({ id: `sort_${id}`, columns, rows, order, onChoose: chooseRegion });
   markRow(node, choices.region);
   return figure({
     id,

@@ -9,13 +9,13 @@ import { nameOf } from "lib/places.js";
 import { pointsOf, timeChart } from "lib/timechart.js";
 import { t } from "lib/translate.js";
 
-// Each list travels as JSON text of whole tenths, and is read only when it is drawn.
-export const tenths = (text = "[]") =>
-  JSON.parse(text, (_, item) => (typeof item === "number" ? item / 10 : item));
+const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-// An estimate travels as the population and three numbers of cases.
-const incidences = (text = "[]") =>
-  JSON.parse(text).map((one) => one?.slice(1).map((cases) => (cases * 1e5) / one[0]));
+// Reads a list of incidences as curves.py packs it.
+export const unpacked = (text = "") =>
+  [...text.matchAll(/(\d*)(\D)/g)].map(([, digits, letter]) =>
+    letter === "-" ? null : (LETTERS.length * digits + LETTERS.indexOf(letter)) / 10
+  );
 
 export const caseUnit = () => t("cases per 100,000 people in 7 days");
 
@@ -29,15 +29,15 @@ export function curve(id, region, remark) {
       label: t("As known now"),
       kind: "line",
       colour: INK,
-      points: pointsOf(curves.days, tenths(curves.known[region]), from),
+      points: pointsOf(curves.days, unpacked(curves.known[region]), from),
     },
     {
       label: t("As published"),
       kind: "dots",
       colour: PUBLISHED,
-      points: published(tenths(curves.published[region])),
+      points: published(unpacked(curves.published[region])),
     },
-    ...estimateSeries(published(incidences(curves.nowcast[region]))),
+    ...estimateSeries(published(JSON.parse(curves.nowcast[region] ?? "[]"))),
   ];
   return figure({
     id,

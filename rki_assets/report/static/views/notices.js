@@ -41,16 +41,18 @@ function missingReports() {
     .map((one) => notice(html("strong", {}, one.title, ": "), missingInWords(one)));
 }
 
-export function notices() {
+export function ageNotice() {
   const days = daysOutOfDate();
-  const details = () =>
-    html("button", { class: "link", onclick: () => goTo("quality") }, t("Details"));
-  const old = t(
+  return days > 0 && notice(t(
     "The newest figures here are {days} days old. Their source has ended, or this page is no longer updated.",
     { days: number(days) },
-  );
+  ));
+}
+
+export function notices() {
+  const details = () =>
+    html("button", { class: "link", onclick: () => goTo("quality") }, t("Details"));
   return [
-    days > 0 && notice(old),
     missingReports(),
     sources.map((source) => source.errata.map((one) => notice(named(source), erratumInWords(one)))),
     sources.filter(trouble).map((source) => notice(named(source), trouble(source), " ", details())),

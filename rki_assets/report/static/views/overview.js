@@ -12,7 +12,7 @@ import { credit, hasOnlyCases } from "lib/sources.js";
 import { tiles } from "lib/tile.js";
 import { t } from "lib/translate.js";
 import { levelNamed, trendWord } from "lib/trend.js";
-import { endings, notices } from "views/notices.js";
+import { ageNotice, endings, notices } from "views/notices.js";
 import { topicTile } from "views/topic_tile.js";
 
 export const topics = () =>
@@ -75,6 +75,7 @@ export function overview() {
   return [
     html("h1", {}, t("What is going around?")),
     html("p", { class: "lead" }, lead),
+    ageNotice(),
     answer(),
     notices(),
     hasOnlyCases
