@@ -11,23 +11,22 @@ _AS_NEW_DAYS = 21
 def headlines(indicators: dict[str, Row], sources: dict[str, Row], region_id: str) -> list[Row]:
     """A topic's first indicator among its newest, or its sister while its reports are missing."""
 
-    def has_figure(name: str) -> bool:
-        return name in indicators and "now" in figures(indicators[name], region_id)
+    def has_news(name: str) -> bool:
+        region = figures(indicators[name], region_id) if name in indicators else {}
+        return "now" in region or lacks_reports(region)
 
     def is_missing(name: str) -> bool:
         return lacks_reports(figures(indicators[name], region_id))
 
     found = []
     for topic in TOPICS:
-        dates = {
-            name: indicators[name]["dates"][-1] for name in filter(has_figure, topic.headlines)
-        }
+        dates = {name: indicators[name]["dates"][-1] for name in filter(has_news, topic.headlines)}
         newest = [name for name in dates if max(dates.values()) - dates[name] <= _AS_NEW_DAYS]
         if not newest:
             continue
         name = min(newest, key=lambda name: bool(sources[indicators[name]["series"]]["is_past"]))
         sister = indicators[name]["sister"]
-        if is_missing(name) and has_figure(sister) and not is_missing(sister):
+        if is_missing(name) and has_news(sister) and not is_missing(sister):
             found.append({"label": topic.label, "indicator": sister, "instead_of": name})
         else:
             found.append({"label": topic.label, "indicator": name})

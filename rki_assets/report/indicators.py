@@ -48,7 +48,11 @@ def indicators(db: DuckDBPyConnection) -> dict[str, Row]:
     ]
     for part in parts:
         regions = found.get(part.pop("indicator"), {}).get("regions", {})
-        regions.get(part.pop("region_id"), {}).update(part)
+        region_id = part.pop("region_id")
+        # A region may have lost all its rows, and the page must still say that they are missing.
+        if "gaps" in part:
+            regions.setdefault(region_id, _region())
+        regions.get(region_id, {}).update(part)
     for indicator in found.values():
         for region in indicator["regions"].values():
             # In summer one decimal would turn most figures into 0.0.
@@ -107,6 +111,11 @@ def _newest_versions(listed: list[Row]) -> str:
     return f"{days} AND (indicator, publication_date) IN (FROM (VALUES {pairs}))"
 
 
+def _region(partial: list[int] | None = None, extrapolated: list[int] | None = None) -> Row:
+    marked = {"partial": sorted(partial or []), "extrapolated": sorted(extrapolated or [])}
+    return {"ages": {"all": [None]}, "details": {}} | marked
+
+
 def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> None:
     """A list of values ends at its indicator's last date, and starts where its own data does.
 
@@ -135,8 +144,7 @@ def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> No
     for name, region_id, role, age_group, days, values, partial, extrapolated in strata:
         axis, regions = found[name]["dates"], found[name]["regions"]
         if age_group == "all" and not role:
-            marked = {"partial": sorted(partial or []), "extrapolated": sorted(extrapolated or [])}
-            regions[region_id] = {"ages": {}, "details": {}} | marked
+            regions[region_id] = _region(partial, extrapolated)
         if region_id in regions:
             # Most values are whole numbers, which need no ".0" in the page.
             short = (int(value) if value.is_integer() else value for value in values)
@@ -207,6 +215,7 @@ def _gaps(db: DuckDBPyConnection, newest_versions: str) -> list[Row]:
         SELECT indicator, region_id,
             list({{first_date: first_date, last_date: last_date, is_ongoing: is_ongoing,
                 cause: cause, observed: observed, expected: expected}} ORDER BY first_date) AS gaps
-        FROM gold.missing_reports WHERE {newest_versions} GROUP BY 1, 2
+        FROM gold.missing_reports WHERE {newest_versions} AND {LARGER_REGIONS}
+        GROUP BY 1, 2 ORDER BY 1, 2
         """,
     )

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 
 from rki_assets.report.catalogues import Catalogue
+
+_AS_BROWSERS_ROUND = Context(MAX_PREC, ROUND_HALF_UP)
 
 
 # Babel would take a tenth of the page's time to load its locales for these few formats.
@@ -18,7 +20,9 @@ class Language:
         return found.format(**values) if values else found
 
     def number(self, value: float, decimals: int = 0) -> str:
-        rounded = Decimal(repr(value)).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP)
+        rounded = Decimal(repr(value)).quantize(
+            Decimal(10) ** -decimals, context=_AS_BROWSERS_ROUND
+        )
         return f"{rounded:,}".translate(str.maketrans("1,000.0", self.t("1,000.0")))
 
     def day(self, day: date) -> str:

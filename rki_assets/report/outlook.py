@@ -18,7 +18,7 @@ def forecasts(db: DuckDBPyConnection, newest_versions: str) -> list[Row]:
 
 
 def track_records(db: DuckDBPyConnection) -> list[Row]:
-    """Sums by horizon. They are exact, as floats would depend on the order of adding."""
+    """Sums by horizon. They are added up in order, so that the same tables give the same page."""
     return rows(
         db,
         """
@@ -26,9 +26,9 @@ def track_records(db: DuckDBPyConnection) -> list[Row]:
         FROM (
             SELECT indicator, region_id, {
                 horizon: horizon, scored: count(*), held: count(*) FILTER (within_95),
-                outcome: sum(outcome::DECIMAL(38, 9))::DOUBLE,
-                error: sum(abs(q50 - outcome)::DECIMAL(38, 9))::DOUBLE,
-                unchanged_error: sum(reported_wis::DECIMAL(38, 9))::DOUBLE
+                outcome: list_sum(list(outcome ORDER BY publication_date)),
+                error: list_sum(list(abs(q50 - outcome) ORDER BY publication_date)),
+                unchanged_error: list_sum(list(reported_wis ORDER BY publication_date))
             } AS record
             FROM gold.indicator_forecast_scores WHERE age_group = 'all' GROUP BY 1, 2, horizon
         ) GROUP BY 1, 2

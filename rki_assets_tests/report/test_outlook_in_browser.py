@@ -67,7 +67,12 @@ def lacking(indicator, regions):
     """
 
 
-LACKING = lacking("influenza_incidence", ("00", "16")) + lacking("are_incidence", ("16",))
+LACKING = f"""
+    {lacking("influenza_incidence", ("00", "16"))}
+    {lacking("are_incidence", ("16",))}
+    DELETE FROM gold.season WHERE indicator = 'are_incidence' AND region_id = '16';
+    DELETE FROM silver.indicator_history WHERE indicator = 'are_incidence' AND region_id = '16';
+"""
 
 
 def without_javascript(report, language):
@@ -184,9 +189,7 @@ def test_missing_reports_are_explained_and_nothing_is_made_of_them(visit, saved,
     expect(page.locator("#tile-sari_influenza_incidence")).to_contain_text(
         "Shown instead of “Influenza incidence”"
     )
-    expect(page.locator("#tile-are_incidence")).to_have_text(
-        "Visits to the doctorReports missing Week 4, to 31 Jan 2021"
-    )
+    expect(page.locator("#tile-are_incidence")).to_have_text("Visits to the doctorReports missing")
     expect(page.locator("#answer")).to_contain_text("doctor: reports are missing, so nothing can")
     expect(page.locator("main")).not_to_contain_text("None reported")
     expect(page.locator("#forecast, #season-status, #season-chart .zone")).to_have_count(0)
@@ -202,6 +205,8 @@ def test_missing_reports_are_explained_and_nothing_is_made_of_them(visit, saved,
 
     page.locator("#season .notice button").press("Enter")
     expect(page.locator("#indicator")).to_have_value("sari_influenza_incidence")
+    page.locator("#indicator").select_option("are_incidence")
+    expect(page.locator("#season .notice")).to_contain_text("Reports are missing for Thüringen")
     page.locator("#region").select_option("09")
     expect(page.locator("#tile-influenza_incidence")).to_be_visible()
     expect(page.locator("#overview .notice")).to_have_count(0)
@@ -287,7 +292,10 @@ def test_deaths_stand_against_the_expected_at_each_states_own_newest_week(
     assert (score, remark) == (written(scores[last], 2), "")
     assert (states["Bayern"][0], states["Bayern"][-1]) == (written_day(max(deaths)), "Extrapolated")
 
-    expect(page.locator("#season-states")).to_contain_text(f"Ends on {written_day(last)}")
+    expect(page.locator("#deaths .heading")).to_contain_text(
+        f"Berlin: Week {last.isocalendar().week}, to "
+    )
+    expect(page.locator("#season-states")).to_contain_text(f"Only up to {written_day(last)}")
     lowest = page.locator("#season-map .legend i").first.evaluate("node => node.style.color")
     expect(page.locator("#season-map [data-region='04']")).to_have_css("fill", lowest)
     page.locator("#sort_care-icu_beds_free").focus()

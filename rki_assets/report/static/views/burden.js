@@ -3,11 +3,11 @@
 import { choices, chooseRegion } from "lib/address.js";
 import * as column from "lib/columns.js";
 import { data, GERMANY } from "lib/data.js";
-import { html } from "lib/dom.js";
+import { html, sentences } from "lib/dom.js";
 import { figure } from "lib/figure.js";
 import { isKnown, signed } from "lib/formats.js";
 import { indicatorIn } from "lib/indicator.js";
-import { nameOf, STATES } from "lib/places.js";
+import { STATES } from "lib/places.js";
 import { markRow, ranking } from "lib/ranking.js";
 import { t } from "lib/translate.js";
 
@@ -43,20 +43,23 @@ function comparison({ id, title, remark, headings }) {
   const measures = headings.flatMap(([name, heading]) => columnsOf(name, heading));
   const places = [GERMANY, ...STATES].filter((place) => data.indicators[first].regions[place]?.now);
   if (!places.length) return null;
-  const rows = places.map((place) => {
-    const { now: { date }, missing, extrapolated } = indicatorIn(first, place);
-    const caveat = missing
-      ? t("Reports missing")
-      : extrapolated.includes(date)
-      ? t("Extrapolated")
-      : null;
-    return [place, nameOf(place), date, ...measures.map(({ value }) => value(place, date)), caveat];
-  });
-  const { dayLabel, source } = indicatorIn(first, places[0]);
+  const regions = places.map((place) => indicatorIn(first, place));
+  const isExtrapolated = ({ extrapolated, now }) => extrapolated.includes(now.date);
+  const caveat = (one) =>
+    one.missing ? t("Reports missing") : isExtrapolated(one) ? t("Extrapolated") : null;
+  const rows = regions.map((one) => [
+    ...[one.region, one.place, one.now.date],
+    ...measures.map(({ value }) => (one.missing ? null : value(one.region, one.now.date))),
+    caveat(one),
+  ]);
+  const [{ dayLabel, source, when }] = regions;
+  const newest = Math.max(...regions.map(({ now }) => now.date));
+  const behind = regions.filter(({ now }) => now.date < newest)
+    .map(({ place, now }) => `${place}: ${when(now.date)}`);
   const columns = [
     column.savedOnly(column.text(t("Id"))),
     { ...column.text(t("Region")), key: "name" },
-    column.day(dayLabel),
+    (behind.length ? column.wideOnly : column.savedOnly)(column.day(dayLabel)),
     ...measures,
     column.wideOnly(column.text(t("Remark"))),
   ];
@@ -66,8 +69,12 @@ function comparison({ id, title, remark, headings }) {
   return figure({
     id,
     title: t(title),
+    unit: [when(newest), ...behind].join(" · "),
     source,
-    remark: t(remark),
+    remark: sentences(
+      t(remark),
+      regions.some(isExtrapolated) && t("The source has extrapolated the newest figures."),
+    ),
     content: { columns, rows, node },
   });
 }

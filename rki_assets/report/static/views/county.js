@@ -1,7 +1,7 @@
 // The card of one place: the chosen one, or else the region's highest.
 
 import { choices, chooseCounty } from "lib/address.js";
-import { data, GERMANY } from "lib/data.js";
+import { caseFile, data, GERMANY } from "lib/data.js";
 import { byId, html, note, notice, sentences } from "lib/dom.js";
 import { isKnown, number } from "lib/formats.js";
 import { describe, nameOf } from "lib/places.js";
@@ -44,6 +44,7 @@ export function card() {
   const id = shownCounty();
   const now = data.cases.regions[id];
   const ranked = Object.values(data.cases.regions).filter(({ rank }) => rank);
+  const silence = { days: now.days_without_cases, expected: number(now.expected_cases) };
   const facts = [
     describe(id),
     t("{population} people", { population: number(now.population) }),
@@ -65,10 +66,12 @@ export function card() {
     apart(id),
     now.is_silent &&
     notice(
-      t(
-        "It has had no case for {days} days, where about {expected} were expected. It may be behind with its reports.",
-        { days: now.days_without_cases, expected: number(now.expected_cases) },
-      ),
+      caseFile.is_past
+        ? t("It had had no case for {days} days, where about {expected} were expected.", silence)
+        : t(
+          "It has had no case for {days} days, where about {expected} were expected. It may be behind with its reports.",
+          silence,
+        ),
     ),
   ];
 }

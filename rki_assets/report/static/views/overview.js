@@ -39,9 +39,13 @@ function origin(shown) {
     ...[t("Trend"), t("Level")].map(column.text),
     column.day(t("Published")),
   ];
-  const rows = shown.map(({ one: { title, place, unit, now, source } }) => [
+  const rows = shown.map(({ one: { title, place, unit, now = {}, source, missing } }) => [
     ...[title, place, unit, now.date, now.value, now.estimate, now.change],
-    ...[trendWord(now, source), levelNamed(now.level)?.label, source.published],
+    ...[
+      missing ? t("Reports missing") : trendWord(now, source),
+      levelNamed(now.level)?.label,
+      source.published,
+    ],
   ]);
   const sources = [...new Set(shown.map(({ one }) => one.source))];
   const source = {

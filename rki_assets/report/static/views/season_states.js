@@ -18,7 +18,7 @@ import { levelNamed, trendWord } from "lib/trend.js";
 function standing(one, date) {
   if (one?.missing) return { trend: t("Reports missing") };
   if (!one?.now) return {};
-  if (one.now.date !== date) return { trend: t("Ends on {day}", { day: day(one.now.date) }) };
+  if (one.now.date !== date) return { trend: t("Only up to {day}", { day: day(one.now.date) }) };
   const trend = one.may_be_negative ? null : trendWord(one.now, one.source);
   return { ...one.now, trend, level: levelNamed(one.now.level)?.label };
 }

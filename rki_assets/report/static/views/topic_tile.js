@@ -81,7 +81,7 @@ export function topicTile({ label, one, insteadOf }) {
   const href = addressWith({ indicator: name, at: "season" });
   const about = { id: `tile-${name}`, title: html("a", { href, onclick }, label) };
   if (one.missing) {
-    return tile({ ...about, value: t("Reports missing"), isWords: true }, one.when(now.date));
+    return tile({ ...about, value: t("Reports missing"), isWords: true });
   }
   const isNone = !now.value && !now.estimate && now.no_trend !== "reports missing";
   return tile(
