@@ -73,12 +73,12 @@ def test_after_back_the_menu_and_the_charts_agree(visit, demo_folder, report_aft
     page.get_by_role("link", name="Counties").click()
     figure = page.locator("#cases-total .value").inner_text()
     page.goto(report_after("").as_uri())
-    page.evaluate("history.back()")
+    page.evaluate("setTimeout(() => history.back())")
     expect(page.locator("#region")).to_have_value("09")
     expect(page.locator("#cases-total .value")).to_have_text(figure)
     for chart in ("#curve", "#map", "#heat", "#changes"):
         expect(page.locator(f"{chart} h3")).to_contain_text("Bayern")
-    page.evaluate("history.back()")
+    page.evaluate("setTimeout(() => history.back())")
     expect(page.locator("#region")).to_have_value("00")
     expect(page.locator("#curve h3")).to_contain_text("Germany")
 
