@@ -16,6 +16,7 @@ from rki_assets.report.indicators import EARLIER_SEASONS, indicators
 from rki_assets.report.language import Language
 from rki_assets.report.places import GERMANY, places
 from rki_assets.report.queries import Row
+from rki_assets.report.reasons import in_every_language
 from rki_assets.report.signals import signals
 from rki_assets.report.summary import summary
 from rki_assets.report.topics import CASE_FILE, COMPARISONS
@@ -70,6 +71,7 @@ def _data(db: DuckDBPyConnection) -> Row:
         name: {region_id: answer(data, region_id, Language(catalogue)) for region_id in regions}
         for name, catalogue in data["catalogues"].items()
     }
+    data["reasons"] = in_every_language(data)
     return data
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from babel.messages.pofile import read_po
 
 from rki_assets.reasons import Reason
+from rki_assets.report.queries import Row
 
 FOLDER = Path(__file__).parent / "locales" / "reasons"
 Wordings = Mapping[str, str]
@@ -96,3 +97,27 @@ def _figure(text: str, words: Wordings) -> str:
             return day.strftime(words["%Y-%m-%d"])
     phrase = read_phrase(text)
     return _worded(phrase, words) if phrase else words.get(text, text)
+
+
+def in_every_language(data: Row) -> dict[str, dict[str, list[tuple[str, bool]]]]:
+    """Replaces each reason in the page's data with a key of the result. Many rows share one."""
+    cases = data["cases"] or {"newest": {}, "regions": {}}
+    regions = (
+        one for owner in (cases, *data["indicators"].values()) for one in owner["regions"].values()
+    )
+    keys: dict[str, str] = {}
+    for holder, field in [
+        *((note, "text") for note in data["notes"]),
+        *((region, "reason") for region in regions),
+        (cases["newest"], "warnings"),
+    ]:
+        if text := holder.get(field):
+            holder[field] = keys.setdefault(text, str(len(keys)))
+    return {key: {"en": [(text, True)]} | dict(_translations(text)) for text, key in keys.items()}
+
+
+def _translations(text: str) -> Iterator[tuple[str, list[tuple[str, bool]]]]:
+    for language, words in wordings().items():
+        sentences = translated(text, words)
+        if any(is_ours for _, is_ours in sentences):
+            yield language, sentences

@@ -19,7 +19,9 @@ from rki_assets_tests.report.reading import (
     written_change,
     written_day,
 )
-from rki_assets_tests.support import Project, fetch, read_rows, total, write_rows
+from rki_assets_tests.series.versions import DAYS as THURSDAYS
+from rki_assets_tests.series.versions import Store, notified
+from rki_assets_tests.support import DAYS, Project, fetch, read_rows, total, write_rows
 
 pytestmark = pytest.mark.slow
 
@@ -266,3 +268,27 @@ def test_a_refused_day_and_a_gap_are_named(visit, troubled, files):
     expect(gap).to_contain_text(f"{days[0]} \N{EN DASH} {days[1]}")
     expect(gap).to_contain_text("these 9 days")
     assert [row[2:] for row in cells(page, "#sources")] == [["Failing", "2", "1", "0", "9"]]
+
+
+def test_refusals_warnings_and_reasons_for_no_estimate_are_in_german(visit, project):
+    first, second = DAYS[:2]
+    rows = project.rows(first)
+    project.publish(first, [*rows, rows[0] | {"IdLandkreis": "9999"}])
+    project.publish(second, project.rows(second)[:50])
+    store = Store(project.source.parent / "series", simulated=True)
+    store.serve("rsv", THURSDAYS[0], notified(0))
+    store.serve("rsv", THURSDAYS[1], "<html>")
+    project.error("series", "--source", store.source)
+    project.error("run", first, second)
+    german, english = (visit(project.folder.report, f"lang={lang}") for lang in ("de", "en"))
+    for place, in_german, in_english in [
+        ("#log", "von 411 Kreisen fehlen", "of 411 counties are missing"),
+        ("#log", "sondern eine HTML-Seite", "is an HTML page"),
+        ("#incidence", "Unbekannte Kreisschlüssel (09999)", "Unknown county ids (09999)"),
+        ("#nowcast", "Eine Schätzung braucht 21 Tage", "An estimate needs 21 days"),
+    ]:
+        assert in_german in german.inner_text(place)
+        assert in_english in english.inner_text(place)
+    german.select_option("#indicator", "rsv_cases")
+    assert "Zu wenig Vorgeschichte" in german.inner_text("#season-words")
+    assert german.locator(".reason [lang=en]").count() == 0

@@ -94,7 +94,7 @@ def test_a_failing_source_holds_back_no_other(project, github):
     output = project.error("run")
     assert "Failed: rsv, sari, are" in output
     assert "rsv: The newest file, of 2025-01-16, is not loaded. The file is an HTML page" in output
-    assert len(github.requests) == 5 + 7 + 5
+    assert len(github.requests) == 5 + len(SERIES) + 5
     query = "SELECT series, count(*) FROM gold.series_publications GROUP BY 1 ORDER BY 1"
     published = project.folder.published_database
     assert fetch(published, query) == [("covid", 1), ("influenza", 1), ("rsv", 2)]

@@ -26,8 +26,8 @@ KINDS = [
     *("reports_missing", "reports_resumed", "source_late", "source_ended"),
 ]
 _CHRISTMAS = (52, 53, 1, 2)
-# A revision counts if it changes a value by this share, once the value is so many days old.
-_FAR, _SETTLED_DAYS = 0.25, 14
+# A revision counts if it changes a value by this share of the lower one, once that is settled.
+_FAR, _SETTLED_DAYS = 0.5, 14
 # Together, at least so many such values must amount to this share of the past year's peak.
 _LEAST_VALUES, _LARGE = 3, 0.5
 # An incidence speaks for its cases too.

@@ -28,9 +28,6 @@ export const notice = (...children) => html("p", { class: "notice" }, children);
 export const columns = (...children) => html("div", { class: "columns" }, children);
 export const sentences = (...parts) => parts.filter(Boolean).join(" ");
 
-// The pipeline words its reasons and warnings in English only.
-export const verbatim = (text) => html("span", { lang: "en", class: "verbatim" }, text);
-
 export function goTo(id) {
   byId(id).scrollIntoView();
   byId(id).focus({ preventScroll: true });

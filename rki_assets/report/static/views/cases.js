@@ -3,11 +3,12 @@
 import { choices, chooseRegion } from "lib/address.js";
 import * as column from "lib/columns.js";
 import { caseFile, data, GERMANY } from "lib/data.js";
-import { html, notice, sentences, verbatim } from "lib/dom.js";
+import { html, notice, sentences } from "lib/dom.js";
 import { figure } from "lib/figure.js";
 import { day, isKnown, number, percent, sevenDays, signed } from "lib/formats.js";
 import { nameOf, STATES } from "lib/places.js";
 import { markRow, ranking } from "lib/ranking.js";
+import { reasonText } from "lib/reasons.js";
 import { tile, tiles } from "lib/tile.js";
 import { t } from "lib/translate.js";
 import { trendLine, trendWord } from "lib/trend.js";
@@ -47,7 +48,7 @@ function estimateTile({ estimate, low, high, reason }) {
   if (!isKnown(estimate)) {
     return tile(
       { ...about, value: t("No estimate"), isWords: true },
-      reason && html("p", {}, verbatim(reason)),
+      reason && html("p", {}, reasonText(reason)),
     );
   }
   const range = { low: number(low, 1), high: number(high, 1) };
@@ -128,7 +129,7 @@ export function cases() {
       ),
     ),
     agreement(newest),
-    newest.warnings && notice(verbatim(newest.warnings)),
+    newest.warnings && notice(reasonText(newest.warnings)),
     curve(
       "curve",
       choices.region,

@@ -3,9 +3,10 @@
 import { isOpen, rememberOpen } from "lib/address.js";
 import * as column from "lib/columns.js";
 import { caseFile, data } from "lib/data.js";
-import { html, note, verbatim } from "lib/dom.js";
+import { html, note } from "lib/dom.js";
 import { figure } from "lib/figure.js";
 import { day, number } from "lib/formats.js";
+import { reasonText } from "lib/reasons.js";
 import { t, tn } from "lib/translate.js";
 import { caseQuality } from "views/case_quality.js";
 
@@ -80,7 +81,7 @@ function entry({ series, status, first, last, text }) {
       "span",
       {},
       html("b", {}, t(data.sources[series].label), ": "),
-      status === "gap" ? gap : verbatim(text),
+      status === "gap" ? gap : reasonText(text),
     ),
   );
 }

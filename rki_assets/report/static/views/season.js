@@ -3,10 +3,11 @@
 import { choices, choose } from "lib/address.js";
 import { seasonOf } from "lib/calendar.js";
 import { caseFile, data } from "lib/data.js";
-import { columns, html, note, notice, sentences, verbatim } from "lib/dom.js";
+import { columns, html, note, notice, sentences } from "lib/dom.js";
 import { isKnown } from "lib/formats.js";
 import { indicatorIn } from "lib/indicator.js";
 import { missingInWords } from "lib/missing.js";
+import { reasonText } from "lib/reasons.js";
 import { erratumInWords, nothingToCompare } from "lib/sources.js";
 import { t } from "lib/translate.js";
 import { levelLine, trendLine } from "lib/trend.js";
@@ -86,7 +87,7 @@ function standing(one) {
       !one.may_be_negative && trendLine(now, one.source),
       levelLine(one),
     ),
-    html("p", { id: "season-words" }, words, reason && [" ", verbatim(reason)]),
+    html("p", { id: "season-words" }, words, reason && [" ", reasonText(reason)]),
   ];
 }
 
