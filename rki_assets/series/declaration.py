@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, astuple, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import date
 from typing import Any, Literal
 
@@ -60,7 +60,7 @@ class Indicator:
     @property
     def options(self) -> tuple[object, ...]:
         """All that gold depends on."""
-        return astuple(replace(self, title="", unit=""))
+        return tuple(value for name, value in vars(self).items() if name not in ("title", "unit"))
 
 
 # For each indicator a frame of region_id, age_group, date and value, and if need be is_estimate.

@@ -1,6 +1,7 @@
 """An indicator's rows as plain arrays. Hundreds of versions make pandas' overhead count."""
 
 from datetime import date, timedelta
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -29,7 +30,9 @@ def labels_in(column: pd.Series) -> tuple[Integers, list[str]]:
 
     A categorical column remembers the labels of rows that were dropped, and those must not count.
     """
-    categorical = pd.Categorical(column)
+    categorical = column.array
+    if not isinstance(categorical, pd.Categorical):
+        categorical = pd.Categorical(column)
     occurs = (
         np.bincount(
             categorical.codes.astype(np.int64) + 1, minlength=len(categorical.categories) + 1
@@ -37,7 +40,7 @@ def labels_in(column: pd.Series) -> tuple[Integers, list[str]]:
         > 0
     )
     places = np.append(np.cumsum(occurs) - 1, -1)
-    return places[categorical.codes], categorical.categories[occurs].tolist()
+    return places[categorical.codes], list(compress(categorical.categories.tolist(), occurs))
 
 
 class Grid(NamedTuple):

@@ -155,7 +155,8 @@ def test_a_source_is_late_and_then_ended_on_the_days_of_the_others():
     ]
 
 
-@settings(max_examples=2)
+@pytest.mark.slow
+@settings(max_examples=4)
 @given(st.sets(st.integers(1, 14), min_size=2, max_size=2), st.booleans())
 def test_a_load_that_stops_at_a_day_gives_what_the_whole_one_gives_as_of_it(stops, is_made_up):
     whole, stepwise, versions = empty_warehouse(), empty_warehouse(), with_silence("01", is_made_up)

@@ -6,6 +6,7 @@ told apart row by row, and never share an indicator.
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandera.pandas import DataFrameModel, Field
 
@@ -23,8 +24,21 @@ from rki_assets.series import (
     slug,
     split_by,
 )
+from rki_assets.series.declaration import Role
 
-_CURVES = {"smoothed": "vorhersage", "lower": "untere_schranke", "upper": "obere_schranke"}
+_COLUMNS = {
+    "smoothed": "vorhersage",
+    "smoothed_lower": "untere_schranke",
+    "smoothed_upper": "obere_schranke",
+    "plants": "n",
+}
+_DETAILS: dict[str, tuple[Role, str, str | None]] = {
+    "smoothed": ("smoothed", "smoothed", None),
+    "smoothed_lower": ("lower", "smoothed, lower bound", None),
+    "smoothed_upper": ("upper", "smoothed, upper bound", None),
+    "plants": ("sample", "plants that measured", "treatment plants"),
+    "few_plants": ("thin", "few plants measured", "1 if so, else 0"),
+}
 # Few plants are under this share of the median of so many weeks before.
 _FEW_PLANTS, _USUAL_WEEKS = 0.8, 8
 _WITH_SEASONS = ("influenza_a_plus_b", "rsv_a_plus_b")
@@ -64,13 +78,15 @@ def to_rows(file: pd.DataFrame) -> Rows:
     if "typ" not in file and ("normalisierung" in file or "viruslast_normalisiert" in file):
         raise BadFileError(Reason.COLUMN_IS_LACKING(column="typ"))
     viruses = file.typ if "typ" in file else pd.Series("SARS-CoV-2", file.index)
-    curves = {
-        role: file[column]
-        for role, name in _CURVES.items()
-        for column in (f"loess_{name}", name)
+    stated = {
+        name: file[column]
+        for name, ours in _COLUMNS.items()
+        for column in (f"loess_{ours}", ours)
         if column in file
     }
-    rows = keys("00", "all", file.datum).assign(**curves, plants=file.get("n"))
+    rows = keys("00", "all", file.datum).astype({"region_id": "category", "age_group": "category"})
+    rows = rows.assign(**stated).sort_values("date", kind="stable")
+    viruses = viruses.loc[rows.index]
     found = {}
     for normalised, loads in _loads(file).items():
         for virus, part in split_by(rows.assign(value=loads), viruses).items():
@@ -79,23 +95,25 @@ def to_rows(file: pd.DataFrame) -> Rows:
                 found[load] = part
                 # Where a file has both loads, RKI smooths the plain one.
                 if not (normalised and "viruslast_normalisiert" in file):
-                    found |= _details(load, part[part.value.notna()].sort_values("date"))
+                    found |= _details(load, part[part.value.notna()])
     return found
 
 
 def _details(load: Indicator, weeks: pd.DataFrame) -> Rows:
-    plants = weeks.plants.astype(float)
-    usual = plants.shift().rolling(_USUAL_WEEKS, min_periods=1).median()
-    is_few = (plants < _FEW_PLANTS * usual).astype(float).where(plants.notna())
-    details = {
-        load.detail("smoothed", "smoothed", "smoothed"): weeks.get("smoothed"),
-        load.detail("lower", "smoothed_lower", "smoothed, lower bound"): weeks.get("lower"),
-        load.detail("upper", "smoothed_upper", "smoothed, upper bound"): weeks.get("upper"),
-        load.detail("sample", "plants", "plants that measured", "treatment plants"): plants,
-        load.detail("thin", "few_plants", "few plants measured", "1 if so, else 0"): is_few,
+    figures = {
+        name: weeks[name].to_numpy(float, na_value=np.nan) for name in _COLUMNS if name in weeks
     }
-    rows = weeks[["region_id", "age_group", "date"]]
-    return {one: rows.assign(value=v) for one, v in details.items() if v is not None and v.count()}
+    if (plants := figures.get("plants")) is not None:
+        usual = pd.Series(plants).rolling(_USUAL_WEEKS, 1, closed="left").median().to_numpy()
+        figures["few_plants"] = np.where(np.isnan(plants), np.nan, plants < _FEW_PLANTS * usual)
+    rows = {name: weeks[name].array for name in ("region_id", "age_group", "date")}
+    return {
+        load.detail(role, name, title, unit): pd.DataFrame(
+            rows | {"value": figures[name]}, copy=False
+        )
+        for name, (role, title, unit) in _DETAILS.items()
+        if name in figures and not np.isnan(figures[name]).all()
+    }
 
 
 def _loads(file: pd.DataFrame) -> dict[bool, pd.Series]:
