@@ -33,18 +33,18 @@ def announcements(
     A first load or a backfill posts no history. What the webhook refuses is tried by the next run.
     """
     with checks.plain_failures():
-        outbox, posted, problem = Outbox(settings.folder, database.connection), 0, None
-        for title, lines, signals in news.items(outbox.new()):
+        url, posted, problem = settings.webhook_url or "", 0, None
+        outbox = Outbox(settings.folder, database.connection, can_post=bool(url))
+        for title, lines, signals in news.items(outbox.new() if url else []):
             # Marked first: a kill while the answer is awaited must not post it twice.
             outbox.mark(signals, is_done=True)
             try:
-                if url := settings.webhook_url:
-                    webhook.post(url, "a new signal.", "\n".join([title, *lines]), attempts=1)
-                    posted += len(signals)
+                webhook.post(url, "a new signal.", "\n".join([title, *lines]), attempts=1)
             except webhook.NotDeliveredError as error:
                 outbox.mark(signals, is_done=error.may_have_arrived)
                 _log.warning(problem := str(error))
                 break
+            posted += len(signals)
         outbox.settle()
     yield dg.MaterializeResult(
         metadata={"posted": posted}, check_results=[ARE_DELIVERED.with_problems(problem).result()]

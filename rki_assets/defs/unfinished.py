@@ -48,7 +48,7 @@ def unfinished_work(
         return dg.SkipReason("Nothing has run since the last look.")
     tried = tried if _REASON_TAG in last.tags else []
     with Warehouse(folder) as warehouse:
-        run = planner.next_run(folder, warehouse.connection, known_series, tried)
+        run = planner.next_run(settings, warehouse.connection, known_series, tried)
         if (
             not run
             and _left_gold_unchecked(last)

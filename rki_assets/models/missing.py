@@ -102,9 +102,8 @@ class _Evidence:
         if self._sister and TOTAL in self._now.rows and (usual := self._usual_ratio()) > 0:
             values = self._now.values[[self._now.rows[TOTAL]]]
             enough = np.array([self._enough_beside_sister(usual)])
-            if start := self._starts(values, usual * self._of_sister[None], enough, _PARTED_BELOW)[
-                0
-            ]:
+            (start,) = self._starts(values, usual * self._of_sister[None], enough, _PARTED_BELOW)
+            if start:
                 yield self._begun(TOTAL, SISTER, start, usual)
 
     def absent(self) -> Iterator[Gap]:

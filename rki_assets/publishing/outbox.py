@@ -19,16 +19,19 @@ class _Record(BaseModel):
     reached: dict[str, date] = {}
     """Each series' newest publication, when all its signals were last dealt with."""
     done: set[str] = set()
+    has_webhook: bool = False
+    """Once a run has had one, a run without one leaves new signals to the next that has."""
 
 
 class Outbox:
     """Its user holds the writer's lock."""
 
-    def __init__(self, folder: DataFolder, db: DuckDBPyConnection) -> None:
-        self._folder, self._record = folder, _Record()
+    def __init__(self, folder: DataFolder, db: DuckDBPyConnection, can_post: bool) -> None:
+        self._folder, self._can_post, self._record = folder, can_post, _Record()
         # Without a record, all that is loaded counts as a first load.
         with suppress(FileNotFoundError, ValidationError):
             self._record = _Record.model_validate_json(folder.posted_signals.read_bytes())
+        self._record.has_webhook |= can_post
         newest = """SELECT series, max(publication_date) FROM gold.series_publications
             WHERE status = 'loaded' GROUP BY series"""
         self._newest: dict[str, date] = dict(db.execute(newest).fetchall())
@@ -44,7 +47,10 @@ class Outbox:
         ]
 
     def is_due(self) -> bool:
-        return bool(self.new()) or not self._newest.keys() <= self._record.reached.keys()
+        return (
+            bool(self._can_post and self.new())
+            or not self._newest.keys() <= self._record.reached.keys()
+        )
 
     def mark(self, signals: list[Told], is_done: bool) -> None:
         keys = {signal.key for signal in signals}
@@ -52,8 +58,8 @@ class Outbox:
         self._save()
 
     def settle(self) -> None:
-        """Puts all behind us but what is still new."""
-        waiting = self.new()
+        """Puts all behind us but what a webhook still waits for."""
+        waiting = self.new() if self._record.has_webhook else []
         reached = self._record.reached
         for series in self._newest.keys() - {signal.series for signal in waiting}:
             reached[series] = max(self._newest[series], reached.get(series, date.min))

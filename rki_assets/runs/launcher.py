@@ -63,7 +63,7 @@ class Launcher:
         folder = self.settings.folder
         with Warehouse(folder) as warehouse:
             db = warehouse.connection
-            run = planner.next_run(folder, db, known_series(self.settings.own_series), tried)
+            run = planner.next_run(self.settings, db, known_series(self.settings.own_series), tried)
             file = run and run.day and fetch_log.read(folder, run.day).latest
             if file and not ledger.read(db).has_judged(file.day, file.sha256):
                 # Should this second try kill the process too, the day blocks no later command.

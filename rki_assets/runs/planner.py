@@ -16,6 +16,7 @@ from rki_assets.series import Series
 from rki_assets.series.bronze import parquet
 from rki_assets.series.raw.shelf import Shelf
 from rki_assets.series.silver import sweep
+from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
 from rki_assets.warehouse.freshness import stale_tables
 
@@ -62,10 +63,10 @@ def days_to_load(asked: Sequence[date], known: Ledger, accept: bool = False) -> 
 
 
 def next_run(
-    folder: DataFolder, db: DuckDBPyConnection, series: Sequence[Series], tried: Collection[str]
+    settings: Settings, db: DuckDBPyConnection, series: Sequence[Series], tried: Collection[str]
 ) -> PlannedRun | None:
     """Leaves out the reasons that were `tried`, so that a run which fails holds no other back."""
-    return next((run for run in _due_runs(folder, db, series) if run.reason not in tried), None)
+    return next((run for run in _due_runs(settings, db, series) if run.reason not in tried), None)
 
 
 def has_content(folder: DataFolder, db: DuckDBPyConnection) -> bool:
@@ -75,9 +76,9 @@ def has_content(folder: DataFolder, db: DuckDBPyConnection) -> bool:
 
 
 def _due_runs(
-    folder: DataFolder, db: DuckDBPyConnection, series: Sequence[Series]
+    settings: Settings, db: DuckDBPyConnection, series: Sequence[Series]
 ) -> Iterator[PlannedRun]:
-    known = ledger.read(db)
+    folder, known = settings.folder, ledger.read(db)
     for day in fetch_log.unjudged(folder, known):
         yield from_kept_files(day, "is fetched and has no verdict")
     judged = judging.verdicts(db, known)
@@ -97,6 +98,6 @@ def _due_runs(
     if has_content(folder, db) and (
         not editions.is_current(folder, db)
         or stale_tables(folder, db)
-        or Outbox(folder, db).is_due()
+        or Outbox(folder, db, bool(settings.webhook_url)).is_due()
     ):
         yield REFRESH

@@ -21,7 +21,7 @@ from rki_assets.series.raw.shelf import Shelf
 from rki_assets.series.silver import shared_tables
 from rki_assets.series.silver.decisions import Request, default_day
 from rki_assets.series.silver.shared_tables import TriedVersion
-from rki_assets.series.status import SeriesStatus, status_of
+from rki_assets.series.status import SeriesStatus, last_look, status_of
 from rki_assets.settings import Settings
 from rki_assets.warehouse.opening import Warehouse
 
@@ -73,7 +73,7 @@ def update_series(
         if publish and (failure := launcher.finish()):
             failed["publishing"] = failure
     for series, tried in zip(chosen, _tried_versions(settings, chosen).values(), strict=True):
-        look = Shelf(settings.folder, series.name).last_look()
+        look = last_look(settings, series)
         summary.standings.append(status_of(series, tried, look, days.today()))
         old = before[series.name]
         summary.changed[series.name] = [one for day, one in tried.items() if one != old.get(day)]

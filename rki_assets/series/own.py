@@ -57,7 +57,9 @@ def _executed(path: Path, source: bytes) -> list[Series]:
 
 def _stand_ins(path: Path, source: bytes, fault: str) -> list[Series]:
     """For a file that cannot be run, a failing series under each name that its text gives one."""
-    stated = re.findall(r"""\bname\s*=\s*["']([a-z]\w*)["']""", source.decode(errors="replace"))
+    stated = re.findall(
+        r"""Series\([^)]*?\bname\s*=\s*["']([a-z]\w*)["']""", source.decode(errors="replace")
+    )
     found = []
     for name in dict.fromkeys(stated):
         with suppress(PlainError):

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from tabulate import tabulate
 
 from rki_assets import days
+from rki_assets.series.declaration import Series
 from rki_assets.series.lateness import LATE_AFTER_DAYS, last_news
 from rki_assets.series.own import known_series
 from rki_assets.series.raw.shelf import Look, Shelf
@@ -49,10 +50,17 @@ def statuses(settings: Settings, tried: Sequence[Mapping[str, Any]]) -> list[Ser
         verdicts = {
             r["publication_date"]: TriedVersion(**r) for r in tried if r["series"] == series.name
         }
-        look = Shelf(settings.folder, series.name).last_look()
+        look = last_look(settings, series)
         if verdicts or look:
             found.append(status_of(series, verdicts, look, days.today()))
     return found
+
+
+def last_look(settings: Settings, series: Series) -> Look | None:
+    """A declaration that cannot be run fails before any look."""
+    if series.fault:
+        return Look(problem=series.fault)
+    return Shelf(settings.folder, series.name).last_look()
 
 
 def status_of(

@@ -96,3 +96,14 @@ def test_a_kill_at_any_of_the_last_steps_loses_and_repeats_nothing(wards, channe
         assert killer.killed_at(step, project, "series")[0] == -signal.SIGKILL
         project.cli("series")
         assert heard(channel) == ["Reports are missing (Hessen)"], step
+
+
+@pytest.mark.parametrize("had_one", [True, False])
+def test_a_run_without_the_webhook_leaves_its_signals_to_one_that_has_it(
+    tmp_path, channel, had_one
+):
+    project = Wards(tmp_path, channel.url * had_one).serve(27)
+    project.cli("series")
+    Wards(tmp_path, "").serve(28).cli("series")
+    Wards(tmp_path, channel.url).cli("series")
+    assert heard(channel) == ["Reports are missing (Hessen)"] * had_one

@@ -107,7 +107,7 @@ def statuses(project):
 
 NOT_PUBLICATIONS = {
     "empty": (lambda good: b"", "is empty"),
-    "header only": (lambda good: good.splitlines(True)[0], "header but no rows"),
+    "header only": (lambda good: good.splitlines(True)[0], "header and no rows"),
     "error page": (lambda good: b"<!DOCTYPE html>\n<h1>Unicorn!</h1>", "HTML page"),
     "LFS pointer": (
         lambda good: b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 4\n",

@@ -263,3 +263,12 @@ def test_a_broken_declaration_fails_its_series_alone_and_loses_nothing(
     assert "failing" in project.cli("status")
     own.write_text(text, "utf-8")
     assert "failing" not in project.cli("series")
+
+
+def test_a_file_that_never_ran_is_failing_and_leaves_nothing_behind(tmp_path):
+    project, own = Project(tmp_path / "data", tmp_path), tmp_path / "new.py"
+    project.environment |= {"RKI_OWN_SERIES": str(own), "RKI_SERIES_SOURCE": str(tmp_path)}
+    own.write_text("\nimport nothing_of_that_name")
+    assert "own_new: The declaration in new.py fails in line 2" in project.error("series")
+    assert "failing" in project.cli("status")
+    assert list(project.folder.root.glob("raw/*/last-look.json")) == []

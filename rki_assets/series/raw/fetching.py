@@ -69,7 +69,9 @@ def fetch(
                 downloads.entries.append(_stage(entry, one, downloads.staging))
         refuse_a_mix(holds_simulated, *(entry.simulated for entry in downloads.entries))
     except PlainError as error:
-        shelf.note(Look(problem=str(error)))
+        # A stand-in's name may be a guess, which must leave no folder behind.
+        if not series.fault or shelf.path.exists():
+            shelf.note(Look(problem=str(error)))
         raise
     return downloads
 
