@@ -1,7 +1,7 @@
 """Every kind of reason that can be published: for a refusal, a warning or a missing estimate.
 
 A reason is stored as its English sentence, from which report/reasons.py gets its kind and its
-figures back. So the reasons that earlier releases stored can be translated too.
+figures back. So a sentence that an earlier release stored is translated too.
 """
 
 from enum import Enum

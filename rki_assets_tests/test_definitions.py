@@ -70,6 +70,7 @@ def test_every_table_shows_its_columns_and_rows_and_is_checked(project):
     }
 
 
+@pytest.mark.slow
 def test_each_day_of_a_range_shows_what_became_of_it(project):
     project.file(DAYS[1]).unlink()
     for day in (DAYS[0], DAYS[5]):

@@ -22,6 +22,7 @@ BEFORE, DAY = DAYS[:2]
 CASES = SHARED / "cases"
 
 
+@pytest.mark.slow
 def test_a_refusal_fails_the_run_changes_no_figure_and_is_published(project):
     project.cli("run", BEFORE)
     before = project.tables()

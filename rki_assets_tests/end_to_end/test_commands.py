@@ -32,6 +32,7 @@ def test_a_mistake_gets_a_plain_message(project, arguments, message):
     assert message in project.error(*arguments)
 
 
+@pytest.mark.slow
 def test_a_single_file_serves_a_single_day(project):
     file = project.file(DAYS[1])
     assert "single day" in project.error("run", DAYS[1], DAYS[2], "--source", file)

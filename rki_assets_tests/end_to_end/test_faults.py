@@ -161,6 +161,7 @@ def test_a_newer_or_foreign_warehouse_is_refused_untouched(loaded, change, messa
     assert loaded.folder.warehouse.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_run_downloads_through_a_redirect_and_leaks_no_credentials(project, server):
     name = "/{}_Deutschland_SarsCov2_Infektionen.csv.xz".format
     server.answers[name(DAYS[1])] = [Answer(status=302, headers={"Location": "/blob"})]

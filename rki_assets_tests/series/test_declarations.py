@@ -87,6 +87,7 @@ def test_only_a_window_may_lose_weeks_and_only_its_oldest(store, is_moving_windo
 
 @settings(max_examples=3, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.permutations([38, 39, 51, 52, 53]))
+@pytest.mark.slow
 def test_a_window_ends_the_same_in_any_order(stores, order):
     at_once, one_by_one = stores(), stores()
     for last in order:
@@ -265,6 +266,7 @@ def test_a_broken_declaration_fails_its_series_alone_and_loses_nothing(
     assert "failing" not in project.cli("series")
 
 
+@pytest.mark.slow
 def test_a_file_that_never_ran_is_failing_and_leaves_nothing_behind(tmp_path):
     project, own = Project(tmp_path / "data", tmp_path), tmp_path / "new.py"
     project.environment |= {"RKI_OWN_SERIES": str(own), "RKI_SERIES_SOURCE": str(tmp_path)}

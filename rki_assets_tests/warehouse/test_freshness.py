@@ -61,6 +61,7 @@ def test_a_tables_code_version_covers_the_file_that_computes_it():
         assert module.startswith(derived.code), derived.table.name
 
 
+@pytest.mark.slow
 def test_the_next_day_writes_a_small_part_of_the_large_tables(project):
     project.cli("run", DAYS[0])
     written = rows_written(project.execute("daily", DAYS[1]))
