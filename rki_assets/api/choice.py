@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.api import places
 from rki_assets.errors import PlainError
-from rki_assets.storage.sql import literal
+from rki_assets.storage.sql import has_table, literal
 
 Day = str | date | None
 Regions = str | int | Iterable[str | int] | None
@@ -68,8 +68,12 @@ def day_of(typed: Day) -> date | None:
     raise PlainError(f"{typed!r} is not a day like 2020-11-02.")
 
 
-def indicators_of(typed: Indicators) -> list[str]:
-    return list(dict.fromkeys(name.strip().lower() for name in _several(typed)))
+def indicators_of(db: DuckDBPyConnection, typed: Indicators) -> list[str]:
+    """Spelled as gold.indicators has them, whatever their letter case."""
+    listed = "SELECT lower(indicator), indicator FROM gold.indicators"
+    known = dict(db.execute(listed).fetchall()) if has_table(db, "gold.indicators") else {}
+    asked = (name.strip().lower() for name in _several(typed))
+    return list(dict.fromkeys(known.get(name, name) for name in asked))
 
 
 def among(column: str, values: list[str] | None) -> str:

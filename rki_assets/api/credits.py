@@ -9,6 +9,7 @@ from rki_assets.api.choice import among
 from rki_assets.api.reading import SIMULATED, Answer
 from rki_assets.api.shapes import IN_COUNTS
 from rki_assets.api.tables import OF_SERIES
+from rki_assets.reference import case_file
 from rki_assets.storage.realness import is_simulated
 from rki_assets.storage.sql import first_row, has_table, literal
 
@@ -79,9 +80,9 @@ def _of_case_file(db: DuckDBPyConnection, day: date) -> list[str]:
     if not (published := first_row(db, loaded)[0]):
         return []
     source: tuple[str | None, ...] = (
-        "Robert Koch-Institut, SARS-CoV-2 Infektionen in Deutschland",
-        "CC-BY-4.0" if published >= _CC_BY_SINCE else "DL-DE-BY-2.0",
-        "10.5281/zenodo.4681153",
+        case_file.CREDIT,
+        case_file.LICENCE if published >= _CC_BY_SINCE else "DL-DE-BY-2.0",
+        case_file.DOI,
     )
     if is_simulated(db):
         source = "Simulated by rki-assets; not real data", "CC0-1.0", None

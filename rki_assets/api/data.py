@@ -73,7 +73,7 @@ class Data:
         With `as_of` there is always a `publication_date` column, and with `names` a name.
         """
         with reading(self.path) as db:
-            name, indicators = tables.full_name(db, name), indicators_of(indicator)
+            name, indicators = tables.full_name(db, name), indicators_of(db, indicator)
             choice = Choice.of(
                 region, age_group, as_of, since, until, _regions(db, name, indicators)
             )
@@ -95,9 +95,7 @@ class Data:
     ) -> "DataFrame":
         """An indicator's `date` and `value`. `cases` and `deaths` are the case file's, by day."""
         with reading(self.path) as db:
-            choice = Choice.of(
-                region, age_group, as_of, since, until, _regions(db, None, indicators_of(name))
-            )
+            choice = Choice.of(region, age_group, as_of, since, until, _regions_of(db, name))
             return _frame(db, measure(db, name, choice).newest(), errata_of(db, name, choice.as_of))
 
     def versions(
@@ -116,9 +114,7 @@ class Data:
         `max_age` leaves out values that were older than so many days when they were published.
         """
         with reading(self.path) as db:
-            choice = Choice.of(
-                region, age_group, as_of, since, until, _regions(db, None, indicators_of(name))
-            )
+            choice = Choice.of(region, age_group, as_of, since, until, _regions_of(db, name))
             errata = errata_of(db, name, choice.as_of, with_earlier=True)
             frame = _frame(db, measure(db, name, choice).versions(max_age), errata)
         frame.attrs["holidays"] = "DE"
@@ -142,9 +138,7 @@ class Data:
         publications both are missing. So is the `count` after it, whose delay nobody saw.
         """
         with reading(self.path) as db:
-            choice = Choice.of(
-                region, age_group, as_of, since, until, _regions(db, None, indicators_of(name))
-            )
+            choice = Choice.of(region, age_group, as_of, since, until, _regions_of(db, name))
             errata = errata_of(db, name, choice.as_of, with_earlier=True)
             return _frame(db, measure(db, name, choice, by).triangle(max_delay), errata)
 
@@ -180,7 +174,7 @@ class Data:
         if names is None:
             names = german_excel or is_workbook
         with reading(self.path, warehouse=asked.startswith(("bronze.", "bronze/"))) as db:
-            indicators = indicators_of(indicator)
+            indicators = indicators_of(db, indicator)
             if asked in shapes.SHAPES:
                 indicators = indicators or ["cases"]
             else:
@@ -201,11 +195,15 @@ class Data:
         return done._replace(errata=_warned(errata, stacklevel=3))
 
 
+def _regions_of(db: DuckDBPyConnection, indicator: str) -> RegionNames:
+    return RegionNames(db, indicators_of(db, indicator))
+
+
 def _regions(
-    db: DuckDBPyConnection, table: str | None, indicators: list[str]
+    db: DuckDBPyConnection, table: str, indicators: list[str]
 ) -> Callable[[str], list[str]]:
     """How to read the regions of a question about a table, indicators, or both."""
-    is_of_series = indicators or (table and table.startswith(tables.OF_SERIES))
+    is_of_series = indicators or table.startswith(tables.OF_SERIES)
     return RegionNames(db, indicators) if is_of_series else places.region_ids
 
 

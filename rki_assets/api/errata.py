@@ -41,7 +41,7 @@ def _holding(
     if not has_table(db, "gold.series_publications"):
         return []
     words = set(re.findall(r"\w+", about.lower()))
-    listed = db.execute("SELECT indicator, series FROM gold.indicators").fetchall()
+    listed = db.execute("SELECT lower(indicator), series FROM gold.indicators").fetchall()
     named = {series for indicator, series in listed if {indicator, series} & words}
     loaded = """SELECT publication_date::VARCHAR FROM gold.series_publications
         WHERE series = ? AND status = 'loaded' AND NOT simulated ORDER BY 1"""

@@ -7,7 +7,7 @@ from numbers import Integral
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.api.choice import ALL, Choice, among, refuse_absent
+from rki_assets.api.choice import ALL, Choice, among, indicators_of, refuse_absent
 from rki_assets.api.reading import Answer
 from rki_assets.errors import PlainError
 from rki_assets.storage.intervals import every_version
@@ -101,7 +101,7 @@ class Measure:
 def measure(db: DuckDBPyConnection, name: str, choice: Choice, by: str | None = None) -> Measure:
     if by not in (None, *PERIODS):
         raise PlainError(f"by must be day or week, not {by!r}.")
-    asked = str(name).strip().lower()
+    (asked,) = indicators_of(db, str(name))
     if asked in CASE_MEASURES:
         return _of_case_file(db, asked, choice, by or "day")
     listed = "SELECT indicator, (series, period) FROM gold.indicators ORDER BY 1"

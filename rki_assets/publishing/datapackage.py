@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from rki_assets.infections.bronze.file_stats import FileStats
+from rki_assets.reference import case_file
 from rki_assets.series.silver.shared_tables import Credit
 from rki_assets.storage import tables
 from rki_assets.storage.edition import DESCRIPTOR, Edition
 
-_DOI = "https://doi.org/10.5281/zenodo.4681153"
+_DOI = f"https://doi.org/{case_file.DOI}"
 _CITATION = f"Robert Koch-Institut: SARS-CoV-2 Infektionen in Deutschland. {_DOI}"
 _LICENCES = {
     "CC-BY-4.0": "https://creativecommons.org/licenses/by/4.0/",

@@ -2,6 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.reference import case_file
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.topics import CASE_FILE, SOURCES
 from rki_assets.series.lateness import LATE_AFTER_DAYS
@@ -11,9 +12,9 @@ _MOST_NOTES = 200
 _LONGEST_NOTE = 1000
 _CASE_FILE = {
     "period": "day",
-    "credit": "Robert Koch-Institut, SARS-CoV-2 Infektionen in Deutschland",
-    "doi": "10.5281/zenodo.4681153",
-    "licence": "CC-BY-4.0",
+    "credit": case_file.CREDIT,
+    "doi": case_file.DOI,
+    "licence": case_file.LICENCE,
 }
 LOG = f"""(
     SELECT '{CASE_FILE}' AS series, * FROM gold.publications UNION ALL BY NAME

@@ -8,6 +8,7 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 
 from rki_assets.days import DAY, ENDED_AFTER_DAYS, FIRST_REPORTING_DAY
+from rki_assets.reference import case_file
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.declaration import RKI_ON_GITHUB, Indicator
 from rki_assets.series.grid import Integers, Reals, day_number
@@ -31,9 +32,9 @@ CASES = Indicator(
 )
 INCIDENCE = replace(CASES, name="covid_incidence", unit="per 100,000 a week", cases=CASES.name)
 CREDIT = Credit(
-    "Robert Koch-Institut, SARS-CoV-2 Infektionen in Deutschland",
-    "CC-BY-4.0",
-    "10.5281/zenodo.4681153",
+    case_file.CREDIT,
+    case_file.LICENCE,
+    case_file.DOI,
     f"{RKI_ON_GITHUB}/SARS-CoV-2-Infektionen_in_Deutschland",
 )
 _AGES = [ALL, "A00-A04", "A05-A14", "A15-A34", "A35-A59", "A60-A79", "A80+", UNKNOWN]
