@@ -51,7 +51,7 @@ def curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> 
         SELECT region_id, {_packed("incidence_7d", "publication_date")}
         FROM {as_published} WHERE {regions} GROUP BY 1
     """
-    quantiles = "[round(q * 1e5 / population, 6) FOR q IN [q025, q50, q975]]"
+    quantiles = "[q * 1e5 / population FOR q IN [q025, q50, q975]]"
     nowcast = f"""
         SELECT region_id,
             to_json(list(if(q50 IS NULL, NULL, {quantiles}) ORDER BY publication_date))::VARCHAR

@@ -100,9 +100,13 @@ def ui(site, channel):
 
         dagster = Dagster(None, None)
         dagster.start = start
+        # Before 08:00 in Berlin the sensor's first look is for yesterday, and would load it.
+        yesterday = site.file(AFTER_GAP)
+        held_back = yesterday.rename(site.log.with_name(yesterday.name))
         start(cwd=like_the_checkout(site.log.with_name("checkout")))
         # Its next look is in half an hour, so it will load nothing behind a test's back.
         wait_for(lambda: dagster.ticks("late_or_replaced"))
+        held_back.rename(yesterday)
         yield dagster
     assert dagster.process.returncode == 0, site.log.read_text()
 

@@ -97,8 +97,8 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
         for at in changes.wanted
         if at.day >= first_days.get(at.source, date.max)
     }
-    pieces = [as_dates(frame, "publication_date", "first_date", "last_date")] if rows else []
-    return Update(pieces, stale_rows(first_days), outputs=outputs)
+    frame = as_dates(frame, "publication_date", "first_date", "last_date")
+    return Update([frame], stale_rows(first_days), outputs=outputs)
 
 
 def _watched(declared: dict[str, Indicator]) -> list[Indicator]:
