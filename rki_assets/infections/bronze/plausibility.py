@@ -84,7 +84,7 @@ def national_conflicts(earlier: FileStats, later: FileStats) -> Iterator[str]:
     """Why two files cannot both be right."""
     before, now = earlier.figures, later.figures
     if now.fingerprint == before.fingerprint and now.rows_flagged_as_news:
-        yield (Reason.REPEATS_THE_ROWS(day=later.day, earlier=earlier.day, cases=now.new_cases))
+        yield Reason.REPEATS_THE_ROWS(day=later.day, earlier=earlier.day, cases=now.new_cases)
     for measure, old, new, flagged in _measures(before, now):
         if (later.day - earlier.day).days > 1:
             if old - new > FALL_ACROSS_A_GAP.on(old):
@@ -94,44 +94,38 @@ def national_conflicts(earlier: FileStats, later: FileStats) -> Iterator[str]:
         elif not _repeats_flags(before, now) and (
             abs(new - old - flagged) > MISMATCH[measure].on(min(abs(flagged), abs(new - old)))
         ):
-            yield (
-                Reason.FLAGS_DISAGREE(
-                    measure=measure,
-                    change=new - old,
-                    earlier=earlier.day,
-                    later=later.day,
-                    flagged=flagged,
-                )
+            yield Reason.FLAGS_DISAGREE(
+                measure=measure,
+                change=new - old,
+                earlier=earlier.day,
+                later=later.day,
+                flagged=flagged,
             )
 
 
 def county_conflicts(earlier: date, before: Matrix, later: date, now: Matrix) -> Iterator[str]:
     old, new = before[:, COLUMNS.index("cases")], now[:, COLUMNS.index("cases")]
     for at in np.flatnonzero(old - new > COUNTY_LOSS.on(old))[:1]:
-        yield (
-            Reason.REGION_FALLS(
-                region=counties.ids()[at], old=old[at], earlier=earlier, new=new[at], later=later
-            )
+        yield Reason.REGION_FALLS(
+            region=counties.ids()[at], old=old[at], earlier=earlier, new=new[at], later=later
         )
     # Real growth has new reporting dates. What was reported well before the earlier file is in it.
     for age in [age for age in AGES if age >= (later - earlier).days + _SETTLED_DAYS][:1]:
         settled = now[:, COLUMNS.index(f"older_{age}")]
         for at in np.flatnonzero(settled - old > COUNTY_BACKLOG.on(old))[:1]:
-            yield (
-                Reason.REGION_HAS_A_BACKLOG(
-                    region=counties.ids()[at],
-                    old=old[at],
-                    earlier=earlier,
-                    new=settled[at],
-                    later=later,
-                )
+            yield Reason.REGION_HAS_A_BACKLOG(
+                region=counties.ids()[at],
+                old=old[at],
+                earlier=earlier,
+                new=settled[at],
+                later=later,
             )
 
 
 def oddities(tally: Tally, day: date) -> Iterator[str]:
     """Warnings about the file itself."""
     if unknown := set(tally.counties.index) - county_ids() - set(MERGED_COUNTIES):
-        yield (Reason.UNKNOWN_COUNTIES(ids=_some(unknown)))
+        yield Reason.UNKNOWN_COUNTIES(ids=_some(unknown))
     for key, where in (
         ("reported_too_late", Reason.ON_OR_AFTER(day=day)),
         ("reported_too_early", Reason.BEFORE(day=FIRST_REPORTING_DAY)),
@@ -151,17 +145,15 @@ def oddities_since(day_before: Totals, figures: Figures) -> Iterator[str]:
         Totals._fields, day_before, figures.totals, figures.news, strict=True
     ):
         if new - old != flagged:
-            yield (Reason.FLAGS_DIFFER(measure=measure, change=new - old, flagged=flagged))
+            yield Reason.FLAGS_DIFFER(measure=measure, change=new - old, flagged=flagged)
         if new < old:
             yield Reason.TOTAL_FELL(measure=measure, fall=old - new)
 
 
 def _missing_counties(tally: Tally) -> Iterator[str]:
     if missing := county_ids() - {MERGED_COUNTIES.get(id_, id_) for id_ in tally.counties.index}:
-        yield (
-            Reason.COUNTIES_ARE_MISSING(
-                missing=len(missing), counties=len(county_ids()), ids=_some(missing)
-            )
+        yield Reason.COUNTIES_ARE_MISSING(
+            missing=len(missing), counties=len(county_ids()), ids=_some(missing)
         )
 
 

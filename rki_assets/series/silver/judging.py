@@ -113,10 +113,8 @@ def _above_the_population(rows: Rows, version: Snapshot) -> Iterator[str]:
         ]
     )
     for row in np.flatnonzero(version.values > limits[version.stratum]):
-        yield (
-            Reason.ABOVE_THE_POPULATION(
-                value=version.strata.describe(version.keys[row]), figure=version.values[row]
-            )
+        yield Reason.ABOVE_THE_POPULATION(
+            value=version.strata.describe(version.keys[row]), figure=version.values[row]
         )
 
 

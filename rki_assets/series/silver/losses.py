@@ -29,12 +29,10 @@ def losses(reference: Snapshot, version: Snapshot, may_lose: float) -> Iterator[
         return
     newest = int(reference.dates[is_counted].max())
     if version.dates.max() < newest:
-        yield (
-            Reason.ENDS_EARLIER(
-                end=numbered_day(version.dates.max()),
-                day=reference.day,
-                reached=numbered_day(newest),
-            )
+        yield Reason.ENDS_EARLIER(
+            end=numbered_day(version.dates.max()),
+            day=reference.day,
+            reached=numbered_day(newest),
         )
         return
     is_large = abs(reference.values) > _LARGE_IN_FEWS * reference.few
@@ -56,13 +54,11 @@ def losses(reference: Snapshot, version: Snapshot, may_lose: float) -> Iterator[
         _of_an_end(reference, absent, version),
     )
     if (lost := np.logical_or.reduce(rules)).any():
-        yield (
-            Reason.HISTORY_IS_GONE(
-                gone=(absent | zeroed).sum(),
-                counted=is_counted.sum(),
-                day=reference.day,
-                value=reference.strata.describe(reference.keys[lost][-1]),
-            )
+        yield Reason.HISTORY_IS_GONE(
+            gone=(absent | zeroed).sum(),
+            counted=is_counted.sum(),
+            day=reference.day,
+            value=reference.strata.describe(reference.keys[lost][-1]),
         )
 
 
