@@ -97,7 +97,8 @@ def status_as_json(settings: Settings) -> str:
 
 def _statuses(settings: Settings, seen: Glance) -> "list[SeriesStatus]":
     # Declaring the series takes pandas, which is spared where there are none.
-    if not (seen.series or any(settings.folder.root.glob("raw/*/last-look.json"))):
+    looks = settings.folder.root.glob("raw/*/last-look.json")
+    if not (seen.series or settings.own_series or any(looks)):
         return []
     from rki_assets.series.status import statuses
 
