@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager, suppress
 from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
 
 import requests
@@ -67,9 +68,22 @@ def like_the_checkout(folder):
 
 
 def kill(process):
+    """Waits for the children too, as a dying process still holds its locks and ports."""
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()
+    wait_for(lambda: not _has_a_live_thread(process.pid), pause=0.02)
+
+
+def _has_a_live_thread(group):
+    for path in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if os.getpgid(int(path.name)) == group:
+                stats = [stat.read_text() for stat in path.glob("task/*/stat")]
+                # A zombie has closed its files, and in a container nobody may ever reap it.
+                if any(stat.rpartition(") ")[2][0] not in "ZX" for stat in stats):
+                    return True
+    return False
 
 
 class _Channel(BaseHTTPRequestHandler):
@@ -227,6 +241,16 @@ class Dagster:
             selector=REPOSITORY | {"name": name},
         )
         return [tick for tick in reversed(state.get("ticks", [])) if tick["status"] != "STARTED"]
+
+    def settle(self):
+        """Waits until the sensor has nothing left to start, and so leaves the warehouse alone."""
+
+        def is_settled():
+            seen = len(self.ticks("unfinished_work"))
+            ticks = wait_for(lambda: self.ticks("unfinished_work")[seen:], pause=1)
+            return not any(tick["runIds"] or "under way" in tick["skipReason"] for tick in ticks)
+
+        wait_for(is_settled)
 
 
 def _by_day(ranges):

@@ -135,7 +135,10 @@ def test_backfill_survives_a_killed_worker_and_equals_a_local_run(
 
         local = Project(tmp_path / "local", source)
         assert f"Not loaded: {', '.join(refused)}" in local.error("run", days[0], days[-1])
-        (last,) = dagster.finished_runs(tags=[{"key": "rki/finishes", "value": REFRESH.reason}])
+        refreshes = [{"key": "rki/finishes", "value": REFRESH.reason}]
+        dagster.finished_runs(tags=refreshes)
+        dagster.settle()
+        (last,) = dagster.runs(tags=refreshes)
         again = [
             run for run in dagster.runs(pipelineName="load_day") if run["id"] not in interrupted
         ]

@@ -133,17 +133,6 @@ def launched_by(page, mutation, click):
     return launched
 
 
-def settle(ui):
-    """Waits until the sensor has nothing left to start."""
-
-    def is_settled():
-        seen = len(ui.ticks("unfinished_work"))
-        ticks = wait_for(lambda: ui.ticks("unfinished_work")[seen:], pause=1)
-        return not any(tick["runIds"] or "under way" in tick["skipReason"] for tick in ticks)
-
-    wait_for(is_settled)
-
-
 def re_execute(ui, page, run):
     """With the button that a failed run's page offers first."""
     page.goto(f"{ui.url}/runs/{run['id']}")
@@ -224,7 +213,7 @@ def test_materialize_all_over_a_day_that_was_never_published(ui, page):
 
     # Dagster counts a partition that stays missing against the backfill.
     assert ui.backfill_result(backfill) == "COMPLETED_FAILED"
-    settle(ui)
+    ui.settle()
     runs = ui.runs()
     assert {run["status"] for run in runs} == {"SUCCESS"}
     assert str(NEVER_PUBLISHED) in [run["tags"].get("rki/not_published") for run in runs]
@@ -267,7 +256,7 @@ def test_a_launch_of_the_latest_day_before_it_is_out_leaves_no_check_failed(ui, 
     run_id = launched_by(page, "launchPipelineExecution", launch)["run"]["id"]
     (run,) = ui.finished_runs(runIds=[run_id])
     assert (run["status"], run["tags"]["rki/not_published"]) == ("SUCCESS", str(TODAY))
-    settle(ui)
+    ui.settle()
     for asset in ("gold/incidence", "gold/publications", "published/folder"):
         assert set(ui.checks(asset).values()) == {"SUCCEEDED"}
     for asset in (BRONZE, SILVER):
@@ -322,7 +311,7 @@ def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
     site.series.serve("influenza", THURSDAYS[1], notified(1))
     site.series.serve("rsv", THURSDAYS[1], notified(1)[:-3])
     failed = ui.materialize("load_series")
-    settle(ui)
+    ui.settle()
     for asset, status in {
         "silver/rsv": "Failed",
         "silver/influenza": "Materialized",
@@ -345,7 +334,7 @@ def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
 
 def test_closing_the_terminal_during_a_backfill_blocks_nothing(ui, site):
     wait_for(lambda: BEFORE_GAP in published_days(site))
-    settle(ui)
+    ui.settle()
     # Holding the lock keeps both runs, which fill the queue, from ever ending.
     with lock(site.folder.root, "writer"):
         ui.backfill("load_day", [BEFORE_GAP, AFTER_GAP])
@@ -378,7 +367,7 @@ def test_a_table_from_the_users_definitions_is_published_by_itself(ui, site):
 
 
 def test_a_late_morning_keeps_the_checks_and_the_clock_then_loads_the_day(ui, site):
-    settle(ui)
+    ui.settle()
     tick = wait_for(lambda: ui.ticks("every_minute"), pause=1)[0]
     assert tick["skipReason"] == f"{site.source} has no file for {TODAY} yet."
     assert ui.runs(tags=[{"key": "dagster/schedule_name", "value": "every_minute"}]) == []

@@ -5,13 +5,16 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-DATES = ("Meldewoche", "Kalenderwoche", "datum", "Datum")
-REGIONS = ("Region", "Bundesland")
+DATES = ("Meldewoche", "Kalenderwoche", "datum", "Datum", "Wochendatum")
+REGIONS = ("Region", "Bundesland", "bundesland_name", "Gruppe")
+IDS = ("Region_Id", "Bundesland_ID", "Bundesland_Id", "bundesland_id")
 KINDS = ("typ", "SARI", "Erkrankung")
 VALUES = (
     *("Fallzahl", "Inzidenz", "Hospitalisierungsinzidenz", "SARI_Hospitalisierungsinzidenz"),
     *("ARE_Konsultationsinzidenz", "viruslast", "viruslast_normalisiert"),
     *("7T_Hospitalisierung_Faelle", "7T_Hospitalisierung_Inzidenz"),
+    *("faelle_covid_aktuell", "intensivbetten_frei", "intensivbetten_belegt"),
+    *("Erwartete_Sterbefahllzahl", "Sterbefallzahl"),
 )
 LABELS = (*REGIONS, *KINDS, "Altersgruppe")
 
@@ -114,7 +117,7 @@ class Damage:
         return self._table[~self._part()]
 
     def two_parts_swapped(self):
-        names = among(self._table, (self._label, "Region_Id", "Bundesland_ID", "Bundesland_Id"))
+        names = among(self._table, (self._label, *IDS))
         table = self._table.copy()
         for to, of in ((0, 1), (1, 0)):
             table.loc[self._part(to), names] = self._table[self._part(of)][names].iloc[0].values
