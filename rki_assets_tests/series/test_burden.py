@@ -99,7 +99,11 @@ def scaled(column, factor, when):
         ("mortality", lambda file: file[: len(file) // 2], "ends on|History is gone"),
         ("mortality", scaled("Sterbefallzahl", 2, lambda f: f.Hochrechnung != ""), "far from"),
         ("mortality", scaled("Sterbefallzahl", 3, lambda f: f.Wochendatum == NEWEST), "rises from"),
-        ("mortality", lambda f: f.assign(Wochendatum=f.Wochendatum + timedelta(2)), "moved|gone"),
+        ("mortality", scaled("Erwartete_Sterbefahllzahl", 10, lambda f: f.Gruppe > ""), "far from"),
+        *(
+            ("mortality", lambda f, by=by: f.assign(Wochendatum=f.Wochendatum + by), "have moved")
+            for by in map(timedelta, (2, 7, -7))
+        ),
     ],
 )
 def test_a_damaged_simulated_version_is_refused(store, name, damage, cause):

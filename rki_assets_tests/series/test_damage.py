@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rki_assets.series import is_region
 from rki_assets.series.silver import sweep
 from rki_assets.series.simulate import simulate
 from rki_assets_tests.series.damage import KINDS_OF_DAMAGE, Damage, changes_a_figure, dates
@@ -43,8 +44,9 @@ CAUSES = dict.fromkeys(KINDS_OF_DAMAGE, RESTATED) | {
 def table_of(content):
     separator = "\t" if b"\t" in content[:200] else ","
     table = pd.read_csv(BytesIO(content), sep=separator, dtype=str, keep_default_na=False)
-    # Hospitalisations are cut down to half a year or more, to keep the test quick.
-    return table[dates(table) >= "2021-08"] if len(table) > 30_000 else table
+    # The daily series are cut down to half a year or more, to keep the test quick.
+    since = {"Datum": "2021-08", "datum": "2025"}.get(dates(table).name)
+    return table[dates(table) >= since] if since and len(table) > 30_000 else table
 
 
 def real(name, rng, _):
@@ -98,3 +100,26 @@ def test_damage_is_refused_with_its_cause_and_keeps_no_good_version_out(stores, 
     print(f"{count - len(loaded)} of {count} refused. These load:", *loaded, sep="\n  ")
     assert count > 400
     assert len(loaded) <= 0.05 * count
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["icu", "mortality"])
+def test_damage_to_a_version_that_has_one_before_it_is_refused(store, name):
+    versions = [(day, table_of(file)) for day, file in deque(sorted(real_versions(name)), NEEDED)]
+    if name == "mortality":
+        # Places of death are not stored.
+        versions = [(day, table[~is_place_of_death(table.Gruppe)]) for day, table in versions]
+    loaded = set()
+    for kind, place, verdicts in trials(store, name, versions, np.random.default_rng(SEED)):
+        damaged = verdicts.pop(PLACES[place])
+        assert [one.reason for one in verdicts if not one.is_loaded] == [], (kind, place)
+        if damaged.is_loaded and place != "start":
+            loaded.add(kind)
+        elif not damaged.is_loaded:
+            assert re.search(CAUSES[kind], damaged.reason), (kind, damaged.reason)
+    # A window may drop its oldest dates, which stay as they last stood.
+    assert loaded == ({"oldest_half_missing"} if SERIES[name].is_moving_window else set())
+
+
+def is_place_of_death(group):
+    return ~(is_region(group) | group.str.match(r"\d"))

@@ -16,20 +16,8 @@ _MANY = 8
 
 def moved(reference: Snapshot, version: Snapshot) -> Iterator[str]:
     """The reference's values fit the version far better under other dates."""
-    old_starts, new_starts = (
-        dict(zip(one.stratum[one.starts].tolist(), one.dates[one.starts].tolist(), strict=True))
-        for one in (reference, version)
-    )
-    # By how many days most curves now start later.
-    days = mode([new_starts[at] - old_starts[at] for at in old_starts if at in new_starts] or [0])
-    if not days:
-        return
-    old = reference.only(reference.is_complete & (reference.values != 0))
-    unmoved, shifted = (abs(_log_factors(old, version, by)) for by in (0, days))
-    # Under the same dates, only the values that are still there count.
-    unmoved = unmoved[~np.isnan(unmoved)]
-    distance = min(np.median(unmoved), 1) if len(unmoved) else 1
-    if len(old.keys) >= _MANY and (shifted < distance / 2).mean() > 0.5:
+    days = next((days for days in _shifts(reference, version) if _fit(reference, version, days)), 0)
+    if days:
         before, now = numbered_day(reference.newest), numbered_day(reference.newest + days)
         newest = numbered_day(version.dates.max())
         said = [Reason.DATES_MOVED(days=days, day=reference.day)]
@@ -38,6 +26,30 @@ def moved(reference: Snapshot, version: Snapshot) -> Iterator[str]:
         if newest > version.day:
             said.append(Reason.LAST_DATE_IS_TO_COME(date=newest))
         yield " ".join(said)
+
+
+def _shifts(reference: Snapshot, version: Snapshot) -> Iterator[int]:
+    """By how many days most curves start later, and by how many the file ends later than is due.
+
+    A moving window starts later anyway, so only its end can tell.
+    """
+    old_starts, new_starts = (
+        dict(zip(one.stratum[one.starts].tolist(), one.dates[one.starts].tolist(), strict=True))
+        for one in (reference, version)
+    )
+    start = mode([new_starts[at] - old_starts[at] for at in old_starts if at in new_starts] or [0])
+    period = version.period_days
+    due = reference.dates.max() + period * round((version.day - reference.day).days / period)
+    return filter(None, dict.fromkeys([start, int(version.dates.max() - due)]))
+
+
+def _fit(reference: Snapshot, version: Snapshot, days: int) -> bool:
+    old = reference.only(reference.is_complete & (reference.values != 0))
+    unmoved, shifted = (abs(_log_factors(old, version, by)) for by in (0, days))
+    # Under the same dates, only the values that are still there count.
+    unmoved = unmoved[~np.isnan(unmoved)]
+    distance = min(np.median(unmoved), 1) if len(unmoved) else 1
+    return bool(len(old.keys) >= _MANY and (shifted < distance / 2).mean() > 0.5)
 
 
 def swapped(reference: Snapshot, version: Snapshot) -> Iterator[str]:

@@ -146,10 +146,10 @@ class _Sweep:
     def snapshot(
         self, day: date, values: KeyedValues, read: Collection[Indicator] = ()
     ) -> Snapshot:
-        """What is judged. Details are left out, as they follow no rules of their own."""
+        """What is judged. Details come and go with a method, except what is expected."""
         strata = self.history.strata
         about = self.indicators | {indicator.name: indicator for indicator in read}
-        details = {name for name, indicator in about.items() if indicator.detail_of}
+        details = {name for name, one in about.items() if one.detail_of and one.role != "expected"}
         signed = {name for name, indicator in about.items() if indicator.may_be_negative}
         whole = Snapshot(day, self.series.period_days, strata, values.keys, values.values, signed)
         return whole.without(details)
