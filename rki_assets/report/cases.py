@@ -5,7 +5,7 @@ from datetime import date
 from duckdb import DuckDBPyConnection
 
 from rki_assets.days import FIRST_REPORTING_DAY
-from rki_assets.report.curves import DAILY_DAYS, curves, weeks_by_age
+from rki_assets.report.curves import DAILY_DAYS, DIGITS, curves, weeks_by_age
 from rki_assets.report.queries import Row, grouped, row, rows
 
 
@@ -15,6 +15,7 @@ def cases(db: DuckDBPyConnection, day: date) -> Row:
         "regions": _regions(db, day),
         "record": _nowcast_record(db),
         "daily_weeks": DAILY_DAYS // 7,
+        "digits": DIGITS,
         "national": curves(db, day, "region_id = '00'", (day - FIRST_REPORTING_DAY).days),
         "regional": curves(db, day, "region_id <> '00'", DAILY_DAYS),
         "ages": weeks_by_age(db),

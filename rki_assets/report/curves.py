@@ -4,15 +4,18 @@ Long lists are text, which DuckDB writes faster than Python and the page reads o
 """
 
 from datetime import date
-from string import ascii_letters
 
 from duckdb import DuckDBPyConnection
 
 from rki_assets.report.queries import Row, grouped, row
 
 # Every day of every county would take more than 5 MB. Before these days a state or county has one
-# point a week, which for a 7-day sum leaves out no case.
+# point a week, which for a 7-day sum leaves out no case, and no estimates.
 DAILY_DAYS = 182
+# The characters that need no escaping in JSON or HTML. A number's last digit has its own, so
+# numbers need no separator.
+_PLAIN = "".join(chr(code) for code in range(32, 127) if chr(code) not in "\"\\<>&'")
+DIGITS = {"missing": _PLAIN[0], "leading": _PLAIN[1:45], "last": _PLAIN[45:]}
 
 
 def curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> Row:
@@ -52,9 +55,10 @@ def curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> 
         FROM {as_published} WHERE {regions} GROUP BY 1
     """
     quantiles = "[q * 1e5 / population FOR q IN [q025, q50, q975]]"
+    is_shown = f"q50 IS NOT NULL AND DATE '{day}' - publication_date < {daily_days}"
     nowcast = f"""
         SELECT region_id,
-            to_json(list(if(q50 IS NULL, NULL, {quantiles}) ORDER BY publication_date))::VARCHAR
+            to_json(list(if({is_shown}, {quantiles}, NULL) ORDER BY publication_date))::VARCHAR
         FROM {as_published} LEFT JOIN gold.nowcast USING (publication_date, region_id)
         WHERE {regions} AND strlen(region_id) = 2 GROUP BY 1
     """
@@ -65,13 +69,17 @@ def curves(db: DuckDBPyConnection, day: date, regions: str, daily_days: int) -> 
 
 
 def _packed(incidence: str, order: str) -> str:
-    """An incidence has whole tenths. It is written as their 52s in digits and the rest as a letter.
+    """An incidence has whole tenths, which are written in `DIGITS`.
 
-    That takes about half the room of JSON. A missing value is a hyphen.
+    That takes about a third of the room of JSON.
     """
-    tenths, base = f"({incidence} * 10)::INTEGER", len(ascii_letters)
-    rest = f"coalesce('{ascii_letters}'[{tenths} % {base} + 1], '-')"
-    return f"string_agg(concat(nullif({tenths} // {base}, 0), {rest}), '' ORDER BY {order})"
+    tenths, base = f"({incidence} * 10)::INTEGER", len(DIGITS["last"])
+    leading = (
+        f"if({tenths} >= {unit}, '{DIGITS['leading']}'[{tenths} // {unit} % {base} + 1], '')"
+        for unit in (base**3, base**2, base)
+    )
+    last = f"coalesce('{DIGITS['last']}'[{tenths} % {base} + 1], '{DIGITS['missing']}')"
+    return f"string_agg(concat({', '.join(leading)}, {last}), '' ORDER BY {order})"
 
 
 def weeks_by_age(db: DuckDBPyConnection) -> Row:

@@ -36,12 +36,9 @@ def test_an_empty_database_has_a_page():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("incidence", "warning", "megabytes"),
-    # The first is like the pandemic's average, and the second far beyond any real archive.
-    [(150, "NULL", 3), (999.9, "repeat('Odd. ', 1000)", 4)],
-)
-def test_two_thousand_case_files_leave_the_page_small(report_after, incidence, warning, megabytes):
+def test_two_thousand_case_files_leave_the_page_small(report_after):
+    # Both are far beyond any real archive.
+    incidence, warning = 999.9, "repeat('Odd. ', 1000)"
     report = report_after(f"""
         CREATE TEMP TABLE newest AS SELECT max(publication_date) AS day FROM gold.publications;
         INSERT INTO gold.publications
@@ -63,7 +60,7 @@ def test_two_thousand_case_files_leave_the_page_small(report_after, incidence, w
                 range(-500, 2000) r(later)
             WHERE age_group = 'all';
     """)
-    assert 2_000_000 < report.stat().st_size < megabytes * 1e6
+    assert 2_000_000 < report.stat().st_size < 3_000_000
 
 
 def test_the_site_workflow_makes_the_report_the_start_page(clean_load, tmp_path):

@@ -179,6 +179,17 @@ def test_every_saved_chart_and_table_equals_the_database(visit, saved, demo_fold
         assert all("Simulated data." in row["Content"] for row in rows), figure
 
 
+@in_one_browser
+def test_incidences_of_every_size_are_saved_exactly(visit, saved, report_after):
+    values = [0, 0.1, 4.3, 4.4, 193.5, 193.6, 8518.3, 8518.4, 99999.9]
+    report = report_after(f"""UPDATE gold.incidence
+        SET incidence_7d = {values}[1 + (DATE '{DAY}' - reporting_date) % {len(values)}]""")
+    rows = saved(visit(report), "#curve")
+    found = {date.fromisoformat(key_of(row)): float(row["As known now"]) for row in rows}
+    assert len(found) > len(values)
+    assert found == {day: values[(DAY - day).days % len(values)] for day in found}
+
+
 def test_every_chart_and_map_is_saved_as_a_picture_that_explains_itself(
     visit, saved_file, demo_folder
 ):

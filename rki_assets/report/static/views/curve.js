@@ -9,13 +9,21 @@ import { nameOf } from "lib/places.js";
 import { pointsOf, timeChart } from "lib/timechart.js";
 import { t } from "lib/translate.js";
 
-const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-
 // Reads a list of incidences as curves.py packs it.
-export const unpacked = (text = "") =>
-  [...text.matchAll(/(\d*)(\D)/g)].map(([, digits, letter]) =>
-    letter === "-" ? null : (LETTERS.length * digits + LETTERS.indexOf(letter)) / 10
-  );
+export function unpacked(text = "") {
+  const { leading, last, missing } = data.cases.digits;
+  const values = [];
+  let tenths = 0;
+  for (const digit of text) {
+    if (leading.includes(digit)) {
+      tenths = (tenths + leading.indexOf(digit)) * last.length;
+    } else {
+      values.push(digit === missing ? null : (tenths + last.indexOf(digit)) / 10);
+      tenths = 0;
+    }
+  }
+  return values;
+}
 
 export const caseUnit = () => t("cases per 100,000 people in 7 days");
 
