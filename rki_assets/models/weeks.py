@@ -10,6 +10,8 @@ from rki_assets.models.versions import WHOLE, Floats, Integers
 
 TOTAL = WHOLE["region_id"]
 YEAR = 365
+LONGEST_WAVE = 280
+"""In days. A wave that was not seen to end by then counts as over."""
 _EPOCH = date(1970, 1, 1).toordinal()
 _FIRST_WEEK_OF_SEASON = 40
 

@@ -2,6 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.models.weeks import LONGEST_WAVE
 from rki_assets.report.queries import Row, rows
 
 
@@ -37,14 +38,14 @@ def track_records(db: DuckDBPyConnection) -> list[Row]:
 
 
 def waves(db: DuckDBPyConnection) -> list[Row]:
-    """Those that have started in the past 40 weeks and not ended."""
+    """Those that have started and not ended."""
     return rows(
         db,
-        """
+        f"""
         SELECT indicator, region_id, max(s.publication_date) AS wave_since
         FROM gold.signals AS s JOIN gold.season AS now USING (indicator, region_id)
         WHERE kind IN ('wave_started', 'wave_ended')
-            AND s.publication_date > now.publication_date - 7 * 40
+            AND s.publication_date > now.publication_date - {LONGEST_WAVE}
         GROUP BY 1, 2 HAVING arg_max(kind, s.publication_date) = 'wave_started'
         """,
     )

@@ -132,16 +132,52 @@ def test_a_sisters_new_version_renews_nothing_that_it_does_not_change():
     assert {at.source for at in gold.nowcasts.NOWCASTS.changes(db).stale} == {"admissions"}
 
 
+def winters(weeks=141):
+    """A wave a year. The last peaks 18 weeks before the end."""
+    week = np.arange(-weeks, 1)
+    return 20 + week % 3 + 1000 * np.exp(-((((week + 44) % 52 - 26) / 4) ** 2))
+
+
+def waves(*versions):
+    db = empty_warehouse()
+    store(db, "own", pd.concat(versions), gets_nowcast=False)
+    return [signal[:2] for signal in signals(db, "wave%")]
+
+
+def total(curve):
+    return pd.DataFrame({"00": curve.round()})
+
+
 def test_a_wave_starts_and_ends_once_however_it_wobbles():
-    db, week = empty_warehouse(), np.arange(-141, 1)
-    curve = 20 + week % 3 + 1000 * np.exp(-((((week + 44) % 52 - 26) / 4) ** 2))
+    curve = winters()
     # A rise, a dip at Christmas, the main wave, and an echo in spring.
     curve[-29:-21] = [200, 400, 600, 10, 10, 10, 500, 700]
     curve[-4:-2] = 300, 500
-    store(db, "own", published(pd.DataFrame({"00": curve.round()}), -36), gets_nowcast=False)
-    (start, started, _), (end, ended, _) = signals(db, "wave%")
+    (start, started), (end, ended) = waves(published(total(curve), -36))
     assert (start, started, ended) == (day(28), "wave_started", "wave_ended")
     assert day(14) < end < day(4)
+
+
+def test_one_week_just_above_the_threshold_does_not_use_up_the_seasons_wave():
+    db, curve = empty_warehouse(), winters()
+    store(db, "own", published(total(curve), -36), gets_nowcast=False)
+    [(threshold,)] = derive(db).sql("SELECT low_above FROM gold.season").fetchall()
+    expected = waves(published(total(curve), -36))
+    curve[-33] = 1.3 * threshold
+    assert len(expected) == 2 and waves(published(total(curve), -36)) == expected
+
+
+def test_a_wave_ends_although_the_earlier_seasons_have_left_the_file():
+    whole, short = total(winters()), total(winters()[-40:])
+    expected = waves(published(whole, -36))
+    assert waves(published(whole, -36, -18), published(short, -18)) == expected
+
+
+def test_a_wave_whose_end_was_not_loaded_does_not_hide_the_next():
+    curve = total(winters(250))
+    first, *second = waves(published(curve, -88, -70), published(curve, -26))
+    assert first[1] == "wave_started" and first[0] < day(70)
+    assert [kind for _, kind in second] == ["wave_started", "wave_ended"]
 
 
 def test_a_source_is_late_and_then_ended_on_the_days_of_the_others():

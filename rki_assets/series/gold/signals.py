@@ -3,7 +3,7 @@
 No signal looks at the clock, so those up to a day are the same whenever they are worked out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import groupby
 from typing import ClassVar, NamedTuple
@@ -12,7 +12,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel
 
-from rki_assets.models.weeks import TOTAL, YEAR, season_of
+from rki_assets.models.weeks import LONGEST_WAVE, TOTAL, YEAR, season_of
 from rki_assets.series.gold import missing_reports, revisions, season
 from rki_assets.series.gold.reading import CODE
 from rki_assets.series.grid import day_number
@@ -26,6 +26,8 @@ KINDS = [
     *("reports_missing", "reports_resumed", "source_late", "source_ended"),
 ]
 _CHRISTMAS = (52, 53, 1, 2)
+# A single week starts a wave only at this multiple of the threshold. Below, it is often a wobble.
+_CLEARLY = 1.5
 # A revision counts if it changes a value by this share of the lower one, once that is settled.
 _FAR, _SETTLED_DAYS = 0.5, 14
 # Together, at least so many such values must amount to this share of the past year's peak.
@@ -90,11 +92,14 @@ class _Week(NamedTuple):
     before: float
     trend: str | None
     threshold: float
+    has_threshold: bool
+    """False where the last threshold stands in, as the earlier seasons have left the file."""
 
     @property
     def shows_a_wave(self) -> bool:
-        is_confirmed = self.trend == "rising" or self.before > self.threshold
-        return self.value > self.threshold and is_confirmed and self.trend != "falling"
+        is_clear = self.trend == "rising" and self.value > _CLEARLY * self.threshold
+        is_second = min(self.value, self.before) > self.threshold and self.trend != "falling"
+        return self.has_threshold and (is_clear or is_second)
 
     def ends_a_wave(self, highest: float) -> bool:
         """A dip is neither this long nor this deep, except at Christmas."""
@@ -111,23 +116,29 @@ def _waves(db: DuckDBPyConnection) -> Iterator[Signal]:
     query = f"""SELECT series, indicator, region_id, publication_date, date,
             coalesce(estimate, value) AS figure,
             coalesce(week_before, arg_max(figure, publication_date) OVER earlier) AS before,
-            trend, low_above
+            trend, last_value(low_above IGNORE NULLS) OVER so_far AS threshold, low_above NOT NULL
         FROM {season.HISTORY_NAME} JOIN {_TOLD} USING (indicator)
-        WHERE low_above IS NOT NULL AND reason IS DISTINCT FROM '{season.MISSING}'
-        WINDOW earlier AS (PARTITION BY indicator, region_id ORDER BY date
-            RANGE BETWEEN INTERVAL 21 DAYS PRECEDING AND INTERVAL 1 DAY PRECEDING)
-        QUALIFY before IS NOT NULL ORDER BY 2, 3, 4"""
+        WHERE reason IS DISTINCT FROM '{season.MISSING}'
+        WINDOW so_far AS (PARTITION BY indicator, region_id ORDER BY publication_date),
+            earlier AS (PARTITION BY indicator, region_id ORDER BY date
+                RANGE BETWEEN INTERVAL 21 DAYS PRECEDING AND INTERVAL 1 DAY PRECEDING)
+        QUALIFY before + threshold IS NOT NULL ORDER BY 2, 3, 4"""
     for _, weeks in groupby(map(_Week._make, db.execute(query).fetchall()), lambda week: week[:3]):
-        started_in, highest = None, None
-        for week in weeks:
-            if highest is not None:
-                highest = max(highest, week.value)
-                if week.ends_a_wave(highest):
-                    highest = None
-                    yield week.signal("wave_ended")
-            elif week.shows_a_wave and (now := season_of(day_number(week.date))) != started_in:
-                started_in, highest = now, week.value
-                yield week.signal("wave_started")
+        yield from _starts_and_ends(weeks)
+
+
+def _starts_and_ends(weeks: Iterable[_Week]) -> Iterator[Signal]:
+    started_in, since, highest = None, date.min, 0.0
+    for week in weeks:
+        # A wave whose end was never seen must not hide the next one.
+        if (week.publication_date - since).days < LONGEST_WAVE:
+            highest = max(highest, week.value)
+            if week.ends_a_wave(highest):
+                since = date.min
+                yield week.signal("wave_ended")
+        elif week.shows_a_wave and (now := season_of(day_number(week.date))) != started_in:
+            started_in, since, highest = now, week.publication_date, week.value
+            yield week.signal("wave_started")
 
 
 def _large_revisions(db: DuckDBPyConnection) -> Iterator[Signal]:
