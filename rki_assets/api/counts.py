@@ -11,6 +11,7 @@ from rki_assets.api.choice import ALL
 from rki_assets.api.measures import CASE_MEASURES, Measure
 from rki_assets.api.own_regions import own_regions
 from rki_assets.errors import PlainError
+from rki_assets.reference.iso_codes import ISO_CODES
 from rki_assets.report.places import GERMANY
 from rki_assets.storage.sql import first_row, literal
 
@@ -38,7 +39,7 @@ _BY_LOCATION = {
     "DE-ST": 2_179_946,
     "DE-TH": 2_120_909,
 }
-_STATE_IDS = {code.removeprefix("DE-"): id_ for id_, code in places.ISO_CODES.items()}
+_STATE_IDS = {code.removeprefix("DE-"): id_ for id_, code in ISO_CODES.items()}
 _STATES_IN = {name: [_STATE_IDS[code] for code in name.split("-")[1:]] for name in _BY_LOCATION}
 _GRIPPEWEB_PARTS = {
     "north": "DE-NI-HB DE-SH-HH",
@@ -74,7 +75,7 @@ def hub_strata(db: DuckDBPyConnection, indicator: str, rows: str) -> str:
     for region, age in strata:
         location = _hub_location(region)
         if not location or any((state, age) not in strata for state in _STATES_IN[location]):
-            location = places.ISO_CODES.get(region, region)
+            location = ISO_CODES.get(region, region)
         factor = (own.get((region, age)) or _people(region, age)) / 100_000 if is_incidence else 1
         listed.append(f"({', '.join(map(literal, (region, age, location)))}, {factor})")
     return f"(VALUES {', '.join(listed)}) AS hub (region_id, age_group, location, factor)"

@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.api import places
 from rki_assets.api.choice import among
 from rki_assets.errors import PlainError
+from rki_assets.reference.iso_codes import ISO_CODES
 from rki_assets.storage.sql import has_table
 
 
@@ -43,11 +44,12 @@ class RegionNames:
         except PlainError:
             if own or not self._own:
                 return own or places.region_ids(typed)
-            listed = ", ".join(sorted(one.name for one in self._own)[:10])
+            names = sorted((key not in places.plain(one.name), one.name) for one in self._own)
+            listed = ", ".join(name for _, name in names[:10])
             raise PlainError(
                 f"There is no region {typed}. gold.series_regions has {listed} and so on."
             ) from None
-        if own and not set(ours) <= places.ISO_CODES.keys():
+        if own and not set(ours) <= ISO_CODES.keys():
             return own
         within = [one.region_id for one in self._own if one.state_id in ours]
         return within if within and self._indicators and not self._has_rows(ours) else ours

@@ -8,13 +8,9 @@ from functools import cache
 from typing import NamedTuple
 
 from rki_assets.errors import PlainError
+from rki_assets.reference.iso_codes import ISO_CODES
 from rki_assets.report.places import GERMANY, reference_rows
 
-# ISO 3166-2, in the order of the states' ids.
-_STATE_CODES = "SH HH NI HB NW HE RP BW BY SL BE BB MV SN ST TH"
-ISO_CODES = {GERMANY: "DE"} | {
-    f"{number:02d}": f"DE-{code}" for number, code in enumerate(_STATE_CODES.split(), 1)
-}
 _LEVELS = {"states": "state", "counties": "county"}
 # Ids that regions.csv lacks: GrippeWeb's four regions, unknown, and the former county Eisenach.
 _NOT_LISTED = ("north", "middle", "south", "east", "unknown", "16056")

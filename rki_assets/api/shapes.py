@@ -12,6 +12,7 @@ from rki_assets.api.counts import hub_strata, in_counts
 from rki_assets.api.measures import CASE_MEASURES, PERIODS, Measure, measure
 from rki_assets.api.reading import Answer
 from rki_assets.errors import PlainError
+from rki_assets.reference.iso_codes import ISO_CODES
 from rki_assets.report.places import GERMANY
 from rki_assets.storage.sql import first_row, has_table, identifier, literal
 
@@ -186,7 +187,7 @@ def _respinow_submission(asked: _Asked) -> str:
     if asked.measure.period != "week":
         raise PlainError("The RESPINOW hub takes weekly indicators. Name one with --indicator.")
     rows = f"""FROM ({_quantiles(asked)}) WHERE horizon >= -3 AND age_group <> 'unknown'
-        AND region_id IN {tuple(places.ISO_CODES)}
+        AND region_id IN {tuple(ISO_CODES)}
         AND (region_id = '{GERMANY}' OR age_group = '{ALL}')"""
     strata = hub_strata(asked.db, asked.measure.name, rows)
     if not first_row(asked.db, f"SELECT count(*) {rows}")[0]:

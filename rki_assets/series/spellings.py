@@ -12,6 +12,7 @@ import pandas as pd
 from rki_assets.errors import BadFileError
 from rki_assets.reasons import Reason
 from rki_assets.reference import regions
+from rki_assets.reference.iso_codes import ISO_CODES
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.grid import labels_in
 
@@ -29,7 +30,7 @@ def keys(region_id: object, age_group: object, date: pd.Series) -> pd.DataFrame:
 def region_ids(
     names: pd.Series, ids: pd.Series | None = None, others: Mapping[str, str] | None = None
 ) -> pd.Series:
-    """Germany and the states, by name or number. `others` maps further names to ids.
+    """Germany and the states, by name, number or ISO code. `others` maps further names to ids.
 
     `ids` counts only where the name says nothing: RKI has given states the wrong id.
     """
@@ -107,8 +108,9 @@ def _respelled(column: pd.Series, respell: Callable[[str], str]) -> pd.Series:
 def _known_regions() -> dict[str, str]:
     known = dict.fromkeys(("bundesweit", "bundesgebiet", "germany"), GERMANY)
     for id_, name in regions.regions().query("level != 'county'")[["region_id", "name"]].values:
-        known |= dict.fromkeys((slug(name), id_, str(int(id_))), id_)
-    return known | {"unbekannt": UNKNOWN}
+        code = ISO_CODES[id_]
+        known |= dict.fromkeys(map(slug, (name, id_, str(int(id_)), code, code[-2:])), id_)
+    return known | {"nrw": "05", "unbekannt": UNKNOWN}
 
 
 def _region_id(known: Mapping[str, str], text: str) -> str:
