@@ -4,11 +4,14 @@ import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from datetime import date
 from typing import Any, Literal
 
 import pandas as pd
+from pandera import dtypes
+from pydantic import ConfigDict
+from pydantic.dataclasses import dataclass
 
 from rki_assets.errors import PlainError
 from rki_assets.reasons import Reason
@@ -21,12 +24,13 @@ RKI_ON_GITHUB = "https://github.com/robert-koch-institut"
 _RESERVED = {"covid", "infections", "infections_complete", "changes", "history", "held"}
 _RESERVED |= {"indicators", "indicator_history", "all_series"}
 _OUR_CODE = ("series/*.py", "series/bronze", "series/silver", "tabular", "reasons.py")
-
+_ROW = ("region_id", "age_group", "date", "value")
 
 Role = Literal["smoothed", "lower", "upper", "expected", "sample", "thin"]
 
 
-@dataclass(frozen=True)
+# Both classes check their arguments, so that a mistake fails in the line that has it.
+@dataclass(frozen=True, config=ConfigDict(extra="forbid"))
 class Indicator:
     """One measure of a series. Its fields are columns of gold.indicators, which explains them."""
 
@@ -70,7 +74,7 @@ Rows = Mapping[Indicator, pd.DataFrame]
 Check = Callable[[Rows], str | None]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, config=ConfigDict(extra="forbid"))
 class Series:
     name: str
     title: str
@@ -84,7 +88,7 @@ class Series:
     to_regions: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     """Gives what `own_regions` makes of a file that has regions of its own."""
     checks: Sequence[Check] = ()
-    former_files: Sequence[str] = ()
+    former_files: str | Sequence[str] = ()
     """Tried in turn at a tag that lacks `file`."""
     is_moving_window: bool = False
     """Whether the oldest dates leave the file. They then stay as they last stood."""
@@ -128,6 +132,27 @@ class Series:
             raise PlainError(f"The licence {self.licence!r} must be an identifier like CC-BY-4.0.")
         if self.name in _RESERVED:
             raise PlainError(f"The name {self.name} is taken. Choose another for the series.")
+        for name, column in self.model.to_schema().columns.items():
+            is_text = not (dtypes.is_numeric(column.dtype) or isinstance(column.dtype, dtypes.Date))
+            if not (is_text or hasattr(column.dtype.type, "pyarrow_dtype")):
+                raise PlainError(f"The column {name} must be a series.Count, Real or Day.")
+
+    def rows_of(self, file: pd.DataFrame) -> Rows:
+        rows = self.to_rows(file)
+        if not (isinstance(rows, Mapping) and all(isinstance(one, Indicator) for one in rows)):
+            raise TypeError("to_rows must return a dict with a frame for each Indicator")
+        for indicator, frame in rows.items():
+            if lacking := [name for name in _ROW if name not in getattr(frame, "columns", ())]:
+                raise TypeError(f"the frame for {indicator.name} lacks {', '.join(lacking)}")
+        if rows and all(indicator.detail_of for indicator in rows):
+            raise TypeError("to_rows must also return the indicator that detail_of names")
+        return rows
+
+    def doubts_about(self, rows: Rows) -> list[str]:
+        found = [doubt for check in self.checks if (doubt := check(rows))]
+        if not all(isinstance(doubt, str) for doubt in found):
+            raise TypeError("a check must return a sentence or None")
+        return found
 
     def refuse_if_faulty(self) -> None:
         if self.fault:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from rki_assets.errors import BadFileError
 from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Series
@@ -19,7 +21,15 @@ def located(error: BaseException, file: str, line: int | None = None) -> str:
     frames = [at for at in traceback.extract_tb(error.__traceback__) if at.filename == file]
     line = frames[-1].lineno if frames else getattr(error, "lineno", line)
     cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        given = "" if first["type"] == "missing" else f" is {first['input']!r}"
+        cause = f"{error.title}'s argument {_named(first['loc'][0])}{given}: {first['msg']}"
     return Reason.DECLARATION_FAILS(file=Path(file).name, line=line or 1, error=cause)
+
+
+def _named(argument: int | str) -> str:
+    return str(argument + 1 if isinstance(argument, int) else argument)
 
 
 @contextmanager

@@ -68,7 +68,8 @@ def status_of(
 ) -> SeriesStatus:
     loaded = [verdict for _, verdict in sorted(verdicts.items()) if verdict.is_loaded]
     changed = [verdict for verdict in loaded if verdict.is_new_normal]
-    problem = (look and look.problem) or (verdicts[max(verdicts)].as_newest if verdicts else None)
+    refusal = verdicts[max(verdicts)].as_newest if verdicts else None
+    problem = (look and (look.problem or look.load_problem)) or refusal
     return SeriesStatus(
         series.name,
         "failing" if problem else _state(series, loaded, look, today),

@@ -1,5 +1,6 @@
 """Made-up series, declared by the documented names alone."""
 
+import re
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -12,6 +13,7 @@ from pandera.pandas import DataFrameModel, Field
 
 import rki_assets
 from rki_assets import series
+from rki_assets.series.own import known_series
 from rki_assets_tests.support import ROOT, SHARED, Project, needs_shared
 
 VISITS = series.Indicator("visits", "Made-up visits", "a week")
@@ -138,6 +140,11 @@ def test_rows_that_were_dropped_leave_no_label_behind():
     assert set(series.with_zeros(two_ages[:1].assign(value=1)).age_group) == {"A00-A04"}
 
 
+def test_states_are_known_by_their_codes():
+    typed = pd.Series(["NW", "de-by", "DE", "NRW", "th", "Saarland", "8"])
+    assert list(series.region_ids(typed)) == ["05", "09", "00", "05", "16", "10", "08"]
+
+
 def declaration(folder, name):
     """Writes a file of docs/own-series.md."""
     page = (ROOT / "docs" / "own-series.md").read_text("utf-8")
@@ -146,6 +153,8 @@ def declaration(folder, name):
     return folder / name
 
 
+PLANT_FILE = "plant,state,people,date,load\nA,9,5,2024-01-07,7"
+SARI_FILE = "Kalenderwoche,Altersgruppe,SARI,Hospitalisierungsinzidenz\n2024-W01,00+,Gesamt,20"
 PLANTS = ["Aachen", "Bremen", "Köln Nord", "09", "=1+1 O'Hara", *(f"Werk {n}" for n in range(145))]
 
 
@@ -159,7 +168,7 @@ def plants(tmp_path_factory):
             for sunday in SUNDAYS[:30]
         ],
         columns=["plant", "state", "people", "date"],
-    ).replace("NW", "Nordrhein-Westfalen")
+    )
     rows["load"] = random.lognormal(8, 0.4, len(rows)).round()
     # Among so many, a few are always odd.
     rows.loc[rows.plant.isin(PLANTS[-3:]) & (rows.date == SUNDAYS[29]), "load"] *= 100
@@ -202,6 +211,8 @@ def test_plants_have_their_names_states_and_people_in_tables_and_exports(plants,
     )
     with pytest.raises(rki_assets.PlainError, match=r"no region Werk 999. gold.series_regions has"):
         data.indicator("plant_load", region="Werk 999")
+    with pytest.raises(rki_assets.PlainError, match="series_regions has Werk 0, Werk 1,"):
+        data.indicator("plant_load", region="werk")
 
 
 @needs_shared
@@ -234,7 +245,7 @@ def test_the_case_of_a_misspelled_column(project):
     ("right", "wrong", "error"),
     [
         ("file.load", "file.laod", "AttributeError"),
-        ("return {", "return None and {", "AttributeError"),
+        ("return {", "return None and {", "TypeError"),
         ("file.people", "1 / 0", "ZeroDivisionError"),
         ("import series", "import seires", "ImportError"),
         ("def to_rows(file):", "def to_rows(file)", "SyntaxError"),
@@ -248,13 +259,9 @@ def test_a_broken_declaration_fails_its_series_alone_and_loses_nothing(
     for name in ("plants", "sari"):
         (tmp_path / name).mkdir()
     text = own.read_text("utf-8")
-    (tmp_path / "plants/2024-01-11.csv").write_text(
-        "plant,state,people,date,load\nA,9,5,2024-01-07,7"
-    )
+    (tmp_path / "plants/2024-01-11.csv").write_text(PLANT_FILE)
     project.cli("series", "plants")
-    (tmp_path / "sari/2024-01-11.csv").write_text(
-        "Kalenderwoche,Altersgruppe,SARI,Hospitalisierungsinzidenz\n2024-W01,00+,Gesamt,20"
-    )
+    (tmp_path / "sari/2024-01-11.csv").write_text(SARI_FILE)
     own.write_text(text.replace(right, wrong), "utf-8")
     output = project.error("series")
     line = text[: text.index("def to_rows" if "None" in wrong else right)].count("\n") + 1
@@ -274,3 +281,61 @@ def test_a_file_that_never_ran_is_failing_and_leaves_nothing_behind(tmp_path):
     assert "own_new: The declaration in new.py fails in line 2" in project.error("series")
     assert "failing" in project.cli("status")
     assert list(project.folder.root.glob("raw/*/last-look.json")) == []
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        ("model=File", "model=None", "argument model is None"),
+        ("max_megabytes=200", "period='month'", "argument period is 'month'.*'week' or 'day'"),
+        ("max_megabytes=200", "max_megabytes='big'", "argument max_megabytes is 'big'"),
+        ("max_megabytes=200", "megabytes=200", "argument megabytes is 200: Unexpected"),
+        ("max_megabytes=200", "checks=len", "argument checks is"),
+        ('file="plants.csv",', "", "argument file: Field required"),
+        ('"Viral load"', "None", "argument 2 is None"),
+        ("load: series.Real", "load: float", "column load must be a series.Count, Real or Day"),
+        ("load: series.Real", "load = 1", "missing annotations"),
+    ],
+)
+def test_a_mistaken_argument_fails_where_it_is_declared(tmp_path, right, wrong, cause):
+    own = declaration(tmp_path, "plants.py")
+    own.write_text(own.read_text("utf-8").replace(right, wrong), "utf-8")
+    *ours, plants = known_series(str(own))
+    assert not any(one.fault for one in ours)
+    assert plants.name == "plants"
+    assert re.match(rf"The declaration in plants.py fails in line \d+: .*{cause}", plants.fault)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        ({"to_rows": lambda file: visits(file)[VISITS]}, "must return a dict"),
+        ({"to_rows": lambda file: {"visits": visits(file)[VISITS]}}, "must return a dict"),
+        ({"to_rows": lambda file: {VISITS: file}}, "visits lacks region_id, age_group, value"),
+        (
+            {"to_rows": lambda file: {VISITS.detail("lower", "low", "Low"): visits(file)[VISITS]}},
+            "the indicator that detail_of names",
+        ),
+        ({"checks": [lambda rows: True]}, "must return a sentence or None"),
+    ],
+)
+def test_a_mistaken_result_refuses_the_version_with_its_cause(store, mistake, cause):
+    verdict = store.load(replace(WINDOW, **mistake), window(30)["old/visits.csv"], day(30))
+    assert not verdict.is_loaded
+    assert "test_declarations.py fails in line" in verdict.reason and cause in verdict.reason
+
+
+@pytest.mark.slow
+def test_a_series_that_takes_the_name_of_our_indicator_is_the_one_that_fails(tmp_path):
+    project, own = Project(tmp_path / "data", tmp_path), declaration(tmp_path, "plants.py")
+    project.environment |= {"RKI_OWN_SERIES": str(own), "RKI_SERIES_SOURCE": str(tmp_path)}
+    text = own.read_text("utf-8")
+    for name, content in {"plants": PLANT_FILE, "sari": SARI_FILE}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "2024-01-11.csv").write_text(content)
+    own.write_text(text.replace("plant_load", "sari_incidence"), "utf-8")
+    for _ in range(2):
+        assert "Failed: plants." in project.error("series")
+        assert re.search("plants .* failing", project.cli("status"))
+    own.write_text(text, "utf-8")
+    assert "failing" not in project.cli("series")

@@ -21,6 +21,7 @@ from rki_assets.series.declaration import Series
 from rki_assets.series.lateness import LATE_AFTER_DAYS
 from rki_assets.series.raw import fetching
 from rki_assets.series.raw.shelf import Shelf
+from rki_assets.series.rki import RKI_SERIES
 from rki_assets.series.schemas import Values
 from rki_assets.series.silver import merging, shared_tables, sweep
 from rki_assets.series.silver.decisions import Request
@@ -85,7 +86,7 @@ def _raw(series: Series) -> Any:
         outs={"result": out},
         check_specs=_check_specs("raw", series, SOURCE_ANSWERS),
         # Downloads come first in a run, before any step takes the writer's lock.
-        op_tags={"dagster/priority": "2"},
+        op_tags={"dagster/priority": "3"},
     )
     def fetch(
         config: SeriesConfig,
@@ -125,7 +126,7 @@ def _bronze(series: Series) -> Any:
         ins={"raw": files_of("raw", series.name)},
         io_manager_key="bronze_series_io_manager",
         check_specs=_check_specs("bronze", series, IS_READABLE),
-        op_tags={"dagster/priority": "1"},
+        op_tags=_priority(series),
     )
     def parse(
         context: dg.AssetExecutionContext, raw: Shelf, staging: StagingParam
@@ -154,7 +155,7 @@ def _silver(series: Series) -> Any:
         check_specs=_check_specs("silver", series, MATCHES_SCHEMA, IS_PLAUSIBLE, IS_CURRENT),
         # It is fresh while its source is looked at. Whether that has news is up to `is_current`.
         freshness_policy=dg.FreshnessPolicy.time_window(timedelta(LATE_AFTER_DAYS[series.period])),
-        op_tags={"dagster/priority": "1"},
+        op_tags=_priority(series),
     )
     def load(
         context: dg.AssetExecutionContext,
@@ -175,7 +176,8 @@ def _silver(series: Series) -> Any:
             change = sweep.sweep(
                 db, shelf.folder, series, bronze, chosen * config.force, config.request
             )
-            problems = merging.problems(db, change) if change else ()
+            problems = [*merging.problems(db, change)] if change else []
+            shelf.note_load(" ".join(problems) or None)
             if (audit := MATCHES_SCHEMA.with_problems(*problems)).blocks:
                 yield from checks.audited(None, [audit], {})
             old = shared_tables.verdicts(db, series.name)
@@ -194,6 +196,11 @@ def _silver(series: Series) -> Any:
                 raise PlainError(refusal)
 
     return load
+
+
+def _priority(series: Series) -> dict[str, str]:
+    """RKI's series come first, so that a user's cannot take one of their indicators' names."""
+    return {"dagster/priority": "2" if series in RKI_SERIES else "1"}
 
 
 def _findings(series: Series, shelf: Shelf, tried: dict[date, TriedVersion]) -> Iterator[Finding]:

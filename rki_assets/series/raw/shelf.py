@@ -48,6 +48,8 @@ class Look(BaseModel, frozen=True):
 
     at: datetime = Field(default_factory=_now)
     problem: str | None = None
+    load_problem: str | None = None
+    """Why silver could write nothing of what was fetched."""
     newest_offered: date | None = None
     search: Search | None = None
 
@@ -79,6 +81,10 @@ class Shelf:
 
     def note(self, look: Look) -> None:
         write_whole(self.folder.root, self.path / "last-look.json", look.model_dump_json())
+
+    def note_load(self, problem: str | None) -> None:
+        if (look := self.last_look()) and look.load_problem != problem:
+            self.note(look.model_copy(update={"load_problem": problem}))
 
     def file_of(self, entry: Entry) -> Path | None:
         """None if there never was one, or it was deleted."""

@@ -39,8 +39,7 @@ def refuse_the_future(version: Snapshot) -> None:
 
 def own_doubts(series: Series, rows: Rows, version: Snapshot) -> list[str]:
     """No other version can dispel these."""
-    declared = (doubt for check in series.checks if (doubt := check(rows)))
-    return [*declared, *islice(_above_the_population(rows, version), 1)]
+    return [*series.doubts_about(rows), *islice(_above_the_population(rows, version), 1)]
 
 
 def doubts(series: Series, earlier: Snapshot, version: Snapshot) -> list[str]:

@@ -242,7 +242,7 @@ class _Sweep:
         if wants_file and candidate.file and _has_file(candidate):
             series, file = self.series, parquet.rows(self.folder, self.series, candidate.file)
             with blaming(series):
-                rows = series.to_rows(file)
+                rows = series.rows_of(file)
                 values = self.history.strata.encode(rows)
                 snapshot = self.snapshot(day, values, rows.keys())
                 judging.refuse_the_future(snapshot)
