@@ -114,6 +114,25 @@ def test_a_damaged_simulated_version_is_refused(store, name, damage, cause):
     assert not verdict.is_loaded and re.search(cause, verdict.reason)
 
 
+@pytest.mark.parametrize("factor", [0, 3, 100])
+def test_a_refusal_reads_the_same_whether_the_version_before_was_stored_or_came_with_it(
+    stores, factor
+):
+    icu, before = SERIES["icu"], LAST - timedelta(1)
+    damaged = icu.simulate(LAST)
+    damaged.loc[damaged.datum >= (LAST if factor == 100 else date.min), [*ICU.values()]] *= factor
+    reasons = []
+    for is_stored in (False, True):
+        store = stores()
+        for back in range(8, -1, -1):
+            day = before - timedelta(back)
+            store.serve("icu", day, icu.simulate(day).to_csv(index=False))
+        if is_stored:
+            store.update("icu")
+        reasons.append(store.load("icu", damaged.to_csv(index=False), LAST).reason)
+    assert reasons[0] and reasons[0] == reasons[1]
+
+
 def test_a_first_load_of_icu_takes_a_week_of_versions(store, github):
     icu, days = SERIES["icu"], [LAST - timedelta(back) for back in (30, 7, 6, 0)]
     github.publish(icu, {day: icu.simulate(day).to_csv(index=False).encode() for day in days})

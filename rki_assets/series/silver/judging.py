@@ -111,7 +111,7 @@ def _above_the_population(rows: Rows, version: Snapshot) -> Iterator[str]:
             for name, region, _ in version.strata.listed
         ]
     )
-    for row in np.flatnonzero(version.values > limits[version.stratum]):
+    for row in version.by_name(version.values > limits[version.stratum]):
         yield Reason.ABOVE_THE_POPULATION(
             value=version.strata.describe(version.keys[row]), figure=version.values[row]
         )

@@ -46,7 +46,7 @@ def _jumps(reference: Snapshot, curves: Snapshot, limit: float) -> Iterator[tupl
     for steps, reason in ((rise, Reason.RISES), (fall, Reason.FALLS)):
         record = curves.per_row(np.fmax, np.where(is_judged, 1, steps))
         limits = np.fmax(limit, _TIMES_THE_RECORD * record)
-        for row in np.flatnonzero(is_judged & (steps > limits)).tolist():
+        for row in curves.by_name(is_judged & (steps > limits)):
             excess = steps[row] / limits[row]
             if (
                 _is_late_reports(curves, row, revision > limit, excess)

@@ -58,7 +58,7 @@ def losses(reference: Snapshot, version: Snapshot, may_lose: float) -> Iterator[
             gone=(absent | zeroed).sum(),
             counted=is_counted.sum(),
             day=reference.day,
-            value=reference.strata.describe(reference.keys[lost][-1]),
+            value=reference.strata.describe(reference.keys[reference.by_name(lost)[-1]]),
         )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from rki_assets.reasons import Reason
 from rki_assets.series.grid import Integers, Reals, numbered_day
 from rki_assets.series.silver.snapshot import Snapshot
-from rki_assets.series.silver.version import DAY_BITS
 
 # Fewer values than this may all be corrected at once.
 _MANY = 8
@@ -86,9 +85,11 @@ def rescaled(
     for group, limit in levels:
         compared = np.bincount(group, is_compared)
         far = np.bincount(group, is_compared & (abs(change) > np.log(limit)))
-        for number in np.flatnonzero((far > compared / 2) & (compared >= _MANY)):
+        is_far = ((far > compared / 2) & (compared >= _MANY))[group]
+        starts = reference.by_name(reference.starts[is_far[reference.starts]])
+        for number in dict.fromkeys(group[starts].tolist()):
             rows = is_compared & (group == number)
-            name, region, age = listed[reference.keys[rows][0] >> DAY_BITS]
+            name, region, age = listed[reference.stratum[rows][0]]
             curve = Reason.IN_A_REGION(indicator=name, region=region)
             if limit > may_rescale:
                 curve = Reason.CURVE(indicator=name, region=region, age=age)

@@ -45,6 +45,11 @@ class Snapshot:
     def repeats(self, other: "Snapshot") -> bool:
         return np.array_equal(self.keys, other.keys) and np.array_equal(self.values, other.values)
 
+    def by_name(self, rows: Mask | Integers) -> list[int]:
+        """These rows by name and date. Their own order depends on what was loaded first."""
+        chosen, listed = np.arange(len(self.keys))[rows].tolist(), self.strata.listed
+        return sorted(chosen, key=lambda row: listed[self.stratum[row]])
+
     def per_row(self, reduce: np.ufunc, values: NDArray[np.generic]) -> Reals:
         """Reduces the values of each stratum, and gives the result to each of its rows."""
         lengths = np.diff(self.starts, append=len(self.keys))
