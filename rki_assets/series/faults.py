@@ -22,14 +22,19 @@ def located(error: BaseException, file: str, line: int | None = None) -> str:
     line = frames[-1].lineno if frames else getattr(error, "lineno", line)
     cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
     if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        given = "" if first["type"] == "missing" else f" is {first['input']!r}"
-        cause = f"{error.title}'s argument {_named(first['loc'][0])}{given}: {first['msg']}"
+        cause = _first_problem(error)
     return Reason.DECLARATION_FAILS(file=Path(file).name, line=line or 1, error=cause)
 
 
-def _named(argument: int | str) -> str:
-    return str(argument + 1 if isinstance(argument, int) else argument)
+def _first_problem(error: ValidationError) -> str:
+    """Pydantic's own text has several lines and a link."""
+    first = error.errors()[0]
+    if not first["loc"]:
+        return f"{error.title}: {first['msg'].rstrip('.')}"
+    argument = first["loc"][0]
+    name = argument + 1 if isinstance(argument, int) else argument
+    given = "" if first["type"] == "missing" else f" is {first['input']!r}"
+    return f"{error.title}'s argument {name}{given}: {first['msg']}"
 
 
 @contextmanager

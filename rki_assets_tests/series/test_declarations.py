@@ -295,6 +295,12 @@ def test_a_file_that_never_ran_is_failing_and_leaves_nothing_behind(tmp_path):
         ('"Viral load"', "None", "argument 2 is None"),
         ("load: series.Real", "load: float", "column load must be a series.Count, Real or Day"),
         ("load: series.Real", "load = 1", "missing annotations"),
+        ("load: series.Real", "load: 'series.Reel'", "Reel"),
+        (
+            "    load: series.Real",
+            "    to_schema = classmethod(lambda _: int('x'))",
+            "invalid literal",
+        ),
     ],
 )
 def test_a_mistaken_argument_fails_where_it_is_declared(tmp_path, right, wrong, cause):
