@@ -6,16 +6,17 @@ from bench_series import plain_files
 from stopwatch import Bench
 
 _COMMAND = "from rki_assets.cli.main import main; main()"
-# The same run, with other defaults for what an indicator gets.
+# The same run, with every indicator declared to get less.
 _WITHOUT = """from rki_assets.importing import without_collecting
 with without_collecting():
     from rki_assets.series import Indicator
-Indicator.__init__.__kwdefaults__.update(gets_forecast=False, gets_nowcast={})
+declare = Indicator.__init__
+Indicator.__init__ = lambda *given, **named: declare(*given, **named | dict({}))
 """
 _NEITHER, _NOWCASTS, _BOTH = "without either", "with nowcasts", "with forecasts too"
 _PROGRAMS = {
-    _NEITHER: _WITHOUT.format(False) + _COMMAND,
-    _NOWCASTS: _WITHOUT.format(True) + _COMMAND,
+    _NEITHER: _WITHOUT.format("gets_forecast=False, gets_nowcast=False") + _COMMAND,
+    _NOWCASTS: _WITHOUT.format("gets_forecast=False") + _COMMAND,
     _BOTH: _COMMAND,
 }
 
