@@ -166,6 +166,10 @@ class Reason(Enum):
     TOO_FEW_WEEKS = "Too little history: fewer than {weeks} weeks in a row have a value."
     NEWEST_VALUE_IS_OLD = "The newest value is more than {weeks} weeks before this date."
     NEGATIVE_VALUES = "The values are negative in some weeks."
+    NO_OPENMP = (
+        "Forecasts need the OpenMP library. Install libgomp1 on Debian or Ubuntu, or libomp on "
+        "macOS (brew install libomp), and run again."
+    )
     REPORTS_ARE_MISSING = "Reports are missing."
 
     # Phrases, which are figures of the sentences above.

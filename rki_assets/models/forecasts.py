@@ -12,6 +12,7 @@ from rki_assets.errors import PlainError
 from rki_assets.models.estimates import nowcast
 from rki_assets.models.forecasting.ensemble import Ensemble
 from rki_assets.models.forecasting.known import Known, no_rows
+from rki_assets.models.forecasting.members import has_openmp
 from rki_assets.models.missing import Gap
 from rki_assets.models.versions import (
     DAYS,
@@ -24,6 +25,7 @@ from rki_assets.models.versions import (
     day_numbers,
     strata_of,
 )
+from rki_assets.reasons import Reason
 
 # The ensemble is fitted on the first version of each such period, counted from 1970.
 _REFIT_DAYS = 13 * WEEK
@@ -47,6 +49,8 @@ def forecast(versions: pd.DataFrame, final_after: int, holidays: str | None = No
             "A forecast needs weekly values, all dated on the same weekday. "
             "Sum daily values up to weeks first."
         )
+    if not has_openmp():
+        raise PlainError(Reason.NO_OPENMP())
     nowcasts = nowcast(versions, final_after, holidays)
     days = np.unique(day_numbers(frame["publication_date"]))
     with on_one_thread():
@@ -78,7 +82,7 @@ def forecasts_from(
     for known in _known_on(days, start, changes, nowcasts, labels, gaps):
         if known.day // _REFIT_DAYS != period:
             ensemble, period = None, known.day // _REFIT_DAYS
-        if ensemble is None and known.is_usable.any():
+        if ensemble is None and known.is_usable.any() and has_openmp():
             ensemble = Ensemble(known.curves(country))
         if known.day >= first_due:
             parts.append(known.forecasts(ensemble, country))

@@ -18,7 +18,7 @@ _GONE_AFTER_WEEKS = 26
 _WEEKS_AFTER_A_GAP = 3
 # In cases: what rounding adds to the error of small values.
 _ROUNDING = 0.7
-_FINE, _TOO_SHORT, _TOO_OLD, _NEGATIVE, _MISSING = range(5)
+_FINE, _TOO_SHORT, _TOO_OLD, _NEGATIVE, _MISSING, _NO_OPENMP = range(6)
 _REASONS = np.array(
     [
         None,
@@ -26,6 +26,7 @@ _REASONS = np.array(
         Reason.NEWEST_VALUE_IS_OLD(weeks=MOST_STEPS),
         Reason.NEGATIVE_VALUES(),
         REPORTS_MISSING,
+        Reason.NO_OPENMP(),
     ]
 )
 
@@ -95,6 +96,8 @@ class Known:
         targets, last = (self.day - self._first_date) // WEEK + horizons, self._last[rows]
         is_old = self.is_usable[rows] & (targets - last > MOST_STEPS)
         reasons = np.where(is_old, _TOO_OLD, self._reason[rows])
+        if ensemble is None:
+            reasons[reasons == _FINE] = _NO_OPENMP
         quantiles = np.full((len(rows), len(QUANTILES)), np.nan)
         if ensemble and (is_due := reasons == _FINE).any():
             curves = self.curves(country, since=last[is_due].min())

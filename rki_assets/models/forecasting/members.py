@@ -1,5 +1,7 @@
 """Three unlike models of a curve's growth on the log scale."""
 
+from importlib import import_module
+
 import numpy as np
 
 from rki_assets.models.forecasting.curves import MOST_STEPS, Features
@@ -27,6 +29,15 @@ _TREE_SETTINGS = {
     "force_col_wise": True,
     "verbose": -1,
 }
+
+
+def has_openmp() -> bool:
+    """LightGBM cannot be imported without this system library, which pip does not bring."""
+    try:
+        import_module("lightgbm")
+    except OSError:
+        return False
+    return True
 
 
 def damped_growth(x: Features) -> Floats:

@@ -1,5 +1,6 @@
 """gold.indicator_forecasts: the four weeks after each publication of a weekly series."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,17 +9,23 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 from pandera.pandas import Field
 
+from rki_assets.models.forecasting.members import has_openmp
 from rki_assets.models.forecasts import forecasts_from, on_one_thread
 from rki_assets.models.versions import Integers
+from rki_assets.reasons import Reason
 from rki_assets.series.gold import missing_reports, nowcasts
 from rki_assets.series.gold.nowcasts import COUNTRY, IndicatorNowcasts
 from rki_assets.series.gold.reading import CODE, first_stale_days, stale_rows
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.sources.progress import progress_bar
+from rki_assets.storage import builds
 from rki_assets.storage.derived import Changes, Derived, Update
 from rki_assets.storage.tables import Count, Day, Real, Table
 
 NAME = "gold.indicator_forecasts"
+_LISTED = """SELECT indicator, series FROM gold.indicators
+    WHERE period = 'week' AND gets_forecast ORDER BY 1"""
+_log = logging.getLogger(__name__)
 
 
 class IndicatorForecasts(IndicatorNowcasts):
@@ -39,9 +46,7 @@ TABLE = Table(NAME, IndicatorForecasts)
 
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
     first_days = first_stale_days(changes.stale)
-    listed = """SELECT indicator, series FROM gold.indicators
-        WHERE period = 'week' AND gets_forecast ORDER BY 1"""
-    due = [row for row in db.execute(listed).fetchall() if row[1] in first_days]
+    due = [row for row in db.execute(_LISTED).fetchall() if row[1] in first_days]
     gaps = missing_reports.stored(db)
 
     def pieces() -> Iterator[pd.DataFrame]:
@@ -61,6 +66,8 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
                 rows = started.pop(indicator).result()
                 yield rows.assign(indicator=indicator, **nowcasts.rounded(rows))
 
+    if due and not has_openmp():
+        _log.warning(f"No forecasts were made. {Reason.NO_OPENMP()}")
     return Update(pieces(), stale_rows(first_days))
 
 
@@ -85,4 +92,15 @@ def _inputs(
     return values, nowcast, days
 
 
-FORECASTS = Derived(TABLE, [HISTORY, nowcasts.TABLE], _update, code=CODE)
+class _Forecasts(Derived):
+    def wanted(self, db: DuckDBPyConnection) -> builds.Builds:
+        """A version that is built without OpenMP is noted so, and is stale once OpenMP is there."""
+        wanted, series = super().wanted(db), {row[1] for row in db.execute(_LISTED).fetchall()}
+        stale = builds.stale(builds.read(db, NAME), wanted) & wanted.keys()
+        due = [at for at in stale if at.source in series]
+        if not due or has_openmp():
+            return wanted
+        return {**wanted, **{at: builds.Build.of(wanted[at], "without OpenMP") for at in due}}
+
+
+FORECASTS = _Forecasts(TABLE, [HISTORY, nowcasts.TABLE], _update, code=CODE)
