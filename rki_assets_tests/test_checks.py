@@ -140,7 +140,7 @@ def test_a_bug_in_cleaning(project, monkeypatch, check):
 @pytest.mark.slow
 @each(
     "gold/*:matches_schema",
-    *(f"silver/{name}:*" for name in ("infections_complete", "indicator*", "covid")),
+    *(f"silver/{name}:*" for name in ("infections_*", "changes", "history", "indicator*", "covid")),
 )
 def test_a_derived_row_that_breaks_its_model(demo, empty_row, check):
     make_stale(demo)

@@ -11,6 +11,7 @@ from rki_assets.defs.infections.automation import every_morning
 from rki_assets.defs.unfinished import unfinished_work
 from rki_assets.runs.planner import REFRESH
 from rki_assets.settings import Settings
+from rki_assets.warehouse import catalog
 from rki_assets_tests.support import DAYS, doubled
 
 GOLD = [
@@ -132,3 +133,13 @@ def test_a_load_that_outlasts_the_sensors_refresh_is_published(loaded):
         context = dg.build_sensor_context(instance=instance, cursor=cursor)
         request = unfinished_work(context, settings=loaded.settings, known_series=[])
     assert request.job_name == "refresh"
+
+
+def test_every_documented_table_is_an_asset_with_a_check_that_publishing_waits_for():
+    graph = defs.resolve_asset_graph()
+    published = graph.get(dg.AssetKey(["published", "folder"]))
+    for table in catalog.TABLES:
+        key = dg.AssetKey(table.key)
+        assert key in published.parent_keys, table.name
+        assert graph.get(key).is_materializable, table.name
+        assert dg.AssetCheckKey(key, "matches_schema") in graph.asset_check_keys, table.name

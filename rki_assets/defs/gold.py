@@ -15,6 +15,8 @@ from rki_assets.defs.resources import WarehouseParam
 from rki_assets.infections import gold, silver
 from rki_assets.infections.gold import publications
 from rki_assets.series import gold as series_gold
+from rki_assets.series.gold import errata, forecasts, nowcasts, revisions, scores
+from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import builds, tables
 from rki_assets.storage.builds import WHOLE
 from rki_assets.storage.derived import Changes, Derived, Renewal, Update, stage
@@ -112,7 +114,16 @@ def tried_days(database: WarehouseParam) -> checks.Events:
 
 
 ASSETS = [
-    view_asset(silver.COMPLETE, silver.INFECTIONS.key),
+    *(
+        view_asset(one, silver.INFECTIONS.key)
+        for one in silver.TABLES
+        if one is not silver.INFECTIONS
+    ),
     tried_days,
     *map(derived_asset, [*gold.DERIVED, *series_gold.DERIVED]),
+    view_asset(scores.TABLES[0], nowcasts.TABLE.key, HISTORY.key),
+    view_asset(scores.TABLES[1], forecasts.TABLE.key, HISTORY.key),
+    view_asset(revisions.TABLE, HISTORY.key),
+    # The errata come with the package. They wait so that a run takes the writer's lock late.
+    view_asset(errata.TABLE, HISTORY.key),
 ]

@@ -9,13 +9,12 @@ from rki_assets import checks
 from rki_assets.checks import Claim
 from rki_assets.days import day_ranges
 from rki_assets.defs.resources import SettingsParam, WarehouseParam
-from rki_assets.infections import gold, silver
 from rki_assets.publishing import build
-from rki_assets.series import gold as series_gold
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.settings import Settings
 from rki_assets.storage.edition import standing_edition
 from rki_assets.storage.tables import Column
+from rki_assets.warehouse import catalog
 from rki_assets.warehouse.freshness import stale_tables
 
 KEY = ["published", "folder"]
@@ -36,8 +35,7 @@ LOSES_NO_DAY = Claim("loses_no_day", "Each day published before is still loaded,
     key=KEY,
     group_name="published",
     kinds={"duckdb", "parquet"},
-    deps=[table.key for table in (silver.COMPLETE, *gold.TABLES, *series.TABLES)]
-    + [derived.table.key for derived in series_gold.DERIVED],
+    deps=[table.key for table in catalog.TABLES],
     io_manager_key="published_io_manager",
     dagster_type=dg.Any,
     # Last in its run, so that it takes in the tables that a user's assets share.
