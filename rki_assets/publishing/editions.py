@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.infections import ledger
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage import builds
+from rki_assets.storage.code import code_version
 from rki_assets.storage.edition import (
     Edition,
     fingerprint_of,
@@ -27,7 +28,7 @@ def next_edition(folder: DataFolder, db: DuckDBPyConnection, states: list[Source
         for day, load in known.loads.items()
     }
     contents = builds.digest(
-        builds.code_version("publishing", "report"),
+        code_version("rki_assets.publishing.build"),
         first_row(db, "SELECT md5(string_agg(b::VARCHAR ORDER BY b)) FROM meta.builds b"),
         # A user's accepting a version, or a new title, changes no value and no build.
         db.execute(f"FROM {series.VERDICTS.name} ORDER BY ALL").fetchall(),

@@ -17,13 +17,15 @@ from rki_assets.errors import PlainError
 from rki_assets.reasons import Reason
 from rki_assets.sources.download import redacted
 from rki_assets.storage import builds
+from rki_assets.storage.code import code_version
 from rki_assets.storage.tables import Model
 
 RKI_ON_GITHUB = "https://github.com/robert-koch-institut"
 # A series' name is also that of its folders, and of its views in bronze and silver.
 _RESERVED = {"covid", "infections", "infections_complete", "changes", "history", "held"}
 _RESERVED |= {"indicators", "indicator_history", "all_series"}
-_OUR_CODE = ("series/*.py", "series/bronze", "series/silver", "tabular", "reasons.py")
+# The helpers that a declaration calls, and the code that reads and judges its versions.
+_OUR_MODULES = ("rki_assets.series", "rki_assets.series.silver.sweep")
 _ROW = ("region_id", "age_group", "date", "value")
 
 Role = Literal["smoothed", "lower", "upper", "expected", "sample", "thin"]
@@ -122,7 +124,7 @@ class Series:
         # Taken now, so that it describes the code that runs and not a later edit of its file.
         sources = [_source_of(part) for part in (self.model, *self.functions)]
         plain = [value for value in vars(self).values() if isinstance(value, str | float | int)]
-        code = builds.digest(sources, plain, builds.code_version(*_OUR_CODE))
+        code = builds.digest(sources, plain, code_version(*_OUR_MODULES, self.model.__module__))
         object.__setattr__(self, "code_version", code)
         if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
             raise PlainError(

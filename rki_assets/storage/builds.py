@@ -7,8 +7,6 @@ build made now would read other input, or run other code, than the noted one.
 import hashlib
 from collections.abc import Iterable, Mapping
 from datetime import date
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
@@ -20,7 +18,6 @@ TABLES = {
         input_digest VARCHAR, code_version VARCHAR, output_digest VARCHAR"""
 }
 CASE_FILE = "covid"
-_PACKAGE = Path(__file__).parent.parent
 
 
 class Slice(NamedTuple):
@@ -51,20 +48,6 @@ Builds = Mapping[Slice, Build]
 
 def digest(*values: object) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
-
-
-@cache
-def code_version(*places: str) -> str:
-    """A digest of these files and folders of the package."""
-    paths = (path for place in places for path in _PACKAGE.glob(place))
-    files = (file for path in sorted(paths) for file in [path, *sorted(path.rglob("*"))])
-    return digest(
-        *(
-            hashlib.sha256(file.read_bytes()).digest()
-            for file in files
-            if file.is_file() and file.suffix != ".pyc"
-        )
-    )
 
 
 def read(

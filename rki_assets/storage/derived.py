@@ -10,12 +10,14 @@ import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from rki_assets.storage import builds, tables
+from rki_assets.storage import builds, code, tables
 from rki_assets.storage.builds import WHOLE, Build, Builds, Slice
 from rki_assets.storage.sql import first_row
 from rki_assets.storage.tables import Table
 
 TABLES = {"meta.model_states": "table_name VARCHAR, name VARCHAR, state BLOB"}
+# Any table's SQL may join gold.regions and gold.population, which takes no import.
+_REFERENCE_TABLES = "rki_assets.infections.gold.reference"
 
 Rows: TypeAlias = pa.Table | pd.DataFrame
 
@@ -81,17 +83,16 @@ class Derived:
     """Gives all rows of the table, or an update for its stale slices."""
     wrong_totals: Callable[[DuckDBPyConnection, str], Iterable[str]] | None = None
     """Audits a subquery of all rows that the table is about to hold."""
-    code: tuple[str, ...] = (
-        "infections/gold",
-        "models/case_*",
-        "models/offices.py",
-        "models/trends.py",
-        "reference",
-    )
+
+    @property
+    def modules(self) -> list[str]:
+        """Those that declare and compute the table. Its code is all that they import."""
+        compute = getattr(self.compute, "func", self.compute)
+        return [self.table.model.__module__, compute.__module__, _REFERENCE_TABLES]
 
     @property
     def code_version(self) -> str:
-        return builds.code_version(*self.code)
+        return code.code_version(*self.modules)
 
     def wanted(self, db: DuckDBPyConnection) -> Builds:
         inputs: dict[Slice, list[str]] = {}

@@ -14,6 +14,7 @@ from rki_assets.series.silver import merging
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage import builds, derived, ownership, tables, views
 from rki_assets.storage.builds import CASE_FILE, WHOLE, Build
+from rki_assets.storage.code import code_version
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import has_table
 from rki_assets.warehouse import source_states
@@ -32,7 +33,7 @@ BOOKKEEPING = {
 
 _STORED_SQL = "\n".join(table.stored_sql for table in TABLES)
 _SHAPES = [(table.name, list(table.model.__annotations__)) for table in TABLES]
-_WANTED = {WHOLE: Build.of([_STORED_SQL, _SHAPES, BOOKKEEPING], builds.code_version("reference"))}
+_WANTED = {WHOLE: Build.of([_STORED_SQL, _SHAPES, BOOKKEEPING], code_version(reference.__name__))}
 
 
 def is_complete(db: DuckDBPyConnection) -> bool:

@@ -6,10 +6,9 @@ from datetime import date, timedelta
 import pytest
 
 from rki_assets.days import between
-from rki_assets.infections import gold
 from rki_assets.infections.gold import weekly
 from rki_assets.infections.simulate import simulate
-from rki_assets.storage import builds
+from rki_assets.storage import code
 from rki_assets_tests.support import DAYS, Project, fetch, tables_of
 
 CURVES = ("incidence", "weekly", "cases_by_onset")
@@ -41,7 +40,7 @@ def test_force_rebuilds_what_depends_on_the_day(loaded, clean_load):
 
 def test_new_code_renews_its_tables_and_old_code_writes_nothing(loaded, monkeypatch):
     assert set(rows_written(loaded.execute("refresh")).values()) == {0}
-    compute, version = weekly.WEEKLY.compute, builds.code_version
+    compute, version = weekly.WEEKLY.compute, code.code_version
 
     def without_rates(db, changes):
         update = compute(db, changes)
@@ -49,16 +48,10 @@ def test_new_code_renews_its_tables_and_old_code_writes_nothing(loaded, monkeypa
         return type(update)(pieces, update.outdated)
 
     monkeypatch.setitem(vars(weekly.WEEKLY), "compute", without_rates)
-    monkeypatch.setattr(builds, "code_version", lambda *places: version(*places) + "changed")
+    monkeypatch.setattr(code, "code_version", lambda *modules: version(*modules) + "changed")
     loaded.cli("run", DAYS[5])
     query = "SELECT DISTINCT incidence FROM gold.weekly"
     assert fetch(loaded.folder.published_database, query) == [(0,)]
-
-
-def test_a_tables_code_version_covers_the_file_that_computes_it():
-    for derived in gold.DERIVED:
-        module = derived.table.model.__module__.removeprefix("rki_assets.").replace(".", "/")
-        assert module.startswith(derived.code), derived.table.name
 
 
 @pytest.mark.slow

@@ -17,8 +17,9 @@ from rki_assets.infections.gold.kinds import BOTH_FORMATS
 from rki_assets.infections.ledger import Ledger, Load
 from rki_assets.infections.raw import fetch_log
 from rki_assets.reasons import Reason
-from rki_assets.storage import builds, tables
+from rki_assets.storage import tables
 from rki_assets.storage.builds import WHOLE, Build, Builds
+from rki_assets.storage.code import code_version
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.tables import (
     BigCount,
@@ -88,7 +89,7 @@ def frame(db: DuckDBPyConnection, folder: DataFolder) -> pd.DataFrame:
 
 def wanted(db: DuckDBPyConnection, folder: DataFolder) -> Builds:
     inputs = list(rows(ledger.read(db), folder))
-    return {WHOLE: Build.of(inputs, builds.code_version("infections/gold"))}
+    return {WHOLE: Build.of(inputs, code_version(__name__))}
 
 
 def rows(known: Ledger, folder: DataFolder) -> Iterator[dict[str, Any]]:

@@ -15,7 +15,7 @@ from rki_assets.models.versions import Integers
 from rki_assets.reasons import Reason
 from rki_assets.series.gold import missing_reports, nowcasts
 from rki_assets.series.gold.nowcasts import COUNTRY, IndicatorNowcasts
-from rki_assets.series.gold.reading import CODE, first_stale_days, stale_rows
+from rki_assets.series.gold.reading import first_stale_days, stale_rows
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage import builds
@@ -103,4 +103,4 @@ class _Forecasts(Derived):
         return {**wanted, **{at: builds.Build.of(wanted[at], "without OpenMP") for at in due}}
 
 
-FORECASTS = _Forecasts(TABLE, [HISTORY, nowcasts.TABLE], _update, code=CODE)
+FORECASTS = _Forecasts(TABLE, [HISTORY, nowcasts.TABLE], _update)

@@ -15,7 +15,6 @@ from rki_assets.models.missing import Gap
 from rki_assets.models.weeks import Weeks
 from rki_assets.series.declaration import Indicator
 from rki_assets.series.gold.reading import (
-    CODE,
     Versions,
     as_dates,
     first_stale_days,
@@ -138,4 +137,4 @@ def _as_rate(gap: Gap, cases: Weeks, rate: Weeks) -> Gap:
     return gap._replace(observed=gap.observed * factor, expected=gap.expected * factor)
 
 
-MISSING_REPORTS = Derived(TABLE, [HISTORY], _update, code=CODE)
+MISSING_REPORTS = Derived(TABLE, [HISTORY], _update)

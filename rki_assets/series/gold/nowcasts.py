@@ -11,7 +11,7 @@ from pandera.pandas import DataFrameModel, Field, dataframe_check
 from rki_assets.models.estimates import OtherStrataError, continued
 from rki_assets.models.versions import QUANTILES, WEEK
 from rki_assets.series.gold import missing_reports
-from rki_assets.series.gold.reading import CODE, first_stale_days, stale_rows
+from rki_assets.series.gold.reading import first_stale_days, stale_rows
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage.derived import Changes, Derived, Update, model_state
 from rki_assets.storage.intervals import every_version
@@ -130,4 +130,4 @@ def rounded(rows: pd.DataFrame) -> dict[str, pd.Series]:
     return {name: rows[name].round(2).mask(is_small, rows[name].round(4)) for name in QUANTILES}
 
 
-NOWCASTS = Derived(TABLE, [HISTORY, missing_reports.TABLE], _update, code=CODE)
+NOWCASTS = Derived(TABLE, [HISTORY, missing_reports.TABLE], _update)

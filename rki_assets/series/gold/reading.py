@@ -13,8 +13,6 @@ from rki_assets.series.grid import day_number
 from rki_assets.storage.builds import Slice
 from rki_assets.storage.sql import literal
 
-CODE = ("series/gold", "models", "reference")
-
 
 def first_stale_days(stale: Collection[Slice]) -> dict[str, date]:
     return {at.source: at.day for at in sorted(stale, reverse=True)}

@@ -11,7 +11,7 @@ from rki_assets.models.levels import LEAST_SEASONS, LEVELS
 from rki_assets.series.gold import missing_reports, newest_periods, nowcasts
 from rki_assets.series.gold.newest_periods import THRESHOLDS
 from rki_assets.series.gold.nowcasts import FINAL_AFTER
-from rki_assets.series.gold.reading import CODE, first_stale_days, stale_rows
+from rki_assets.series.gold.reading import first_stale_days, stale_rows
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage.builds import CASE_FILE
 from rki_assets.storage.derived import Changes, Derived, Update
@@ -144,7 +144,5 @@ def _newest(db: DuckDBPyConnection, _: Changes) -> pa.Table:
     return db.sql(f"FROM {NAME}_as_of('9999-12-31') ORDER BY {TABLE.order}").to_arrow_table()
 
 
-SEASON_HISTORY = Derived(
-    HISTORY_TABLE, [HISTORY, missing_reports.TABLE, nowcasts.TABLE], _update, code=CODE
-)
-SEASON = Derived(TABLE, [HISTORY_TABLE], _newest, code=CODE)
+SEASON_HISTORY = Derived(HISTORY_TABLE, [HISTORY, missing_reports.TABLE, nowcasts.TABLE], _update)
+SEASON = Derived(TABLE, [HISTORY_TABLE], _newest)

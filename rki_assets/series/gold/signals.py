@@ -14,7 +14,6 @@ from pandera.pandas import DataFrameModel
 
 from rki_assets.models.weeks import LONGEST_WAVE, TOTAL, YEAR, season_of
 from rki_assets.series.gold import missing_reports, revisions, season
-from rki_assets.series.gold.reading import CODE
 from rki_assets.series.grid import day_number
 from rki_assets.series.lateness import LATE_AFTER_DAYS, news_so_far
 from rki_assets.storage import tables
@@ -207,4 +206,4 @@ def _rows(db: DuckDBPyConnection, _: Changes) -> pa.Table:
     return rows.sort_by([(name, "ascending") for name in Signals.Config.unique])
 
 
-SIGNALS = Derived(TABLE, [season.HISTORY_TABLE], _rows, code=(*CODE, "series/lateness.py"))
+SIGNALS = Derived(TABLE, [season.HISTORY_TABLE], _rows)

@@ -20,6 +20,7 @@ from rki_assets.series.silver.version import DAY_BITS, KeyedValues
 from rki_assets.series.spellings import ALL, UNKNOWN, state_ids
 from rki_assets.storage import builds
 from rki_assets.storage.builds import CASE_FILE, Build, Builds, Slice
+from rki_assets.storage.code import code_version
 
 # gold.nowcast estimates the case file, from its daily counts.
 CASES = Indicator(
@@ -83,7 +84,7 @@ def derive(
 
 
 def _wanted(db: DuckDBPyConnection) -> Builds:
-    code = builds.code_version("series/silver", "reference")
+    code = code_version(__name__)
     revised = builds.read(db, "gold.revisions", CASE_FILE)
     return {at: Build.of(build.output_digest, code) for at, build in revised.items()}
 
