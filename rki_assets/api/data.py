@@ -41,8 +41,9 @@ class Data:
     `80+`, `0-4`, `A80+` or `all`. None is every one. `as_of` gives what was known on that day, and
     `since` and `until` limit the dates, both included.
 
-    A frame's `attrs` hold the `publication_date` that it came from, whether it is `simulated`,
-    and the `errata` that RKI has declared for it. Each of those is an `ErratumWarning` too.
+    A frame's `attrs` hold the `publication_date` that it came from, as text like `2025-02-06`,
+    whether it is `simulated`, and the `errata` that RKI has declared for it. Each of those is an
+    `ErratumWarning` too.
     """
 
     def __init__(self, path: str | PathLike[str]) -> None:
@@ -222,7 +223,9 @@ def _frame(
     frame = result.df()
     for name in frame.columns[sums]:
         frame[name] = frame[name].astype("Int64" if frame[name].hasnans else "int64")
-    frame.attrs = {"publication_date": answer.publication_date, "simulated": simulated}
+    # pandas saves `attrs` in a Parquet file as JSON, which has no dates.
+    day = answer.publication_date and answer.publication_date.isoformat()
+    frame.attrs = {"publication_date": day, "simulated": simulated}
     frame.attrs["errata"] = _warned(errata, stacklevel=4)
     return frame
 

@@ -52,9 +52,19 @@ def test_a_table_as_of_a_day_says_which_publication_it_is_from(with_gap):
     weekly = data.table("gold.weekly", as_of=str(DAYS[3]), region="Bayern", age_group="35-59")
     assert weekly.cases.sum() == cases_in(with_gap, DAYS[2], state=9, ages="A35-A59") > 0
     assert set(weekly.publication_date.dt.date) == {DAYS[2]}
-    assert weekly.attrs == {"publication_date": DAYS[2], "simulated": True, "errata": []}
+    assert weekly.attrs == {"publication_date": str(DAYS[2]), "simulated": True, "errata": []}
     assert weekly.week_start.is_monotonic_increasing
     assert (weekly.cases.dtype, set(weekly.region_id)) == ("int64", {"09"})
+
+
+@pytest.mark.parametrize("ask", ["indicator", "versions", "triangle", "table"])
+def test_an_answer_comes_back_from_parquet_with_its_attrs(clean_load, tmp_path, ask):
+    data = rki_assets.open(clean_load.folder.root)
+    answer = getattr(data, ask)("gold.nowcast" if ask == "table" else "cases", as_of=DAYS[4])
+    answer.to_parquet(tmp_path / "answer.parquet")
+    saved = pd.read_parquet(tmp_path / "answer.parquet")
+    assert (len(saved), saved.attrs) == (len(answer), answer.attrs)
+    assert saved.attrs["publication_date"] == "2020-06-05"
 
 
 def test_a_state_stands_for_its_counties_where_a_table_has_no_others(clean_load):
