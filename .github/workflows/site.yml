@@ -52,16 +52,3 @@ jobs:
         uses: actions/deploy-pages@v5
       - if: steps.load.outcome == 'failure'
         run: exit 1
-
-  # GitHub disables a schedule after 60 days without activity, and enabling it restarts that count.
-  # As a job of its own, this runs even if loading fails, and no installed package sees its token.
-  stay-enabled:
-    if: vars.PUBLISH_SITE == 'true'
-    runs-on: ubuntu-latest
-    timeout-minutes: 5
-    permissions:
-      actions: write
-    steps:
-      - env:
-          GH_TOKEN: ${{ github.token }}
-        run: gh api --method PUT "repos/$GITHUB_REPOSITORY/actions/workflows/site.yml/enable"
