@@ -5,6 +5,7 @@ No error from here repeats a URL's credentials, and no command line holds them.
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -29,6 +30,12 @@ _SLOWEST_BYTES_A_SECOND = 100
 _BYTES_AT_ONCE = 32 << 20
 # What git says, what we say, and whether another attempt is worth it.
 _CAUSES = (
+    (
+        r"dubious ownership in repository at '(.*)'",
+        "it belongs to another user, so git will not read it. If you trust them, run "
+        "`git config --global --add safe.directory '{}'`",
+        False,
+    ),
     (r"error: 429|HTTP 429", "the server is limiting requests (HTTP 429); try again later", False),
     (r"(?:error:|HTTP) (5\d\d)", "the server answered HTTP {}", True),
     (r"(?:error:|HTTP) (4\d\d)", "the server answered HTTP {}", False),
@@ -230,7 +237,13 @@ def _environment(url: str) -> dict[str, str]:
         "gc.auto": "0",
         "fetch.unpackLimit": "1",
     }
-    settings = [*_users_settings(), *ours.items()]
+    users = _users_settings()
+    if url.startswith(("file://", "/")):
+        # Git's own process that reads a local mirror is not handed the settings below.
+        trusted = [f"{key}={value}" for key, value in users if key == "safe.directory"]
+        options = [word for setting in trusted for word in ("-c", setting)]
+        ours["remote.origin.uploadpack"] = shlex.join(["git", *options, "upload-pack"])
+    settings = [*users, *ours.items()]
     for number, (key, value) in enumerate(settings):
         inherited |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return inherited | {

@@ -1,7 +1,9 @@
 """Fetching from a real git server."""
 
 import gzip
+import os
 import random
+import shutil
 import ssl
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -177,6 +179,28 @@ def test_an_outage_is_named_without_the_password(
     assert len(github.requests) <= requests
     assert "hunter2" not in str(raised.value)
     assert Shelf(store.folder, "rsv").last_look().problem == str(raised.value)
+
+
+def test_a_mirror_of_another_owner_is_read_once_the_user_trusts_it(
+    store, github, users_configuration, tmp_path, monkeypatch
+):
+    github.publish(RSV, {DAYS[0]: version(0)})
+    mirror, wrapper = github.repository(RSV), tmp_path / "bin" / "git"
+    # Only root can give a folder away, so git is told that every folder is another user's.
+    wrapper.parent.mkdir()
+    wrapper.write_text(
+        f'#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec {shutil.which("git")} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{wrapper.parent}{os.pathsep}{os.environ['PATH']}")
+    before = users_configuration.read_text()
+    users_configuration.write_text(f"{before}[safe]\ndirectory = /it's elsewhere\n")
+    with pytest.raises(PlainError, match="belongs to another user") as raised:
+        store.update("rsv", github.root.as_uri())
+    assert f"--add safe.directory '{mirror}'" in str(raised.value)
+
+    users_configuration.write_text(f"{before}[safe]\ndirectory = {mirror}\n")
+    assert store.update("rsv", github.root.as_uri())[DAYS[0]].is_loaded
 
 
 def test_no_password_is_kept(store, github):
