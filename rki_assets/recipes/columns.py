@@ -45,6 +45,9 @@ SALES = _columns(
     optional=("customer_id", "store_id"),
 )
 
+MERGES_IF_EMPTY = ("product_id",)
+"""Required columns whose empty cells are summed as one. Others reject their row or fail a check."""
+
 _AGE = "age in years, age years, Alter, Alter in Jahren, Alter Jahre"
 _EMAIL = "email address, mail address, E-Mail-Adresse, Mailadresse"
 USERS = _columns(name="full name, vollständiger Name", age=_AGE, email=_EMAIL)

@@ -9,7 +9,13 @@ import pandas as pd
 
 from rki_assets.errors import BadFileError
 from rki_assets.recipes.columns import USERS, USERS_IN_PARTS
-from rki_assets.recipes.parts.inputs import InputFile, check_choices, naming, read_each
+from rki_assets.recipes.parts.inputs import (
+    InputFile,
+    check_choices,
+    empty_columns,
+    naming,
+    read_each,
+)
 from rki_assets.recipes.parts.rows import InputRows
 from rki_assets.recipes.wording import setting
 from rki_assets.storage import tables
@@ -73,7 +79,8 @@ def _columns_of(file: InputFile, notes: list[str]) -> Columns:
         if picked_parts:
             return USERS_IN_PARTS if last else _with_name_as_surname()
         if first and last:
-            return USERS if whole else USERS_IN_PARTS
+            has_whole = whole and header.index(whole) not in empty_columns(file.open(USERS))
+            return USERS if has_whole else USERS_IN_PARTS
         part, other = (first, LAST) if first else (last, FIRST)
         if not (part or whole):
             _refuse_without_name(file)

@@ -107,6 +107,9 @@ def clean(rows: InputRows, options: SalesOptions) -> tuple[pd.DataFrame, str]:
         rows.reject_repeats(rows["transaction_id"], "duplicate transaction_id")
     elif not options.keep_repeats:
         _compare_lines(rows, date, quantity, price)
+    for column in ("store_id", "product_id"):
+        if rows.spellings_of(column):
+            rows.note_gaps(column, stand_in=MISSING)
     lost = (quantity[~rows.is_kept] * price[~rows.is_kept]).dropna()
     quantity = quantity[rows.is_kept].astype(pd.ArrowDtype(pa.decimal128(**QUANTITY)))
     price = price[rows.is_kept].astype(pd.ArrowDtype(pa.decimal128(**PRICE)))

@@ -309,3 +309,25 @@ def test_a_rerun_gives_the_same_files(result, folder, contents):
     run_sales(folder / "in.txt", folder)
     assert len(before) == 4
     assert contents(folder, "*.[ct][sx][vt]") == before
+
+
+SHOP = "Sale Date,Quantity,Price,Transaction ID,Listing ID,SKU"
+
+
+def test_an_unused_sku_column_does_not_merge_the_products(write):
+    orders = write("orders.csv", SHOP, "2025-12-30,1,14.00,1,501,", "2025-12-30,2,6.50,2,502,")
+    with pytest.raises(PlainError, match=r"'SKU' would be product_id, but is empty.*Listing ID"):
+        run_sales(orders)
+    chosen = run_sales(orders, columns={"product_id": "Listing ID"})
+    assert list(chosen.daily_sales.product_id) == ["501", "502"]
+
+
+def test_products_without_an_id_among_others_are_counted_in_a_warning(clean):
+    cleaned = clean("2025-12-30,1,14.00,1,501,", "2025-12-30,2,6.50,2,502,T1", header=SHOP)
+    assert list(cleaned.kept.product_id) == ["MISSING", "T1"]
+    assert "product_id is empty in 1 of 2 rows" in cleaned.notes[-1]
+
+
+def test_an_empty_column_gives_way_to_a_filled_one_in_another_spelling(clean):
+    cleaned = clean("1,2024-01-05,C1,,,1,2.00,P7,S3", header=f"{HEADER},SKU,Shop No")
+    assert (*cleaned.kept.product_id, *cleaned.kept.store_id) == ("P7", "S3")

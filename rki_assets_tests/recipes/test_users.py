@@ -123,3 +123,9 @@ def test_placeholders_impossible_ages_and_duplicates_go(write, read):
     kept = users.clean(rows, users.UsersOptions())
     assert list(kept.name) == ["ADA", "ADA'S TWIN", "NAN"]
     assert list(rows.rejected().reason) == list(filter(None, VERDICTS.values()))
+
+
+def test_empty_columns_give_way_to_filled_ones(write):
+    header = "Name,First name,Last name,Age,Alter,Email"
+    users = run_users(write("in.csv", header, ",Ada,King,,36,ada@example.org")).users
+    assert (*users.name, *users.age) == ("ADA KING", 36)

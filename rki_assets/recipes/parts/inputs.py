@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rki_assets.errors import BadFileError, PlainError
+from rki_assets.recipes.columns import MERGES_IF_EMPTY
 from rki_assets.recipes.parts import sqlite_files
 from rki_assets.recipes.parts.collector import RowCollector
 from rki_assets.recipes.parts.rows import InputRows
 from rki_assets.recipes.wording import setting
 from rki_assets.storage import tables
-from rki_assets.tabular import Columns, ColumnsError, DelimitedFile, Row, Sheet, sheet_names
+from rki_assets.tabular import Columns, ColumnsError, DelimitedFile, Header, Row, Sheet, sheet_names
 from rki_assets.tabular.header import name_key
 
 _LISTED_NAMES = 40
@@ -99,8 +100,42 @@ def read_each(files: Sequence[tuple[InputFile, Columns]], model: tables.Model) -
     for file, columns in files:
         with naming(file.label()):
             table = file.open(columns)
-            collector.add(file.label(short=names_differ), table.header, table.rows())
+            header = _avoiding_empty_columns(table, _with_choices(columns, file.chosen))
+            collector.add(file.label(short=names_differ), header, table.rows())
     return collector.rows()
+
+
+def empty_columns(table: DelimitedFile | Sheet) -> set[int]:
+    """Where no row has anything. If all wanted columns are filled, the others are not looked at."""
+    wanted, empty = set(table.header.positions.values()), set(range(len(table.header.names)))
+    for _, cells in table.rows():
+        empty -= {at for at, cell in enumerate(cells) if cell != ""}
+        if not wanted & empty:
+            return set()
+    return empty
+
+
+def _avoiding_empty_columns(table: DelimitedFile | Sheet, columns: Columns) -> Header:
+    """An empty column gives way to a filled one in another spelling, unless the user chose it.
+
+    Shops export a column such as `SKU` whether or not it is used. So if such a spelling would
+    merge all rows, and another column could be meant, the user has to say which to take.
+    """
+    header, empty = table.header, empty_columns(table)
+    positions = dict(header.positions)
+    for ours, at in header.positions.items():
+        if at not in empty or name_key(columns.chosen.get(ours, "")) == name_key(header.names[at]):
+            continue
+        unused = set(range(len(header.names))) - empty - set(positions.values())
+        spare = {place: header.names[place] for place in sorted(unused) if header.names[place]}
+        spellings = set(map(name_key, columns.spellings.get(ours, ())))
+        fitting = [place for place, name in spare.items() if name_key(name) in spellings]
+        if len(fitting) == 1:
+            positions[ours] = fitting[0]
+        elif spare and ours in MERGES_IF_EMPTY and name_key(header.names[at]) != name_key(ours):
+            message = f"{header.names[at]!r} would be {ours}, but is empty in every row."
+            raise ColumnsError(message, [ours], header.names, list(spare.values()))
+    return replace(header, positions=positions)
 
 
 def read_database(

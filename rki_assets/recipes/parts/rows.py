@@ -78,6 +78,15 @@ class InputRows:
                     f"has another name there, use {setting('columns', {absent[0]: 'COLUMN'})}."
                 )
 
+    def note_gaps(self, column: str, stand_in: str) -> None:
+        """Adds a note if kept rows have nothing in a column that another one could stand for."""
+        gaps = (self[column].isna() & self.is_kept).sum()
+        if gaps and self._output_names:
+            self.notes.append(
+                f"{column} is empty in {gaps:,} of {self.is_kept.sum():,} rows, which all count as "
+                f"{stand_in}. To take another column, use {setting('columns', {column: 'COLUMN'})}."
+            )
+
     @property
     def extra_columns(self) -> dict[str, pd.Series]:
         """The columns that the recipe did not ask for, by their names in the output."""
