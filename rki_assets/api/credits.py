@@ -6,11 +6,11 @@ from datetime import date
 from duckdb import DuckDBPyConnection
 
 from rki_assets.api.choice import among
-from rki_assets.api.reading import SIMULATED, Answer
+from rki_assets.api.reading import Answer
 from rki_assets.api.shapes import IN_COUNTS
 from rki_assets.api.tables import OF_SERIES
 from rki_assets.reference import case_file
-from rki_assets.storage.realness import is_simulated
+from rki_assets.storage.realness import NOTICE, is_simulated
 from rki_assets.storage.sql import first_row, has_table, literal
 
 _COLUMNS = "content, title, unit, credit, licence, doi, publication_date, note"
@@ -51,7 +51,7 @@ def credits_of(
             parts += _of_indicators(db, answer, indicators, day)
         if not (is_of_series and is_ours):
             parts += _of_case_file(db, day)
-    remarks = [_IN_COUNTS] * (name in IN_COUNTS) + [SIMULATED] * bool(is_simulated(db))
+    remarks = [_IN_COUNTS] * (name in IN_COUNTS) + [NOTICE] * bool(is_simulated(db))
     note = " ".join(map(str, [*remarks, *errata])) or None
     rows = " UNION ALL ".join(parts or [_row(name, *[None] * 6)])
     return f"FROM (SELECT *, {literal(note)}::VARCHAR FROM ({rows})) AS t ({_COLUMNS}) ORDER BY 1"

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 
 from rki_assets import writing
-from rki_assets.api.reading import SIMULATED, Answer
+from rki_assets.api.reading import Answer
 from rki_assets.errors import PlainError
 from rki_assets.storage.folder import DataFolder
-from rki_assets.storage.realness import is_simulated
+from rki_assets.storage.realness import NOTICE, is_simulated
 
 # What runs replace, clear or read back in a data folder.
 _MANAGED = ("raw", "bronze", "published", "published.previous", "dagster", ".staging", ".locks")
@@ -42,7 +42,7 @@ def write_answer(
     # The label is a file of its own, as an extra row or column would trip other programs.
     label = file.with_name(f"{file.name}.SIMULATED.txt")
     if simulated:
-        label.write_text(f"{file.name}: {SIMULATED}\n", encoding="utf-8")
+        label.write_text(f"{file.name}: {NOTICE}\n", encoding="utf-8")
     elif file.suffix.lower() in (".csv", ".parquet", ".xlsx"):
         # A SQLite file may still hold other tables of simulated rows.
         label.unlink(missing_ok=True)

@@ -13,10 +13,9 @@ from duckdb import DuckDBPyConnection
 from rki_assets.errors import PlainError
 from rki_assets.storage.database import FORMAT_VERSION, hide_progress_bar, open_for_reading
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.realness import NOTICE_VIEW
 from rki_assets.storage.sql import first_row, literal
 from rki_assets.storage.staging import lock
-
-SIMULATED = "SIMULATED DATA: these figures are made up, and are not RKI's."
 
 
 class Answer(NamedTuple):
@@ -67,8 +66,9 @@ def _attach(stack: ExitStack, database: Path) -> DuckDBPyConnection:
 
 
 def table_names(db: DuckDBPyConnection) -> list[str]:
-    query = """SELECT table_schema || '.' || table_name FROM information_schema.tables
-        WHERE table_catalog = current_database() AND table_schema <> 'meta' ORDER BY 1"""
+    query = f"""SELECT table_schema || '.' || table_name AS name FROM information_schema.tables
+        WHERE table_catalog = current_database() AND table_schema <> 'meta'
+            AND name <> '{NOTICE_VIEW}' ORDER BY 1"""
     return [name for (name,) in db.execute(query).fetchall()]
 
 

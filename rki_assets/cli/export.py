@@ -36,7 +36,7 @@ def export(
     """
     from rki_assets.api.data import Data
     from rki_assets.api.errata import ErratumWarning
-    from rki_assets.api.reading import SIMULATED
+    from rki_assets.storage.realness import NOTICE
 
     data = Data(Settings.from_environment().folder.root)
     with warnings.catch_warnings(action="ignore", category=ErratumWarning):
@@ -47,4 +47,4 @@ def export(
     for erratum in done.errata:
         click.echo(erratum, err=True)
     if done.simulated:
-        click.echo(SIMULATED, err=True)
+        click.echo(NOTICE, err=True)

@@ -14,9 +14,9 @@ from typing import IO, Any
 from duckdb import DuckDBPyConnection
 
 from rki_assets.api.errata import errata_of_query
-from rki_assets.api.reading import SIMULATED, reading
+from rki_assets.api.reading import reading
 from rki_assets.errors import PlainError
-from rki_assets.storage.realness import is_simulated
+from rki_assets.storage.realness import NOTICE, is_simulated
 
 _TABLE_ROWS = 500
 
@@ -38,7 +38,7 @@ def query(path: Path, sql: str, style: str, warehouse: bool) -> None:
 
 def _print(db: DuckDBPyConnection, sql: str, style: str, out: IO[str]) -> None:
     if is_simulated(db):
-        print(SIMULATED, file=sys.stderr)
+        print(NOTICE, file=sys.stderr)
     for erratum in errata_of_query(db, sql):
         print(erratum, file=sys.stderr)
     result = db.execute(sql)

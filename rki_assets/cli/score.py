@@ -33,8 +33,8 @@ def score(
 
     from rki_assets.api import track_record
     from rki_assets.api.data import Data
-    from rki_assets.api.reading import SIMULATED, reading
-    from rki_assets.storage.realness import is_simulated
+    from rki_assets.api.reading import reading
+    from rki_assets.storage.realness import NOTICE, is_simulated
 
     data = Data(Settings.from_environment().folder.root)
     kind: track_record.Kind = "forecast" if forecasts else "nowcast"
@@ -52,6 +52,6 @@ def score(
         raise PlainError(f"No such {kind} has a known outcome yet.")
     with reading(data.path) as db:
         if is_simulated(db):
-            click.echo(SIMULATED, err=True)
+            click.echo(NOTICE, err=True)
     formats = [".1%" if name.startswith("within") else ".3f" for name in means]
     click.echo(tabulate(means.to_dict("list"), "keys", floatfmt=formats))

@@ -23,6 +23,7 @@ from rki_assets.report.page import render
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage.edition import Edition, read_edition, standing_edition
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.realness import is_simulated
 from rki_assets.storage.swap import finish_interrupted_swap, swap_in
 from rki_assets.warehouse import catalog, source_states
 
@@ -97,11 +98,13 @@ def _write_data(
     scratch: Path,
     newest: FileStats | None,
 ) -> None:
+    simulated = bool(is_simulated(db))
+
     def write_silver() -> None:
         target = files.path_of(staged, silver.INFECTIONS, "parquet")
         if not (newest and files.silver_from_bronze(folder, newest, target)):
             with db.cursor() as own:
-                files.write_table(own, silver.INFECTIONS, staged)
+                files.write_table(own, silver.INFECTIONS, staged, simulated)
 
     def write_database() -> None:
         with db.cursor() as own:
@@ -113,8 +116,8 @@ def _write_data(
         (staged / folder.report.name).write_text(render(db), encoding="utf-8")
         for table in catalog.TABLES:
             if table is not silver.INFECTIONS:
-                files.write_table(db, table, staged)
+                files.write_table(db, table, staged, simulated)
         for name in editions.shared_tables(db):
-            files.write_shared(db, name, staged)
+            files.write_shared(db, name, staged, simulated)
         for job in running:
             job.result()

@@ -21,6 +21,7 @@ from rki_assets.storage.database import FORMAT_VERSION, create, format_of, open_
 from rki_assets.storage.edition import listed_files
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.patching import patch
+from rki_assets.storage.realness import NOTICE, NOTICE_VIEW, is_simulated
 from rki_assets.storage.sql import identifier, literal, one_of
 from rki_assets.warehouse import catalog
 
@@ -51,6 +52,9 @@ def write(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Pat
             db.execute(f"""
                 CREATE SCHEMA IF NOT EXISTS public_copy.{schema};
                 CREATE OR REPLACE TABLE public_copy.{schema}.{table} AS FROM {schema}.{table}""")
+        if is_simulated(db):
+            notice = f"SELECT {literal(NOTICE)} AS notice"
+            db.execute(f"CREATE OR REPLACE VIEW public_copy.{NOTICE_VIEW} AS {notice}")
         db.execute("CHECKPOINT public_copy")
     finally:
         db.execute("DETACH public_copy")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rki_assets.infections.bronze.file_stats import FileStats
+from rki_assets.publishing.files import LABEL
 from rki_assets.reference import case_file
 from rki_assets.series.silver.shared_tables import Credit
 from rki_assets.storage import tables
@@ -86,7 +87,10 @@ def _resource(folder: Path, path: Path, models: Mapping[str, tables.Model]) -> d
         "hash": f"sha256:{sha256}",
     }
     if model := models.get(f"{path.parent.name}.{path.stem}"):
-        fields = [_field(column) for column in tables.columns(model)]
+        columns = tables.columns(model)
+        if path.suffix == ".csv" and _header(path)[len(columns) :] == [LABEL.name]:
+            columns.append(LABEL)
+        fields = [_field(column) for column in columns]
         resource |= {"description": inspect.getdoc(model), "schema": {"fields": fields}}
         if path.suffix == ".csv":
             resource |= {
@@ -96,6 +100,11 @@ def _resource(folder: Path, path: Path, models: Mapping[str, tables.Model]) -> d
                 "dialect": {"delimiter": ",", "doubleQuote": True, "lineTerminator": "\n"},
             }
     return resource
+
+
+def _header(path: Path) -> list[str]:
+    with path.open(encoding="utf-8") as file:
+        return file.readline().rstrip().split(",")
 
 
 def _field(column: tables.Column) -> dict[str, Any]:

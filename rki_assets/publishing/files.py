@@ -5,15 +5,16 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets import writing
 from rki_assets.infections.bronze import parquet
 from rki_assets.infections.bronze.file_stats import FileStats
 from rki_assets.infections.silver import cleaning
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.realness import NOTICE
 from rki_assets.storage.sql import identifier, literal
-from rki_assets.storage.tables import Table
+from rki_assets.storage.tables import Column, Table
+from rki_assets.writing.delimited import write_csv
 
-_COPY_OPTIONS = {"parquet": "COMPRESSION zstd", "csv": "HEADER"}
+LABEL = Column("simulated", "BOOLEAN", False, NOTICE)
 
 
 def path_of(folder: Path, table: Table, suffix: str) -> Path:
@@ -22,19 +23,31 @@ def path_of(folder: Path, table: Table, suffix: str) -> Path:
     return folder / schema / f"{name}.{suffix}"
 
 
-def write_table(db: DuckDBPyConnection, table: Table, folder: Path) -> None:
+def write_table(db: DuckDBPyConnection, table: Table, folder: Path, simulated: bool) -> None:
     query = f"FROM {table.name}" + (f" ORDER BY {table.order}" if table.order else "")
     for suffix in table.files:
-        path = literal(path_of(folder, table, suffix))
-        db.execute(f"COPY ({query}) TO {path} ({_COPY_OPTIONS[suffix]})")
+        _write(db, query, path_of(folder, table, suffix), simulated)
 
 
-def write_shared(db: DuckDBPyConnection, name: str, folder: Path) -> None:
-    """A user's table, whose text must stay text in a spreadsheet."""
+def write_shared(db: DuckDBPyConnection, name: str, folder: Path, simulated: bool) -> None:
+    """A table of the user's."""
     schema, table = name.split(".")
+    (folder / schema).mkdir(exist_ok=True)
     query = f"FROM {identifier(schema)}.{identifier(table)}"
-    for suffix in _COPY_OPTIONS:
-        writing.write(db, query, folder / schema / f"{table}.{suffix}", name=table)
+    for suffix in ("parquet", "csv"):
+        _write(db, query, folder / schema / f"{table}.{suffix}", simulated)
+
+
+def _write(db: DuckDBPyConnection, query: str, path: Path, simulated: bool) -> None:
+    """A file of simulated data says so itself, as it may be passed on alone."""
+    if path.suffix == ".csv":
+        # CSV has no place for a remark, and a last column moves none of the others.
+        if simulated and LABEL.name not in map(str.lower, db.sql(query).columns):
+            query = f"SELECT *, true AS {LABEL.name} FROM ({query})"
+        write_csv(db, query, path)
+    else:
+        label = f", KV_METADATA {{{LABEL.name}: {literal(NOTICE)}}}" if simulated else ""
+        db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT parquet, COMPRESSION zstd{label})")
 
 
 def silver_from_bronze(folder: DataFolder, newest: FileStats, target: Path) -> bool:
@@ -46,5 +59,7 @@ def silver_from_bronze(folder: DataFolder, newest: FileStats, target: Path) -> b
         ):
             for rows in cleaning.cleaned(source.path):
                 writer.write_table(rows)
+            if newest.simulated:
+                writer.add_key_value_metadata({LABEL.name: NOTICE})
             return True
     return False

@@ -9,6 +9,9 @@ from rki_assets.storage.sql import first_row
 
 SIMULATED = "simulated"
 """A file with this in its name is simulated."""
+NOTICE = "SIMULATED DATA: these figures are made up, and are not RKI's."
+NOTICE_VIEW = "main.SIMULATED_DATA"
+"""Holds the notice in a published database, where `SHOW TABLES` lists it."""
 
 
 def is_simulated(db: DuckDBPyConnection) -> bool | None:

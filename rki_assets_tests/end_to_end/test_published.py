@@ -3,12 +3,16 @@ from collections import Counter
 
 import duckdb
 import frictionless
+import pyarrow.parquet as pq
 import pytest
 
 from rki_assets.infections.gold.incidence import DAILY
+from rki_assets.publishing import files
+from rki_assets.series.silver.shared_tables import VALUES
 from rki_assets.storage import swap
 from rki_assets.storage.derived import Update
-from rki_assets_tests.support import DAYS, cleaned, files_of, read_rows, tables_of, total
+from rki_assets_tests import made_up
+from rki_assets_tests.support import DAYS, cleaned, fetch, files_of, read_rows, tables_of, total
 
 
 def version(folder):
@@ -37,6 +41,30 @@ def test_the_files_hold_the_tables(clean_load):
         "FROM gold.incidence ORDER BY region_id, age_group, reporting_date"
     )
     assert read_rows(published / "gold" / "regions.csv")[2]["region_id"] == "01001"
+
+
+def test_each_data_file_of_a_simulated_folder_says_so(clean_load):
+    published = clean_load.folder.published
+    delimited, parquet = list(published.rglob("*.csv")), list(published.rglob("*.parquet"))
+    assert len(parquet) > len(delimited) > 10
+    for path in delimited:
+        assert path.read_text().partition("\n")[0].split(",").count("simulated") == 1
+        assert {row["simulated"] for row in read_rows(path)} <= {"true"}, path
+    for path in parquet:
+        assert b"SIMULATED" in pq.read_metadata(path).metadata[b"simulated"], path
+    assert fetch(clean_load.folder.published_database, "SHOW TABLES") == [("SIMULATED_DATA",)]
+
+
+def test_a_csv_file_guards_formulas_and_not_numbers_and_real_data_has_no_label(tmp_path):
+    db = made_up.empty_warehouse()
+    made_up.store(db, "excess", made_up.weekly(1, level=-5, shares=[1], region_id="=1+1"))
+    files.write_table(db, VALUES, tmp_path, simulated=False)
+    rows = read_rows(tmp_path / "silver" / "indicators.csv")
+    assert {(row["region_id"], row["value"]) for row in rows} == {("'=1+1", "-5.0")}
+    assert "simulated" not in rows[0]
+    saved = pq.ParquetFile(tmp_path / "silver" / "indicators.parquet")
+    assert set(saved.read()["region_id"].to_pylist()) == {"=1+1"}
+    assert b"simulated" not in (saved.metadata.metadata or {})
 
 
 @pytest.mark.parametrize("can_exchange", [True, False], ids=["exchange", "renames"])
