@@ -114,6 +114,20 @@ class Reason(Enum):
     BAD_NAME = "{name!r} cannot name an indicator, region or age group."
     DATE_IS_OUT_OF_RANGE = "The date {date} is out of range."
     DECLARATION_FAILS = "The declaration in {file} fails in line {line}: {error}."
+    FOREIGN_REGION = (
+        "{region} is no German state. Give the series its country, as in country='US', or its "
+        "regions their own ids with own_region_ids."
+    )
+    IF_IT_IS_MISSING = "If that stands for a missing value, add it to the series' missing_marks."
+    COLUMN_HAS_GAPS = (
+        "The column {column} has no value in row {row}. If that can be, declare it with "
+        "Field(nullable=True)."
+    )
+    INDICATORS_ARE_EMPTY = "The file has no values of {indicators}."
+    OTHERS_GO_ON = "What was loaded before stays, and the other indicators go on."
+    UNREADABLE = "The file cannot be read."
+    IMPLAUSIBLE = "The file looks implausible."
+    KEPT = "Kept, as it was loaded before."
     VALUES_STAND = "The values stand as they were loaded before."
     NEWEST_PERIOD_IS_CUT = (
         "The file seems cut: {indicator} has {rows} rows for {date}, and {before} for the date "
@@ -171,6 +185,7 @@ class Reason(Enum):
         "macOS (brew install libomp), and run again."
     )
     REPORTS_ARE_MISSING = "Reports are missing."
+    UNCONFIRMED = "The newest total is unconfirmed: it is far from all that came before."
 
     # Phrases, which are figures of the sentences above.
     CURVE = "{indicator} for region {region}, age group {age}"

@@ -81,7 +81,9 @@ def empty_warehouse():
     return db
 
 
-def store(db, indicator, versions, series=None, period="week", **options):
+def store(
+    db, indicator, versions, series=None, period="week", country="DE", pauses=False, **options
+):
     """Replaces the indicator, and its series, with these versions."""
     declared = pd.DataFrame([asdict(Indicator(indicator, "", "", **options))])
     db.register("declared", declared.drop(columns=["name", "title", "unit"]))
@@ -98,11 +100,13 @@ def store(db, indicator, versions, series=None, period="week", **options):
         INSERT INTO gold.indicators BY NAME
             SELECT DISTINCT indicator, series, 'Made up' AS title, 'cases' AS unit,
                 '{period}' AS period, 'CC0-1.0' AS licence, 'Simulated' AS credit,
-                true AS simulated, 42 AS ended_after_days, declared.*
+                true AS simulated, 42 AS ended_after_days, declared.*,
+                '{country}' AS country, {pauses} AS pauses_at_christmas
             FROM given, declared;
         INSERT INTO gold.series_publications BY NAME
             SELECT series, publication_date, 'loaded' AS status, false AS accepted_implausible,
                 true AS simulated, false AS override_asked, false AS is_new_normal,
+                false AS repeats_running_week,
                 max(date) AS newest_date,
                 sha256(list((date, value) ORDER BY date, value)::VARCHAR) AS sha256
             FROM given GROUP BY series, publication_date;

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Self
 
-from duckdb import DuckDBPyConnection
+from duckdb import BinderException, CatalogException, DuckDBPyConnection
 
 from rki_assets.api import places
 from rki_assets.errors import PlainError
+from rki_assets.reference.ages import age_group_of
 from rki_assets.storage.sql import has_table, literal
 
 Day = str | date | None
@@ -42,7 +43,7 @@ class Choice:
         region_ids: Callable[[str], list[str]] = places.region_ids,
     ) -> Self:
         regions = [id_ for typed in _several(region) for id_ in region_ids(typed)]
-        ages = [_age_group(typed) for typed in _several(age_group)]
+        ages = [age_group_of(typed) or typed for typed in _several(age_group)]
         first, last = day_of(since), day_of(until)
         if first and last and last < first:
             raise PlainError(f"The last day, {last}, lies before the first, {first}.")
@@ -76,6 +77,19 @@ def indicators_of(db: DuckDBPyConnection, typed: Indicators) -> list[str]:
     return list(dict.fromkeys(known.get(name, name) for name in asked))
 
 
+def foreign_countries(db: DuckDBPyConnection) -> dict[str, str]:
+    """By indicator. A folder that was published in format 3 or before has German series alone."""
+    query = "SELECT indicator, country FROM gold.indicators WHERE country <> 'DE'"
+    with suppress(BinderException, CatalogException):
+        return dict(db.execute(query).fetchall())
+    return {}
+
+
+def is_foreign(db: DuckDBPyConnection, indicators: list[str]) -> bool:
+    """Whether no German name or population applies to any of them."""
+    return bool(indicators) and set(indicators) <= foreign_countries(db).keys()
+
+
 def among(column: str, values: list[str] | None) -> str:
     if values is None:
         return "true"
@@ -94,10 +108,11 @@ def refuse_absent(
     if not wanted or not (absent := set(wanted) - present(among(column, wanted))):
         return
     if there := sorted(present("true")):
+        label = str if is_foreign(db, [name]) else places.label
         more = f" and {len(there) - 20} more" if len(there) > 20 else ""
         raise PlainError(
-            f"{name} has no rows for {places.label(min(absent))}. "
-            f"It has {', '.join(map(places.label, there[:20]))}{more}."
+            f"{name} has no rows for {label(min(absent))}. "
+            f"It has {', '.join(map(label, there[:20]))}{more}."
         )
 
 
@@ -106,12 +121,3 @@ def _several(typed: Regions) -> list[str]:
         return []
     is_several = isinstance(typed, Iterable) and not isinstance(typed, str)
     return list(map(str, typed)) if is_several else [str(typed)]  # type: ignore[arg-type]
-
-
-def _age_group(typed: str) -> str:
-    plain = re.sub(r"\s", "", typed.casefold()).replace("\N{EN DASH}", "-")
-    if band := re.fullmatch(r"a?(\d\d?)-a?(\d\d?)", plain):
-        return f"A{band[1]:0>2}-A{band[2]:0>2}"
-    if band := re.fullmatch(r"a?(\d\d?)\+", plain):
-        return f"A{band[1]:0>2}+" if int(band[1]) else ALL
-    return {"alle": ALL, "unbekannt": "unknown"}.get(plain, plain)

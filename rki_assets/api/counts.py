@@ -7,7 +7,7 @@ from functools import cache
 from duckdb import DuckDBPyConnection
 
 from rki_assets.api import places
-from rki_assets.api.choice import ALL
+from rki_assets.api.choice import ALL, is_foreign
 from rki_assets.api.measures import CASE_MEASURES, Measure
 from rki_assets.api.own_regions import own_regions
 from rki_assets.errors import PlainError
@@ -71,13 +71,23 @@ def hub_strata(db: DuckDBPyConnection, indicator: str, rows: str) -> str:
     strata = db.execute(f"SELECT DISTINCT region_id, age_group FROM ({rows})").fetchall()
     is_incidence = _is_incidence(db, indicator)
     own = {(one.region_id, ALL): one.population for one in own_regions(db, [indicator])}
+    is_german = not is_foreign(db, [indicator])
     listed = ["(NULL::VARCHAR, NULL::VARCHAR, NULL::VARCHAR, NULL::DOUBLE)"]
     for region, age in strata:
         location = _hub_location(region)
         if not location or any((state, age) not in strata for state in _STATES_IN[location]):
             location = ISO_CODES.get(region, region)
-        factor = (own.get((region, age)) or _people(region, age)) / 100_000 if is_incidence else 1
-        listed.append(f"({', '.join(map(literal, (region, age, location)))}, {factor})")
+        people = own.get((region, age)) or (
+            _people(region, age) if is_incidence and is_german else 0
+        )
+        if is_incidence and not people:
+            named = places.label(region) if is_german else region
+            raise PlainError(
+                f"This shape takes counts, and the population of {named}, age group {age}, is not "
+                "known. Leave it out, or export silver.indicator_history."
+            )
+        labels = map(literal, (region, age, location if is_german else region))
+        listed.append(f"({', '.join(labels)}, {people / 100_000 if is_incidence else 1})")
     return f"(VALUES {', '.join(listed)}) AS hub (region_id, age_group, location, factor)"
 
 
@@ -91,17 +101,14 @@ def _hub_location(region: str) -> str | None:
 
 
 def _people(region: str, age: str) -> float:
-    """Where the hub has no figure, its larger one is split as the official population is."""
+    """0 if unknown. Where the hub has no figure, its larger one is split as the official one is."""
     bands, location = _bands(age), _hub_location(region)
     if region == GERMANY and bands:
         return _GERMANY if age == ALL else sum(_BY_AGE[band] for band in bands)
     if region in _GRIPPEWEB_PARTS and age == ALL:
         return sum(_BY_LOCATION[name] for name in _GRIPPEWEB_PARTS[region].split())
     if not (location and bands):
-        raise PlainError(
-            f"This shape takes counts, and the population of {places.label(region)}, age group "
-            f"{age}, is not known. Leave it out, or export silver.indicator_history."
-        )
+        return 0
     official = _official()
     whole = sum(official[state, band] for state in _STATES_IN[location] for band in _BY_AGE)
     return _BY_LOCATION[location] * sum(official[region, band] for band in bands) / whole

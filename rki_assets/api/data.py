@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any, Literal
 from duckdb import DuckDBPyConnection
 
 from rki_assets.api import places, shapes, tables
-from rki_assets.api.choice import ALL, Ages, Choice, Day, Indicators, Regions, indicators_of
+from rki_assets.api.choice import (
+    ALL,
+    Ages,
+    Choice,
+    Day,
+    Indicators,
+    Regions,
+    foreign_countries,
+    indicators_of,
+)
 from rki_assets.api.credits import credits_of
 from rki_assets.api.errata import ErratumWarning, errata_of, errata_of_query
 from rki_assets.api.export import Exported, refuse_managed, write_answer
@@ -82,7 +91,9 @@ class Data:
             if choice.as_of:
                 answer = tables.with_publication(db, name, answer, choice.as_of)
             errata = errata_of(db, f"{name} {indicators}", choice.as_of)
-            return _frame(db, tables.with_names(db, answer) if names else answer, errata)
+            return _frame(
+                db, tables.with_names(db, answer, indicators) if names else answer, errata
+            )
 
     def indicator(
         self,
@@ -118,7 +129,7 @@ class Data:
             choice = Choice.of(region, age_group, as_of, since, until, _regions_of(db, name))
             errata = errata_of(db, name, choice.as_of, with_earlier=True)
             frame = _frame(db, measure(db, name, choice).versions(max_age), errata)
-        frame.attrs["holidays"] = "DE"
+            frame.attrs["holidays"] = foreign_countries(db).get(indicators_of(db, name)[0], "DE")
         return frame
 
     def triangle(
@@ -187,7 +198,7 @@ class Data:
                 answer = shapes.shape(db, asked, indicators, choice, by, max_delay)
             else:
                 answer = tables.table(db, asked, choice, indicators)
-            answer = tables.with_names(db, answer) if names else answer
+            answer = tables.with_names(db, answer, indicators) if names else answer
             errata = errata_of(
                 db, f"{asked} {indicators}", choice.as_of, asked in shapes.OF_VERSIONS
             )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 
 from rki_assets.api import places
-from rki_assets.api.choice import among
+from rki_assets.api.choice import among, is_foreign
 from rki_assets.errors import PlainError
 from rki_assets.reference.iso_codes import ISO_CODES
 from rki_assets.storage.sql import has_table
@@ -39,6 +39,8 @@ class RegionNames:
         # An indicator's own Bremen comes before the state. Across all series it does not.
         if own and self._indicators:
             return own
+        if is_foreign(self._db, self._indicators):
+            return [typed.strip()]
         try:
             ours = places.region_ids(typed)
         except PlainError:

@@ -7,7 +7,7 @@ from datetime import date
 from duckdb import DuckDBPyConnection
 
 from rki_assets.api import places
-from rki_assets.api.choice import ALL, Choice, among
+from rki_assets.api.choice import ALL, Choice, among, is_foreign
 from rki_assets.api.counts import hub_strata, in_counts
 from rki_assets.api.measures import CASE_MEASURES, PERIODS, Measure, measure
 from rki_assets.api.reading import Answer
@@ -69,6 +69,8 @@ def _of_one(
         choice, regions=choice.regions or places.region_ids(region), ages=choice.ages or [ALL]
     )
     if name == "respinow-submission":
+        if is_foreign(db, [indicator]):
+            raise PlainError(f"The RESPINOW hub is for Germany, and {indicator} is not.")
         whole = choice
     chosen = measure(db, indicator, whole, "week" if name == "respinow" else by)
     if name in ("respinow", "baselinenowcast"):

@@ -4,7 +4,7 @@ from datetime import date
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.api.choice import ALL, Choice, among, refuse_absent
+from rki_assets.api.choice import ALL, Choice, among, foreign_countries, is_foreign, refuse_absent
 from rki_assets.api.own_regions import own_regions
 from rki_assets.api.reading import Answer, table_names
 from rki_assets.errors import PlainError
@@ -61,7 +61,8 @@ def table(db: DuckDBPyConnection, name: str, choice: Choice, indicators: list[st
         if region != "region_id" or name.startswith("gold.county_ranking"):
             conditions.append(_counties_in(region, choice.regions))
         else:
-            refuse_absent(db, name, source, region, choice.regions)
+            asked = indicators[0] if is_foreign(db, indicators) else name
+            refuse_absent(db, asked, source, region, choice.regions)
             conditions.append(among(region, choice.regions))
     if choice.ages is not None:
         age = column(_AGE_COLUMNS, "age groups")
@@ -83,18 +84,25 @@ def _refuse_one_left_out(db: DuckDBPyConnection, rows: str, indicators: list[str
         raise PlainError(f"{lacking[0]} has no rows for these regions and ages. Leave it out.")
 
 
-def with_names(db: DuckDBPyConnection, answer: Answer) -> Answer:
+def with_names(db: DuckDBPyConnection, answer: Answer, indicators: list[str]) -> Answer:
     """Adds `region_name` as the last column, where there is a region and no name yet."""
     columns = db.sql(answer.query).columns
     region = next((name for name in (*_REGION_COLUMNS, "geo_value") if name in columns), None)
     if region is None or "name" in columns:
         return answer
-    # A lookup, as a join would lose the order of the rows.
-    names = dict(db.execute("SELECT region_id, name FROM gold.regions").fetchall())
-    names |= {one.region_id: one.name for one in own_regions(db)}
-    ids, spelled = (", ".join(map(literal, texts)) for texts in (names, names.values()))
-    query = f"""SELECT *, coalesce([{spelled}][list_position([{ids}], {region})], {region})
-        AS region_name FROM ({answer.query})"""
+
+    def named(names: dict[str, str]) -> str:
+        """A lookup, as a join would lose the order of the rows."""
+        ids, spelled = (", ".join(map(literal, texts)) for texts in (names, names.values()))
+        return f"[{spelled}][list_position([{ids}]::VARCHAR[], {region})]"
+
+    own = named({one.region_id: one.name for one in own_regions(db, indicators)})
+    german = named(dict(db.execute("SELECT region_id, name FROM gold.regions").fetchall()))
+    abroad = str(is_foreign(db, indicators))
+    if "indicator" in columns:
+        abroad = among("indicator", [*foreign_countries(db)])
+    query = f"""SELECT *, coalesce({own}, if({abroad}, NULL, {german}), {region}) AS region_name
+        FROM ({answer.query})"""
     return answer._replace(query=query)
 
 

@@ -10,11 +10,15 @@ from rki_assets.models.weeks import season_of, season_start
 
 LEVELS = ["baseline", "low", "moderate", "high", "very high"]
 LEAST_SEASONS = 3
+_LEAST_FOR_THE_BASELINE = 2
 _MOST_SEASONS = 10
 # The measures against COVID-19 made these unlike any other.
 _LEFT_OUT = (2020, 2021)
 # From week 40 to week 20, of which a season needs some.
 _WEEKS, _LEAST_WEEKS = 33, 20
+# Visits to the doctor are often high by week 40 already. So that every epidemic has this many
+# weeks before it, they may lie before the season.
+_LEAD = 5
 # The method's own constants. An epidemic is as long as each further week adds this share.
 _SLOPE = 0.028
 _VALUES, _LEAST_VALUES = 30, 5
@@ -25,14 +29,15 @@ _INTENSITIES = np.array([NormalDist().inv_cdf(share) for share in (0.4, 0.9, 0.9
 def thresholds(dates: Integers, values: Floats, is_spoiled: Mask) -> Floats:
     """Where each level above the baseline begins, by (region, level), from earlier seasons alone.
 
-    The first needs one season, and the others `LEAST_SEASONS`. A spoiled week rules out its season.
+    The first needs two seasons, and the others three. A spoiled week rules out its season.
     """
     now = season_of(int(dates[-1]))
     earlier = [one for one in range(season_of(int(dates[0])), now) if one not in _LEFT_OUT]
-    seasons = np.full((len(values), len(earlier[-_MOST_SEASONS:]), _WEEKS), np.nan)
+    seasons = np.full((len(values), len(earlier[-_MOST_SEASONS:]), _LEAD + _WEEKS), np.nan)
     for place, season in enumerate(earlier[-_MOST_SEASONS:]):
-        first, end = np.searchsorted(dates, season_start(season) + np.array([0, _WEEKS * WEEK]))
-        seasons[:, place, (dates[first:end] - season_start(season)) // WEEK] = values[:, first:end]
+        start = season_start(season) - _LEAD * WEEK
+        first, end = np.searchsorted(dates, [start, start + (_LEAD + _WEEKS) * WEEK])
+        seasons[:, place, (dates[first:end] - start) // WEEK] = values[:, first:end]
         seasons[is_spoiled[:, first:end].any(axis=1), place] = np.nan
     return _thresholds(seasons.tobytes(), seasons.shape)
 
@@ -41,38 +46,48 @@ def thresholds(dates: Integers, values: Floats, is_spoiled: Mask) -> Floats:
 @lru_cache(maxsize=1)
 def _thresholds(content: bytes, shape: tuple[int, ...]) -> Floats:
     seasons = np.frombuffer(content).reshape(shape)
-    is_usable = ((seasons >= 0).sum(axis=2) >= _LEAST_WEEKS) & (seasons > 0).any(axis=2)
+    within = seasons[..., _LEAD:]
+    is_usable = ((within >= 0).sum(axis=2) >= _LEAST_WEEKS) & (within > 0).any(axis=2)
     seasons = np.where(is_usable[..., None], seasons, np.nan)
-    counted = is_usable.sum(axis=1)
-    start, end = _epidemics(np.nan_to_num(seasons))
-    week = np.arange(_WEEKS)
-    before = _highest(np.where(week < start, seasons, np.nan), counted)
-    during = _highest(
-        np.where((week >= start) & (week < end) & (seasons > 0), seasons, np.nan), counted
-    )
-    epidemic = _limits(before, np.array([_EPIDEMIC]))
-    intensities = np.exp(_limits(np.log(during), _INTENSITIES))
-    intensities[counted < LEAST_SEASONS] = np.nan
-    return np.maximum.accumulate(np.hstack([epidemic, intensities]), axis=1)
+    start, end = _epidemics(np.nan_to_num(seasons[..., _LEAD:]))
+    week = np.arange(-_LEAD, _WEEKS)
+    before = np.where((week < start) & (week >= np.minimum(start - _LEAD, 0)), seasons, np.nan)
+    during = np.where((week >= start) & (week < end) & (seasons > 0), seasons, np.nan)
+    epidemic = _limits(_highest(before, _LEAST_FOR_THE_BASELINE), np.array([_EPIDEMIC]))
+    intensities = np.exp(_limits(np.log(_highest(during, LEAST_SEASONS)), _INTENSITIES))
+    return _in_order(np.hstack([epidemic, intensities]))
 
 
 def _epidemics(seasons: Floats) -> tuple[Integers, Integers]:
-    """The first week of each season's epidemic, and the week after its last."""
+    """The first week of each season's epidemic, and the week after its last.
+
+    It is the stretch that holds most above `_SLOPE` of the season in each week. Stopping at the
+    first week that adds less would end many an epidemic at Christmas.
+    """
     sums = np.cumsum(np.pad(seasons, ((0, 0), (0, 0), (1, _WEEKS))), axis=2)
     week = np.arange(_WEEKS)
     # These run over (region, season, length - 1, first week).
     stretches = sums[..., week[:, None] + week + 1] - sums[..., None, :_WEEKS]
-    gains = np.diff(stretches.max(axis=3), append=-np.inf)
-    length = 1 + (gains < _SLOPE * sums[..., -1:]).argmax(axis=2, keepdims=True)
+    surplus = stretches.max(axis=3) - _SLOPE * sums[..., -1:] * week
+    length = 1 + surplus.argmax(axis=2, keepdims=True)
     start = np.take_along_axis(stretches.argmax(axis=3), length - 1, axis=2)
     return start, start + length
 
 
-def _highest(seasons: Floats, counted: Integers) -> Floats:
-    """The same number from each season, by (region, value)."""
-    each = np.round(_VALUES / counted.clip(1))[:, None, None]
-    highest = np.where(np.arange(_WEEKS) < each, -np.sort(-seasons), np.nan)
+def _highest(seasons: Floats, least: int) -> Floats:
+    """The same number of values from each season, by (region, value). NaN for too few seasons."""
+    counted = (~np.isnan(seasons)).any(axis=2).sum(axis=1)
+    each = np.where(counted >= least, np.round(_VALUES / counted.clip(1)), 0)[:, None, None]
+    highest = np.where(np.arange(seasons.shape[2]) < each, -np.sort(-seasons), np.nan)
     return highest.reshape(len(seasons), -1)
+
+
+def _in_order(limits: Floats) -> Floats:
+    """Every level must be able to occur, also where the baseline reaches far into the epidemics."""
+    baseline, moderate, high = limits[:, :3].T
+    limits[:, 1] = np.where(moderate > baseline, moderate, np.sqrt(baseline * high))
+    limits[~(high > baseline), 1:] = np.nan
+    return limits
 
 
 def _limits(values: Floats, deviations: Floats) -> Floats:

@@ -11,7 +11,8 @@ import numpy as np
 from rki_assets.models.versions import WEEK, Floats, Integers, Mask, ratio
 from rki_assets.models.weeks import TOTAL, YEAR, Weeks
 
-SILENT, ABSENT, SISTER, PARTS = CAUSES = ["silent", "absent", "sister", "parts"]
+CAUSES = ["silent", "absent", "sister", "parts", "unconfirmed"]
+SILENT, ABSENT, SISTER, PARTS, UNCONFIRMED = CAUSES
 # How far back a gap is looked for, and how much before that shows what is usual of late.
 _WINDOW = 8 * WEEK
 # A region is silent below this share of at least so many expected cases.
@@ -46,6 +47,7 @@ def gaps(
     now: Weeks, before: Weeks | None, known: Sequence[Gap], sister: Weeks | None, is_stock: bool
 ) -> list[Gap]:
     """`known` are the gaps of the version `before`."""
+    known = [gap for gap in known if gap.cause != UNCONFIRMED]
     seen = _Evidence(now, before or now, known, sister, is_stock)
     own = [
         gap
@@ -59,6 +61,13 @@ def gaps(
             ongoing.add(gap.region_id)
             found.append(gap)
     return sorted([*found, *_in_every_region(now, found), *_spoiled_total(now, found)])
+
+
+def unconfirmed(now: Weeks, found: Sequence[Gap]) -> list[Gap]:
+    """Holds the newest date back in every region that does not lack its reports anyway."""
+    ongoing, newest = {gap.region_id for gap in found if gap.is_ongoing}, int(now.dates[-1])
+    regions = sorted(set(now.regions) - ongoing)
+    return [Gap(region, UNCONFIRMED, newest, newest, True, np.nan) for region in regions]
 
 
 def spoiled(weeks: Weeks, found: Sequence[Gap]) -> Mask:

@@ -45,6 +45,7 @@ def write(
     if newest and not newest.simulated:
         sources.insert(0, {"title": _CITATION, "path": _DOI})
         cited.insert(0, f"{_CITATION}. Publication of {newest.day}, sha256 {newest.sha256}.")
+    stated = {one.licence for one in credits if one.licence}
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     package = {
         "profile": "data-package",
@@ -52,7 +53,7 @@ def write(
         "title": "SIMULATED infections" if simulated else "Respiratory infections in Germany",
         "version": f"{edition.version}.0.0",
         "publication_date": newest and str(newest.day),
-        "licenses": [_licence(name) for name in sorted({*licences, *(c.licence for c in credits)})],
+        "licenses": [_licence(name) for name in sorted({*licences, *stated})],
         "citation": "Simulated by rki-assets. Not real data." if simulated else " ".join(cited),
         "sources": sources + _REFERENCE_SOURCES,
         "resources": [_resource(folder, path, models) for path in files],
@@ -66,7 +67,7 @@ def write(
 
 def _source(credit: Credit) -> dict[str, str]:
     address = f"https://doi.org/{credit.doi}" if credit.doi else credit.url
-    title = f"{credit.credit}, {credit.licence}"
+    title = f"{credit.credit}, {credit.licence or 'no licence stated'}"
     return {"title": f"{title}. {address}", "path": address} if address else {"title": title}
 
 

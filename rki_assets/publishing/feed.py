@@ -35,7 +35,7 @@ def write(db: DuckDBPyConnection, folder: Path) -> None:
             uuid5(namespace, signal._replace(region_id=None).key),
         )
         view = {"indicator": signal.indicator, "region": signal.region_id}
-        _describe(entry, id_, title, signal.publication_date, view if signal.indicator else {})
+        _describe(entry, id_, title, signal.publication_date, view if signal.region_id else {})
         SubElement(entry, "category", term=signal.kind)
         _text(entry, "summary", "\n".join(lines))
     indent(feed)

@@ -18,6 +18,8 @@ _HEADLINES = {
     "reports_resumed": "Reports have resumed",
     "source_late": "The source is late",
     "source_ended": "The source seems to have ended",
+    "source_resumed": "The source has resumed",
+    "indicator_ended": "The source no longer has this figure",
 }
 _SILENCE = "no newer values since {date}, which is {value} days."
 _FIGURES = {
@@ -27,6 +29,8 @@ _FIGURES = {
     "reports_resumed": "{value} on {date}.",
     "source_late": _SILENCE,
     "source_ended": _SILENCE,
+    "source_resumed": "newer values have come, {value} days after those of {date}.",
+    "indicator_ended": "its values up to {date} stay, and the other figures go on.",
     SILENT: "{value} on average since {date}, where other regions suggest {compared_with}.",
     SISTER: "{value} on average since {date}, where {sister} suggests {compared_with}.",
     ABSENT: "no value since {date}, while other regions go on.",
@@ -71,7 +75,7 @@ def signals_since(db: DuckDBPyConnection, first: date) -> list[Told]:
     query = f"""
         SELECT publication_date, s.series, indicator, kind, region_id, s.date, s.value,
             compared_with, cause,
-            CASE region_id WHEN '{GERMANY}' THEN 'Germany' ELSE coalesce(name, s.series) END,
+            if(region_id = '{GERMANY}' AND country = 'DE', 'Germany', coalesce(name, s.series)),
             coalesce(title, s.series), unit, sister, source.credit, source.simulated
         FROM gold.signals AS s LEFT JOIN gold.indicators USING (indicator)
         LEFT JOIN (SELECT indicator, region_id, publication_date, name FROM gold.season_history)

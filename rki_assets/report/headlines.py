@@ -12,7 +12,8 @@ def headlines(indicators: dict[str, Row], sources: dict[str, Row], region_id: st
     """A topic's first indicator among its newest, or its sister while its reports are missing."""
 
     def has_news(name: str) -> bool:
-        region = figures(indicators[name], region_id) if name in indicators else {}
+        goes_on = name in indicators and not indicators[name]["ended_on"]
+        region = figures(indicators[name], region_id) if goes_on else {}
         return "now" in region or lacks_reports(region)
 
     def is_missing(name: str) -> bool:

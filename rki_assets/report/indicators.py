@@ -8,10 +8,12 @@ from collections import defaultdict
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.models.missing import UNCONFIRMED
 from rki_assets.report import outlook
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.sources import LOG
 from rki_assets.report.topics import OTHER_TOPIC, TOPICS, Label
+from rki_assets.series.silver.shared_tables import INDICATOR_VERSIONS
 from rki_assets.storage.sql import literal, one_of
 
 EARLIER_SEASONS = 5
@@ -23,13 +25,14 @@ LARGER_REGIONS = "(strlen(region_id) = 2 OR region_id IN ('north', 'middle', 'so
 # Days are numbers here, which Python takes from DuckDB several times faster than dates.
 _DAY = "(date - DATE '1970-01-01')"
 _TRAITS = ["series", "sister", "cases", "gets_nowcast", "has_seasons", "may_be_negative"]
+_TRAITS += ["ended_on"]
 _LABELS = {
     name: (topic.label, label) for topic in TOPICS for name, label in topic.indicators.items()
 }
 
 
 def indicators(db: DuckDBPyConnection) -> dict[str, Row]:
-    """In the order of the page's menu. One without a value for all ages is left out."""
+    """In the order of the page's menu. One of another country, or by age alone, is left out."""
     listed = _listed(db)
     if not listed:
         return {}
@@ -70,9 +73,9 @@ def _listed(db: DuckDBPyConnection) -> list[Row]:
         JOIN (SELECT indicator, coalesce(max(date) FILTER (NOT is_partial), max(date)) AS newest
               FROM silver.indicators WHERE age_group = 'all' AND {LARGER_REGIONS} GROUP BY 1)
             USING (indicator)
-        JOIN (SELECT series, max(publication_date) AS published FROM {LOG}
-              WHERE status = 'loaded' GROUP BY 1) USING (series)
-        WHERE detail_of IS NULL ORDER BY indicator
+        JOIN (SELECT indicator, max(publication_date) AS published FROM {INDICATOR_VERSIONS}
+              GROUP BY 1) USING (indicator)
+        WHERE detail_of IS NULL AND country = 'DE' ORDER BY indicator
         """,
     )
 
@@ -215,7 +218,8 @@ def _gaps(db: DuckDBPyConnection, newest_versions: str) -> list[Row]:
         SELECT indicator, region_id,
             list({{first_date: first_date, last_date: last_date, is_ongoing: is_ongoing,
                 cause: cause, observed: observed, expected: expected}} ORDER BY first_date) AS gaps
-        FROM gold.missing_reports WHERE {newest_versions} AND {LARGER_REGIONS}
+        FROM gold.missing_reports
+        WHERE {newest_versions} AND {LARGER_REGIONS} AND cause <> '{UNCONFIRMED}'
         GROUP BY 1, 2 ORDER BY 1, 2
         """,
     )

@@ -18,7 +18,8 @@ def summary(data: Row, answer: list[tuple[str, str]], language: Language) -> lis
         if not lacks_reports(region := figures(one, GERMANY)):
             now = region["now"]
             value = number(now["value"], region["decimals"])
-            lines.append(f"{t(one['title'])}, {day(now['date'])}: {value} {t(one['unit'])}")
+            doubt = f" ({t('Unconfirmed')})" * (now["no_trend"] == "unconfirmed")
+            lines.append(f"{t(one['title'])}, {day(now['date'])}: {value} {t(one['unit'])}{doubt}")
     if cases := data["cases"]:
         germany = cases["regions"][GERMANY]
         lines += [

@@ -3,7 +3,7 @@
 What is named here is all that the declaration of a series needs.
 """
 
-from rki_assets.series.declaration import Indicator, Rows, Series
+from rki_assets.series.declaration import BY_RKI, Indicator, Rows, Series
 from rki_assets.series.spellings import (
     age_groups,
     is_region,
@@ -25,6 +25,7 @@ from rki_assets.series.wholeness import (
 from rki_assets.storage.tables import Category, Count, Day, Real
 
 __all__ = [
+    "BY_RKI",
     "Category",
     "Count",
     "Day",

@@ -21,6 +21,12 @@ from rki_assets.storage.code import code_version
 from rki_assets.storage.tables import Model
 
 RKI_ON_GITHUB = "https://github.com/robert-koch-institut"
+BY_RKI: Mapping[str, Any] = {
+    "host": RKI_ON_GITHUB,
+    "credit": "Robert Koch-Institut",
+    "licence": "CC-BY-4.0",
+}
+"""The arguments of `Series` that credit a file to RKI."""
 # A series' name is also that of its folders, and of its views in bronze and silver.
 _RESERVED = {"covid", "infections", "infections_complete", "changes", "history", "held"}
 _RESERVED |= {"indicators", "indicator_history", "all_series"}
@@ -29,6 +35,7 @@ _OUR_MODULES = ("rki_assets.series", "rki_assets.series.silver.sweep")
 _ROW = ("region_id", "age_group", "date", "value")
 
 Role = Literal["smoothed", "lower", "upper", "expected", "sample", "thin"]
+UnitKind = Literal["count", "rate", "share", "amount"]
 
 
 # Both classes check their arguments, so that a mistake fails in the line that has it.
@@ -49,8 +56,10 @@ class Indicator:
     sister: str | None = None
     detail_of: str | None = None
     role: Role | None = None
+    unit_kind: UnitKind | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "unit_kind", self.unit_kind or self._kind_by_unit())
         # The models work with ratios, and late reports complete a flow and not a stock.
         ruled_out = ["gets_nowcast"] * self.is_stock
         if self.may_be_negative or self.detail_of:
@@ -58,10 +67,22 @@ class Indicator:
         for name in ruled_out:
             object.__setattr__(self, name, False)
 
+    def _kind_by_unit(self) -> UnitKind:
+        if self.cases or "100,000" in self.unit:
+            return "rate"
+        if self.unit.startswith("cases"):
+            return "count"
+        return "share" if self.unit.startswith(("%", "per cent", "percent")) else "amount"
+
     def detail(self, role: Role, suffix: str, title: str, unit: str | None = None) -> "Indicator":
         """A further indicator that says something about this one, such as its smoothed curve."""
         name, title = f"{self.name}_{suffix}", f"{self.title}: {title}"
         return Indicator(name, title, unit or self.unit, detail_of=self.name, role=role)
+
+    @property
+    def is_detail(self) -> bool:
+        """Whether it follows from a publisher's method, and so is not judged."""
+        return bool(self.detail_of) and self.role != "expected"
 
     @property
     def options(self) -> tuple[object, ...]:
@@ -92,13 +113,22 @@ class Series:
     checks: Sequence[Check] = ()
     former_files: str | Sequence[str] = ()
     """Tried in turn at a tag that lacks `file`."""
+    also_called: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
+    """For a column of the model, the other names that it has in some versions."""
+    missing_marks: str | Sequence[str] = ()
+    """What stands for a missing number in this file, beside the usual marks."""
+    replaces_rkis: bool = False
+    """Whether it takes the place of our declaration of the same name."""
     is_moving_window: bool = False
     """Whether the oldest dates leave the file. They then stay as they last stood."""
     max_megabytes: float = 64
     period: Literal["week", "day"] = "week"
-    host: str = RKI_ON_GITHUB
-    credit: str = "Robert Koch-Institut"
-    licence: str = "CC-BY-4.0"
+    country: str = "DE"
+    """Whose names, populations and holidays apply, as an ISO code."""
+    host: str | None = None
+    """Where the repository lies. Without it, RKI's are asked, and no address is published."""
+    credit: str | None = None
+    licence: str | None = None
     doi: str | None = None
     may_lose: float = 0.002
     """The share of the values that may be gone, of the file and of each of its curves."""
@@ -112,6 +142,8 @@ class Series:
     """How far back from the newest tag a first load goes. All the way if None."""
     ended_after_days: int = 42
     """How long a silence means the end. RKI's longest gap so far was 35 days."""
+    pauses_at_christmas: bool = False
+    """Whether up to 35 days without news are usual then."""
     simulate: Callable[[date], pd.DataFrame] | None = None
     """A made-up version of a day, for the demo."""
     fault: str | None = None
@@ -124,17 +156,23 @@ class Series:
         # Taken now, so that it describes the code that runs and not a later edit of its file.
         sources = [_source_of(part) for part in (self.model, *self.functions)]
         plain = [value for value in vars(self).values() if isinstance(value, str | float | int)]
+        plain += [repr(self.spellings), repr(self.marks)]
         code = builds.digest(sources, plain, code_version(*_OUR_MODULES, self.model.__module__))
         object.__setattr__(self, "code_version", code)
         if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
             raise PlainError(
                 f"The series name {self.name!r} must be lower-case letters, digits and underscores."
             )
-        if not re.fullmatch(r"[\w.-]+", self.licence, re.ASCII):
+        if self.licence and not re.fullmatch(r"[\w.-]+", self.licence, re.ASCII):
             raise PlainError(f"The licence {self.licence!r} must be an identifier like CC-BY-4.0.")
         if self.name in _RESERVED:
             raise PlainError(f"The name {self.name} is taken. Choose another for the series.")
-        for name, column in self.model.to_schema().columns.items():
+        if self.country != "DE":
+            _refuse_unknown_country(self.country)
+        columns = self.model.to_schema().columns
+        if unknown := [name for name in self.also_called if name not in columns]:
+            raise PlainError(f"also_called names {unknown[0]}, which is no column of the model.")
+        for name, column in columns.items():
             is_text = not (dtypes.is_numeric(column.dtype) or isinstance(column.dtype, dtypes.Date))
             if not (is_text or hasattr(column.dtype.type, "pyarrow_dtype")):
                 raise PlainError(f"The column {name} must be a series.Count, Real or Day.")
@@ -166,8 +204,15 @@ class Series:
 
     @property
     def files(self) -> list[str]:
-        former = self.former_files
-        return [self.file, *([former] if isinstance(former, str) else former)]
+        return [self.file, *_listed(self.former_files)]
+
+    @property
+    def spellings(self) -> dict[str, list[str]]:
+        return {column: _listed(names) for column, names in self.also_called.items()}
+
+    @property
+    def marks(self) -> list[str]:
+        return [mark.strip().lower() for mark in _listed(self.missing_marks)]
 
     @property
     def max_bytes(self) -> int:
@@ -184,8 +229,21 @@ class Series:
     @property
     def url(self) -> str | None:
         """For the public, so without credentials, and never a path of this machine."""
-        is_public = self.host.startswith(("https://", "http://"))
-        return redacted(f"{self.host.rstrip('/')}/{self.repository}") if is_public else None
+        if self.host and self.host.startswith(("https://", "http://")):
+            return redacted(f"{self.host.rstrip('/')}/{self.repository}")
+        return None
+
+
+def _listed(texts: str | Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else [*texts]
+
+
+def _refuse_unknown_country(code: str) -> None:
+    # Imported here, as listing the countries takes a moment and RKI's series do not need it.
+    import holidays
+
+    if len(code) != 2 or code not in holidays.list_supported_countries():
+        raise PlainError(f"The country {code!r} must be an ISO code like AT or US.")
 
 
 def _source_of(part: Any) -> list[str]:

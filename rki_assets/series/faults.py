@@ -12,10 +12,6 @@ from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Series
 
 
-class DeclarationError(BadFileError):
-    """The fault is in the code, so it says nothing against a version that is loaded already."""
-
-
 def located(error: BaseException, file: str, line: int | None = None) -> str:
     """`line` stands in if the exception never passed through the file. It names no folder."""
     frames = [at for at in traceback.extract_tb(error.__traceback__) if at.filename == file]
@@ -49,4 +45,4 @@ def blaming(series: Series) -> Iterator[None]:
         passed = {at.filename for at in traceback.extract_tb(error.__traceback__)}
         code = next((one for one in codes if one.co_filename in passed), next(iter(codes), None))
         where = (code.co_filename, code.co_firstlineno) if code else (series.name, None)
-        raise DeclarationError(located(error, *where)) from None
+        raise BadFileError(located(error, *where)) from None

@@ -12,7 +12,7 @@ from types import ModuleType
 from rki_assets.errors import PlainError
 from rki_assets.series.declaration import Series
 from rki_assets.series.faults import located
-from rki_assets.series.rki import RKI_SERIES
+from rki_assets.series.rki import RKI_NAMES, RKI_SERIES
 from rki_assets.series.schemas import Values
 from rki_assets.series.spellings import slug
 
@@ -26,10 +26,15 @@ def known_series(own_files: str | None) -> list[Series]:
 
 def with_rkis(own: Sequence[Series]) -> list[Series]:
     # A file may import one of RKI's to build on it.
-    known = [*RKI_SERIES, *(series for series in own if series not in RKI_SERIES)]
+    own = [series for series in own if series not in RKI_SERIES]
+    replaced = {series.name for series in own if series.replaces_rkis}
+    if stray := replaced - RKI_NAMES:
+        raise PlainError(f"{min(stray)} has replaces_rkis, and is not the name of one of RKI's.")
+    known = [*(series for series in RKI_SERIES if series.name not in replaced), *own]
     names = [series.name for series in known]
     if twice := next((name for name in names if names.count(name) > 1), None):
-        raise PlainError(f"Two series are named {twice}. Choose another name for your own.")
+        advice = ", or give it replaces_rkis=True" * (twice in RKI_NAMES - replaced)
+        raise PlainError(f"Two series are named {twice}. Choose another name for your own{advice}.")
     return known
 
 
@@ -64,7 +69,7 @@ def _stand_ins(path: Path, source: bytes, fault: str) -> list[Series]:
     for name in dict.fromkeys(stated):
         with suppress(PlainError):
             found.append(_stand_in(name, fault))
-    found = [one for one in found if one.name not in (ours.name for ours in RKI_SERIES)]
+    found = [one for one in found if one.name not in RKI_NAMES]
     return found or [_stand_in(f"own_{slug(path.stem)}", fault)]
 
 

@@ -5,7 +5,7 @@ from typing import ClassVar, get_args
 import pandas as pd
 from pandera.pandas import DataFrameModel, Field, dataframe_check
 
-from rki_assets.series.declaration import Role
+from rki_assets.series.declaration import Role, UnitKind
 from rki_assets.storage.tables import BigCount, Category, Count, Day, Real, Text, Truth, optional
 
 _SHA256 = r"^[0-9a-f]{64}$"
@@ -15,7 +15,8 @@ class _Value(DataFrameModel):
     indicator: Category = Field(description="The measure; see gold.indicators.")
     region_id: Category = Field(
         description="00 for Germany, two digits for a state, `unknown`, GrippeWeb's `north`, "
-        "`middle`, `south` and `east`, or one of gold.series_regions."
+        "`middle`, `south` and `east`, or one of gold.series_regions. A series of another country "
+        "has its own ids."
     )
     age_group: Category = Field(description="`all`, `unknown`, or a band such as A00-A04 or A60+.")
     date: Day = Field(description="The Sunday that ends the ISO week, or the file's own date.")
@@ -57,10 +58,10 @@ class Indicators(DataFrameModel):
     title: Text = Field(description="What it measures.")
     unit: Text = Field(description="The unit of its values.")
     period: Text = Field(description="How often it has a value.", isin=["week", "day"])
-    licence: Text = Field(description="The licence of its source, as an SPDX identifier.")
+    licence: Text = optional("The licence of its source as an SPDX identifier, if it states one.")
     doi: Text = optional("The DOI by which to cite its source.")
     credit: Text = Field(description="Who publishes its source, and under which title.")
-    url: Text = optional("Where its source is published; empty if simulated.")
+    url: Text = optional("Where its source is published, if that is known.")
     simulated: Truth = Field(description="Whether its values are simulated and not RKI's.")
     ended_after_days: Count = Field(description="How long a silence of its source means the end.")
     gets_nowcast: Truth = Field(description="Whether its late reports are estimated.")
@@ -76,6 +77,16 @@ class Indicators(DataFrameModel):
         "sample, or with a 1 that the sample is thin.",
         isin=list(get_args(Role)),
     )
+    unit_kind: Text = Field(
+        description="A count, a rate of a population, a share in per cent, or any other amount.",
+        isin=list(get_args(UnitKind)),
+    )
+    country: Text = Field(description="Whose regions and holidays it has, as an ISO code.")
+    pauses_at_christmas: Truth = Field(description="Whether its source usually pauses then.")
+    ended_on: Day = optional(
+        "If the newest version of its series has no values of it: the first such version. Its "
+        "values stand as they last were."
+    )
 
 
 class SeriesRegions(DataFrameModel):
@@ -86,7 +97,7 @@ class SeriesRegions(DataFrameModel):
     name: Text = Field(description="As its file spells it.")
     state_id: Text = optional("The state in which it lies.")
     population: Real = optional("The people whom it stands for.", ge=0)
-    publication_date: Day = Field(description="The newest version that lists it, and says so.")
+    publication_date: Day = Field(description="The newest loaded version that lists it.")
 
     class Config:
         unique: ClassVar = ["series", "region_id"]
@@ -115,6 +126,12 @@ class SeriesPublications(DataFrameModel):
     )
     withdrawn_sha256: Text = optional(
         "Of the file that a user withdrew, with all earlier ones of that day.", str_matches=_SHA256
+    )
+    ended_indicators: Text = optional(
+        "Those of the series that the loaded file has no values of, with spaces between."
+    )
+    repeats_running_week: Truth = Field(
+        description="Whether its newest week is over, and still stands as it did while it ran."
     )
 
     class Config:

@@ -12,14 +12,12 @@ import pandas as pd
 from rki_assets.errors import BadFileError
 from rki_assets.reasons import Reason
 from rki_assets.reference import regions
+from rki_assets.reference.ages import UNKNOWN, age_group_of
 from rki_assets.reference.iso_codes import ISO_CODES
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.grid import labels_in
 
-ALL, UNKNOWN = "all", "unknown"
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
-# A spreadsheet takes 5-14 for May 2014, and no other band for a date.
-_MAY_2014 = re.compile(r"ma[iy]\W*(20)?14|14\Wma[iy]|0?(1\.0?5\.|5/0?1/|1/05/)(20)?14|2014-05-01")
 
 
 def keys(region_id: object, age_group: object, date: pd.Series) -> pd.DataFrame:
@@ -65,7 +63,7 @@ def own_regions(
 
 
 def age_groups(column: pd.Series) -> pd.Series:
-    """`00+` is `all`, `0-4` is `A00-A04`, `60+` is `A60+`."""
+    """`00+` and `total` are `all`, `0-4` and `<5` are `A00-A04`, `60+` is `A60+`."""
     return _respelled(column, _age_group)
 
 
@@ -86,9 +84,21 @@ def split_by(rows: pd.DataFrame, kinds: pd.Series) -> dict[str, pd.DataFrame]:
 
 @lru_cache(maxsize=1000)
 def slug(text: str) -> str:
-    """`Influenza A+B` is `influenza_a_plus_b`, and `Thüringen` is `thueringen`."""
+    """`Influenza A+B` is `influenza_a_plus_b`, `Thüringen` `thueringen`, and `Київ` `київ`."""
     plain = unicodedata.normalize("NFC", text).casefold().translate(_UMLAUTS)
-    return "_".join(re.findall(r"[a-z0-9]+", plain.replace("+", " plus ").replace("/", " or ")))
+    plain = plain.replace("+", " plus ").replace("/", " or ")
+    return "_".join("".join(one if _is_in_a_word(one) else " " for one in plain).split())
+
+
+@lru_cache(maxsize=10_000)
+def is_name(text: str) -> bool:
+    """Whether it can be that of an indicator, a region or an age group."""
+    return text[:1] not in "+-" and all(one in "_+-" or _is_in_a_word(one) for one in text)
+
+
+def _is_in_a_word(character: str) -> bool:
+    """A letter or digit of any script, or a mark such as the vowel signs of Hindi."""
+    return unicodedata.category(character)[0] in "LMN"
 
 
 @cache
@@ -120,24 +130,14 @@ def _region_id(known: Mapping[str, str], text: str) -> str:
 
 
 def _own_region_id(name: str) -> str:
-    # A letter that has no plain spelling is left out, unless nothing else is there.
     id_ = slug(name) or name.encode().hex()
-    is_taken = (
-        id_.isdigit() or len(id_) == 2 or id_ in (UNKNOWN, "north", "middle", "south", "east")
-    )
-    return f"own_{id_}" if is_taken else id_
+    is_taken = id_ in (UNKNOWN, "north", "middle", "south", "east") or len(id_.encode()) == 2
+    return f"own_{id_}" if is_taken or id_.isdigit() else id_
 
 
 def _age_group(text: str) -> str:
-    plain = text.casefold().replace("\N{EN DASH}", "-")
-    if plain in ("unbekannt", UNKNOWN):
-        return UNKNOWN
-    if band := re.fullmatch(r"a?(\d\d?) ?- ?a?(\d\d?)(?: jahre)?", plain):
-        return f"A{band[1]:0>2}-A{band[2]:0>2}"
-    if band := re.fullmatch(r"a?(\d\d?) ?\+(?: jahre)?", plain):
-        return f"A{band[1]:0>2}+" if int(band[1]) else ALL
-    if _MAY_2014.fullmatch(plain):
-        return "A05-A14"
+    if band := age_group_of(text):
+        return band
     raise BadFileError(Reason.UNKNOWN_AGE_GROUP(text=text))
 
 

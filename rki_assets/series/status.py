@@ -3,29 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Protocol
+from typing import Any
 
 from tabulate import tabulate
 
 from rki_assets import days
 from rki_assets.series.declaration import Series
-from rki_assets.series.lateness import LATE_AFTER_DAYS, last_news
+from rki_assets.series.lateness import Rhythm, last_news, late_after
 from rki_assets.series.own import known_series
 from rki_assets.series.raw.shelf import Look, Shelf
 from rki_assets.series.silver.shared_tables import TriedVersion
 from rki_assets.settings import Settings
 from rki_assets.sources.states import State
-
-
-class Rhythm(Protocol):
-    """What a series' state needs of its declaration. gold.indicators has it too."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def period(self) -> str: ...
-    @property
-    def ended_after_days(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -83,24 +72,19 @@ def status_of(
     )
 
 
-def news_of(series: Rhythm, loaded: list[TriedVersion]) -> date:
-    dated = [(one.publication_date, one.newest_date) for one in loaded if one.newest_date]
-    return last_news(series.period, dated)
-
-
 def _state(series: Rhythm, loaded: list[TriedVersion], look: Look | None, today: date) -> State:
     if not loaded:
         return "empty"
     if loaded[-1].simulated:
         return "simulated"
-    last, news = loaded[-1].publication_date, news_of(series, loaded)
+    last, news = loaded[-1].publication_date, last_news(series, loaded)
     # Only a source that answered can show that nothing has come. Our own silence cannot.
     seen_until = (
         look.at.astimezone(days.BERLIN).date() if look and look.newest_offered == last else last
     )
     if (seen_until - news).days > series.ended_after_days:
         return "ended"
-    return "late" if (today - news).days > LATE_AFTER_DAYS[series.period] else "current"
+    return "late" if (today - news).days > late_after(series, news) else "current"
 
 
 def status_table(statuses: Sequence[SeriesStatus], new: Mapping[str, int] | None = None) -> str:

@@ -6,15 +6,19 @@ import numpy as np
 import pandas as pd
 
 from rki_assets.reasons import Reason
+from rki_assets.reference.ages import ALL
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.declaration import Check, Indicator, Rows
 from rki_assets.series.grid import Grid, numbered_day
-from rki_assets.series.spellings import ALL, state_ids
+from rki_assets.series.spellings import state_ids
 
 
 def with_zeros(rows: pd.DataFrame) -> pd.DataFrame:
     """Appends a 0 for each state, age group and week from the first to the last without a row."""
     grid = Grid.of(rows)
+    if np.isnan(grid.value).all():
+        # The column is gone or empty, which does not mean that there were no cases.
+        return rows
     regions = list(dict.fromkeys([*grid.regions, GERMANY, *state_ids()]))
     week = (grid.day - grid.day.min()) // 7
     absent = np.ones((len(regions), len(grid.ages), week.max() + 1), bool)

@@ -16,7 +16,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.errors import PlainError
 from rki_assets.storage.staging import lock, move_into_place, staging_folder
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 FOREIGN_LOCK_SECONDS = 10
 INTERRUPTED = "Query interrupted"
 """All that DuckDB leaves of a Ctrl-C during a query, in a RuntimeError."""

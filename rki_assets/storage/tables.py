@@ -113,10 +113,11 @@ def to_frame(model: Model, rows: pa.Table | pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def violations(model: Model, frame: pd.DataFrame) -> list[Violation]:
+def violations(model: Model, frame: pd.DataFrame, skipped: Sequence[str] = ()) -> list[Violation]:
     """The first few places where the frame breaks the model, in row order."""
+    schema = model.to_schema().remove_columns([*skipped]) if skipped else model.to_schema()
     try:
-        model.to_schema().validate(frame, lazy=True, inplace=True)
+        schema.validate(frame, lazy=True, inplace=True)
     except SchemaErrors as errors:
         cases = errors.failure_cases
         cases["index"] = pd.to_numeric(cases["index"], errors="coerce")

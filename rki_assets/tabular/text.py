@@ -1,9 +1,10 @@
-"""Turns bytes into text, with Beautiful Soup."""
+"""Turns bytes into text, with Beautiful Soup and ftfy."""
 
 import codecs
 from collections.abc import Iterator
 from itertools import chain
 
+import ftfy
 from bs4.dammit import EncodingDetector, UnicodeDammit
 
 from rki_assets.errors import BadFileError
@@ -15,7 +16,9 @@ def decode(data: bytes) -> str:
     found = UnicodeDammit(data or b"\n", ["utf-8", "windows-1252", "latin-1"])
     if found.original_encoding == "latin-1":
         raise BadFileError(Reason.UNKNOWN_ENCODING())
-    return str(found.unicode_markup)
+    # A file that was pieced together can have lines in UTF-8 among those in Windows-1252.
+    text = str(found.unicode_markup)
+    return ftfy.fix_encoding(text) if found.original_encoding == "windows-1252" else text
 
 
 def without_byte_order_mark(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -27,6 +27,7 @@ BOOKKEEPING = {
     **counties.TABLES,
     **builds.TABLES,
     **source_states.TABLES,
+    **series.BOOKKEEPING,
     "meta.shared_tables": "name VARCHAR",
 }
 """With their columns. They travel in published/, so that it can restore a lost warehouse."""
@@ -50,7 +51,7 @@ def complete(db: DuckDBPyConnection) -> None:
 
 def create_tables(db: DuckDBPyConnection) -> None:
     db.execute("CREATE SCHEMA IF NOT EXISTS silver; CREATE SCHEMA IF NOT EXISTS gold")
-    internal = BOOKKEEPING | derived.TABLES
+    internal = BOOKKEEPING | derived.TABLES | series.PRIVATE
     ownership.claim(db, [*internal, *(table.name for table in TABLES)])
     for name, columns in internal.items():
         db.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")

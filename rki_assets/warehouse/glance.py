@@ -68,5 +68,9 @@ def _after_upgrading(folder: DataFolder) -> Glance:
 def _of(db: duckdb.DuckDBPyConnection) -> Glance:
     table = "gold.series_publications"
     query = f"SELECT row FROM {table} AS row WHERE series != 'covid' ORDER BY publication_date"
-    rows = db.execute(query).fetchall() if has_table(db, table) else []
-    return Glance(ledger.read(db), [row for (row,) in rows], is_simulated(db))
+    rows = [row for (row,) in db.execute(query).fetchall()] if has_table(db, table) else []
+    if has_table(db, "meta.private_reasons"):
+        private = {row[:2]: row[2] for row in db.execute("FROM meta.private_reasons").fetchall()}
+        for row in rows:
+            row["reason"] = private.get((row["series"], row["publication_date"]), row["reason"])
+    return Glance(ledger.read(db), rows, is_simulated(db))

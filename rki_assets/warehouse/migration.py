@@ -6,6 +6,8 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.infections import ledger
 from rki_assets.infections.silver import HISTORY, merging
+from rki_assets.series.rki import RKI_NAMES
+from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage import builds, ownership
 from rki_assets.storage.database import FORMAT_VERSION, format_of
 from rki_assets.storage.folder import DataFolder
@@ -23,25 +25,44 @@ _NEW_IN_FORMAT_2 = """
     gold.indicator_nowcast_scores gold.indicator_nowcasts gold.indicators gold.season
     gold.series_publications meta.counties meta.official_totals meta.rejections
     meta.shared_tables"""
-# The tables that have gained columns since format 2, with values for those that need one.
+# For each format, the tables that gained columns in it, with values for those that need one.
 _WIDENED = {
-    "gold.series_publications": "false AS is_new_normal",
-    "gold.indicators": """series NOT IN ('wastewater', 'covid') AS gets_nowcast,
-        gets_nowcast AS gets_forecast, indicator NOT LIKE '%cov%' AS has_seasons,
-        false AS is_stock, false AS may_be_negative,
-        CASE series WHEN 'covid' THEN 28 WHEN 'hospitalisations' THEN 14 ELSE 42 END
-            AS ended_after_days""",
-    "gold.season": "value AS peak",
-    "gold.county_ranking": "",
-    "gold.county_ranking_berlin_as_one": "",
+    3: {
+        "gold.series_publications": "false AS is_new_normal",
+        "gold.indicators": """series NOT IN ('wastewater', 'covid') AS gets_nowcast,
+            gets_nowcast AS gets_forecast, indicator NOT LIKE '%cov%' AS has_seasons,
+            false AS is_stock, false AS may_be_negative,
+            CASE series WHEN 'covid' THEN 28 WHEN 'hospitalisations' THEN 14 ELSE 42 END
+                AS ended_after_days""",
+        "gold.season": "value AS peak",
+        "gold.county_ranking": "",
+        "gold.county_ranking_berlin_as_one": "",
+    },
+    4: {
+        "gold.series_publications": "false AS repeats_running_week",
+        "gold.indicators": """'DE' AS country,
+            series IN ('are', 'grippeweb', 'sari', 'wastewater') AS pauses_at_christmas,
+            CASE WHEN unit LIKE '%100,000%' THEN 'rate' WHEN unit LIKE 'cases%' THEN 'count'
+                ELSE 'amount' END AS unit_kind""",
+    },
 }
 _log = logging.getLogger(__name__)
 
 
 def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
-    if (old := format_of(db)) == FORMAT_VERSION:
+    if (old := format_of(db) or 1) == FORMAT_VERSION:
         return
     _log.warning(f"Upgrading {folder.warehouse} to format {FORMAT_VERSION}.")
+    if old < 3:
+        _from_before_format_3(folder, db, old)
+    else:
+        _widen(db, old)
+    _keep_regions_by_version(db)
+    _make_reasons_private(db)
+    db.execute(f"UPDATE meta.format SET version = {FORMAT_VERSION}")
+
+
+def _from_before_format_3(folder: DataFolder, db: DuckDBPyConnection, old: int) -> None:
     db.execute("""CREATE TEMP TABLE old_builds AS FROM meta.builds;
         DROP TABLE meta.builds; DROP TABLE meta.macros;
         DROP MACRO TABLE IF EXISTS meta.revisions_by_week""")
@@ -57,23 +78,50 @@ def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
         for macro in ("outcomes", "whole_periods", "newest_periods", "week_on_week"):
             db.execute(f"DROP MACRO TABLE IF EXISTS meta.{macro}")
         db.execute("ALTER TABLE silver.indicator_history ADD is_estimate BOOLEAN DEFAULT false")
-        _widen(db)
+        _widen(db, old)
     loaded = [load.stats for load in ledger.read(db).loads.values()]
     builds.note(db, HISTORY.name, merging.builds_of(*loaded))
     # Builds without a code version are stale, so the next run renews them.
-    db.execute(f"""
+    db.execute("""
         INSERT INTO meta.builds
         SELECT table_name, 'covid', publication_date, '', '', sha256 FROM old_builds
         WHERE table_name = 'gold.revisions' UNION ALL
         SELECT 'silver.indicator_history', series, publication_date, '', '', coalesce(sha256, '')
         FROM gold.series_publications;
-        DROP TABLE temp.old_builds; UPDATE meta.format SET version = {FORMAT_VERSION}""")
+        DROP TABLE temp.old_builds""")
 
 
-def _widen(db: DuckDBPyConnection) -> None:
-    for number, table in enumerate(_WIDENED):
+def _widen(db: DuckDBPyConnection, old: int) -> None:
+    added: dict[str, list[str]] = {}
+    for format_ in range(old + 1, FORMAT_VERSION + 1):
+        for table, values in _WIDENED[format_].items():
+            added.setdefault(table, ["*"]).extend(filter(None, [values]))
+    for number, table in enumerate(added):
         db.execute(f"CREATE TEMP TABLE old_{number} AS FROM {table}; DROP TABLE {table}")
     catalog.complete(db)
-    for number, (table, added) in enumerate(_WIDENED.items()):
-        db.execute(f"""INSERT INTO {table} BY NAME SELECT *, {added} FROM old_{number};
+    for number, (table, columns) in enumerate(added.items()):
+        db.execute(f"""INSERT INTO {table} BY NAME SELECT {", ".join(columns)} FROM old_{number};
             DROP TABLE temp.old_{number}""")
+
+
+def _keep_regions_by_version(db: DuckDBPyConnection) -> None:
+    """Format 3 had each region's newest row alone, even that of a withdrawn version."""
+    db.execute(f"""DELETE FROM gold.series_regions WHERE (series, publication_date) NOT IN (
+            SELECT series, publication_date FROM gold.series_publications WHERE status = 'loaded');
+        INSERT INTO {series.REGION_VERSIONS} BY NAME FROM gold.series_regions""")
+
+
+def _make_reasons_private(db: DuckDBPyConnection) -> None:
+    """Earlier formats published what a refusal quoted of a user's file."""
+    for name in series.loaded_files(db).keys() - RKI_NAMES:
+        for one in series.verdicts(db, name).values():
+            if one.reason != (public := one.for_the_public.reason):
+                key = [name, one.publication_date]
+                db.execute(
+                    f"INSERT INTO {series.PRIVATE_REASONS} VALUES (?, ?, ?)", [*key, one.reason]
+                )
+                db.execute(
+                    """UPDATE gold.series_publications SET reason = ?
+                    WHERE series = ? AND publication_date = ?""",
+                    [public, *key],
+                )

@@ -10,10 +10,10 @@ from rki_assets import days
 from rki_assets.infections import ledger
 from rki_assets.infections import status as case_status
 from rki_assets.infections.raw import fetch_log
-from rki_assets.series import Series
+from rki_assets.series.lateness import last_news
 from rki_assets.series.raw.shelf import Shelf
-from rki_assets.series.silver.shared_tables import verdicts
-from rki_assets.series.status import news_of, status_of
+from rki_assets.series.silver.shared_tables import Traits, traits, verdicts
+from rki_assets.series.status import status_of
 from rki_assets.sources.states import State
 from rki_assets.storage.builds import CASE_FILE
 from rki_assets.storage.folder import DataFolder
@@ -32,12 +32,6 @@ class SourceState(NamedTuple):
     last_news: date | None
     is_past: bool
     """Whether its figures are too old to speak of the present. A failing source can be so too."""
-
-
-class _Rhythm(NamedTuple):
-    name: str
-    period: str = "week"
-    ended_after_days: int = Series.ended_after_days
 
 
 def current(folder: DataFolder, db: DuckDBPyConnection) -> list[SourceState]:
@@ -65,17 +59,16 @@ def _of_case_file(folder: DataFolder, db: DuckDBPyConnection) -> Iterator[Source
 
 
 def _of_series(folder: DataFolder, db: DuckDBPyConnection) -> Iterator[SourceState]:
-    listed = db.execute("SELECT series, period, ended_after_days FROM gold.indicators").fetchall()
-    rhythms = {row[0]: _Rhythm(*row) for row in listed}
+    rhythms = traits(db)
     tried = db.execute("SELECT DISTINCT series FROM gold.series_publications").fetchall()
     looked_for = (path.parent.name for path in folder.root.glob("raw/*/last-look.json"))
     today = days.today()
     for name in {*(name for (name,) in tried), *looked_for} - {CASE_FILE}:
         # A series has no indicators until a version is loaded, and until then no rhythm matters.
-        rhythm = rhythms.get(name, _Rhythm(name))
+        rhythm = rhythms.get(name, Traits(name))
         versions, look = verdicts(db, name), Shelf(folder, name).last_look()
         loaded = [version for version in versions.values() if version.is_loaded]
-        news = news_of(rhythm, loaded) if loaded else None
+        news = last_news(rhythm, loaded) if loaded else None
         is_old = bool(news and (today - news).days > rhythm.ended_after_days)
         yield SourceState(
             name,

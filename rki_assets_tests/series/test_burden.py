@@ -15,6 +15,7 @@ ICU = {
     "icu_covid_patients": "faelle_covid_aktuell",
     "icu_beds_occupied": "intensivbetten_belegt",
     "icu_beds_free": "intensivbetten_frei",
+    "icu_wards": "anzahl_meldebereiche",
 }
 MORTALITY = {
     "mortality_deaths": "Sterbefallzahl",

@@ -224,7 +224,7 @@ def test_a_series_has_ended_only_if_its_source_was_seen_to_be_silent(three, toda
         pytest.param([0, 1, 1, 1], "late", id="a file is repeated"),
         pytest.param([None, None, None, 0], "late", id="only a stale file"),
         pytest.param([0, None, None, 1], "late", id="newer, and still stale"),
-        pytest.param([0, 1, 3, 3], "current", id="a running week is completed"),
+        pytest.param([0, 1, 3, 3], "late", id="a running week is only repeated"),
     ],
 )
 def test_the_state_follows_the_newest_values(store, files, state):

@@ -34,12 +34,13 @@ def test_influenza_leaves_out_zeros_and_a_missing_value_is_none(store):
     assert {key[3] for key in values} == {"2021-01-03", "2021-01-10", "2021-01-17"}
 
 
-def test_a_running_week_is_partial_until_a_version_after_it(store):
-    for day in (DAYS[0], DAYS[1]):
-        store.load("rsv", notified(1), day)
+def test_a_running_week_is_partial_until_a_version_after_it_has_news(store):
+    for day, number in zip(DAYS, (1, 1, 1, 2), strict=False):
+        store.load("rsv", notified(number), day)
     query = "SELECT DISTINCT date FROM silver.indicators_as_of('{}') WHERE is_partial"
-    assert store.rows(query.format(DAYS[0])) == [(date(2025, 1, 12),)]
-    assert store.rows(query.format(DAYS[1])) == []
+    for day in DAYS[:3]:
+        assert store.rows(query.format(day)) == [(date(2025, 1, 12),)]
+    assert store.rows(query.format(DAYS[3])) == []
     assert store.values(DAYS[0]) == store.values(DAYS[1])
 
 

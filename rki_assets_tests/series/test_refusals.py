@@ -35,7 +35,7 @@ BAD = {
     "age groups do not add up to all ages": [row for row in GOOD if row[3] != "60+"],
     "ends on 2024-12-29": GOOD[:-18],
     "key is repeated: influenza_cases for region 16, age group A60+": [*GOOD, GOOD[-1]],
-    "lacks the column Inzidenz": changed(0, 5, "Inzidenz_pro_Million"),
+    "lacks the column Altersgruppe": changed(0, 3, "Alter"),
     "History is gone: 72 of the 216": [GOOD[0], *GOOD[37:]],
     "typically 10 times": scaled(10),
     "influenza_incidence for region 16 are far from": scaled(2, "Thüringen"),

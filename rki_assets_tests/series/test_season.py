@@ -142,9 +142,24 @@ def test_thresholds_are_the_methods_from_earlier_seasons_but_the_pandemics(seed,
 
 
 @pytest.mark.parametrize(
-    ("earlier", "spoiled", "known"), [(0, 0, 0), (2, 0, 1), (3, 0, 4), (3, 1, 1)]
+    ("earlier", "spoiled", "known"),
+    [(0, 0, 0), (1, 0, 0), (2, 0, 1), (2, 1, 0), (3, 0, 4), (3, 1, 1)],
 )
 def test_too_few_seasons_give_no_levels(earlier, spoiled, known):
     _, dates, values = winters(range(2018 - earlier, 2019), 0)
     found = levels.thresholds(dates, values, np.arange(len(dates))[None] < spoiled)
     assert (~np.isnan(found)).sum() == known
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 1000), st.floats(0.2, 0.7))
+def test_every_level_can_occur_on_a_plateau_with_a_dip_at_christmas(seed, dip):
+    """As with visits to the doctor, which are high from October and drop over the holidays."""
+    week = np.arange(-12, 40)
+    usual = 900 + 1000 * np.exp(-(((week - 13) / 12) ** 4))
+    usual[np.isin(week, (12, 13))] *= dip
+    dates = np.concatenate([season_start(year) + 6 + 7 * week for year in range(2014, 2018)])
+    values = (np.tile(usual, 4) * np.random.default_rng(seed).lognormal(0, 0.1, len(dates)))[None]
+    (found,) = levels.thresholds(dates, values, np.zeros(values.shape, bool))
+    assert (np.diff(found) > 0).all()
+    assert found[0] < 2100

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rki_assets.reasons import Reason
 from rki_assets.series import gold
 from rki_assets_tests.made_up import DAY, START, derive, empty_warehouse, published, store, weekly
 
@@ -132,7 +133,7 @@ def test_a_sisters_new_version_renews_nothing_that_it_does_not_change():
     assert {at.source for at in gold.nowcasts.NOWCASTS.changes(db).stale} == {"admissions"}
 
 
-def winters(weeks=141):
+def winters(weeks=245):
     """A wave a year. The last peaks 18 weeks before the end."""
     week = np.arange(-weeks, 1)
     return 20 + week % 3 + 1000 * np.exp(-((((week + 44) % 52 - 26) / 4) ** 2))
@@ -154,7 +155,8 @@ def test_a_wave_starts_and_ends_once_however_it_wobbles():
     curve[-29:-21] = [200, 400, 600, 10, 10, 10, 500, 700]
     curve[-4:-2] = 300, 500
     (start, started), (end, ended) = waves(published(total(curve), -36))
-    assert (start, started, ended) == (day(28), "wave_started", "wave_ended")
+    # The tenfold first week is unconfirmed, so the second starts the wave.
+    assert (start, started, ended) == (day(27), "wave_started", "wave_ended")
     assert day(14) < end < day(4)
 
 
@@ -174,7 +176,7 @@ def test_a_wave_ends_although_the_earlier_seasons_have_left_the_file():
 
 
 def test_a_wave_whose_end_was_not_loaded_does_not_hide_the_next():
-    curve = total(winters(250))
+    curve = total(winters(354))
     first, *second = waves(published(curve, -88, -70), published(curve, -26))
     assert first[1] == "wave_started" and first[0] < day(70)
     assert [kind for _, kind in second] == ["wave_started", "wave_ended"]
@@ -221,3 +223,81 @@ def test_revisions_are_the_differences_between_versions():
     found = db.sql(query).fetchall()
     assert set(found) == expected
     assert len(found) == len(expected) > 10
+
+
+def test_a_source_that_returns_is_told():
+    db, versions = empty_warehouse(), weekly(14)
+    days = sorted(set(versions.publication_date))
+    store(db, "goes_on", versions)
+    store(db, "pauses", versions[~versions.publication_date.isin(days[4:7])])
+    query = "SELECT kind, publication_date, date, value FROM gold.signals ORDER BY 2"
+    assert derive(db).sql(query).fetchall() == [
+        ("source_late", days[5].date(), days[3].date(), 14),
+        ("source_resumed", days[7].date(), days[3].date(), 28),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("last", "pause", "pauses", "is_told"),
+    [
+        ("2023-12-21", 35, True, False),
+        ("2023-12-21", 49, True, True),
+        ("2023-12-21", 21, False, True),
+        ("2023-11-16", 21, True, True),
+    ],
+)
+def test_the_usual_pause_at_christmas_is_no_signal(last, pause, pauses, is_told):
+    db, versions = empty_warehouse(), published(total(np.full(40, 100.0)), -20)
+    versions[["date", "publication_date"]] += pd.Timestamp("2024-02-29") - (START + 4 * DAY)
+    silent = (versions.publication_date - pd.Timestamp(last)).dt.days.between(1, pause - 1)
+    store(db, "goes_on", versions, gets_nowcast=False)
+    store(db, "pauses", versions[~silent], pauses=pauses, gets_nowcast=False)
+    assert bool(signals(db, "source%")) == is_told
+
+
+@pytest.mark.parametrize(("weeks", "regions"), [(2, ["01"]), (5, ["01"]), (2, ["01", "02"])])
+def test_reports_that_stall_end_no_wave(weeks, regions):
+    true = pd.DataFrame({"01": winters().round(), "02": (10 * winters()).round()})
+    stalled, back = true.copy(), -19 + weeks
+    stalled.loc[stalled.index[-19:back], regions] = [15, 150][: len(regions)]
+
+    def ends(*versions):
+        db = empty_warehouse()
+        store(db, "own", pd.concat(versions), gets_nowcast=False)
+        return signals(db, "wave_ended")
+
+    expected = ends(published(with_total(true), -36))
+    assert [where for *_, where in expected] == ["00 01 02"]
+    found = ends(published(with_total(stalled), -36, back), published(with_total(true), back))
+    assert found == expected
+
+
+@pytest.mark.parametrize("factor", [4, 0.25])
+def test_a_total_far_outside_its_past_is_unconfirmed_until_the_next_week(factor):
+    db, true = empty_warehouse(), with_total(counts(140))
+    wrong = true.astype(float)
+    wrong.iloc[-2] = (wrong.iloc[-2] * factor).round()
+    store(
+        db,
+        "own",
+        pd.concat([published(true, -9, -2), published(wrong, -2, -1), published(true, -1)]),
+    )
+    derive(derive(db), gold.forecasts.FORECASTS)
+    season = """SELECT value, estimate, trend, level, reason FROM gold.season_as_of(?)
+        ORDER BY region_id"""
+    reported = wrong.iloc[-2].sort_index()
+    assert db.execute(season, [day(1)]).fetchall() == [
+        (value, None, None, None, "unconfirmed") for value in reported
+    ]
+    forecasts = """SELECT DISTINCT q50 IS NULL, reason FROM gold.indicator_forecasts
+        WHERE publication_date = ?"""
+    assert db.execute(forecasts, [day(1)]).fetchall() == [(True, Reason.UNCONFIRMED())]
+    assert db.execute(forecasts, [day(0)]).fetchall() == [(False, None)]
+    assert "unconfirmed" not in {row[-1] for row in db.execute(season, [day(0)]).fetchall()}
+    assert not db.sql(f"FROM gold.signals WHERE publication_date >= '{day(1)}'").fetchall()
+
+
+def test_a_steep_wave_that_is_like_earlier_ones_is_not_doubted():
+    db = empty_warehouse()
+    store(db, "own", published(total(winters()), -36), gets_nowcast=False)
+    assert derive(db).sql("FROM gold.missing_reports").fetchall() == []

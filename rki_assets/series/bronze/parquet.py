@@ -38,6 +38,8 @@ class ParsedFile(BaseModel, frozen=True):
     columns: list[str] = []
     """Those that the version's layout has. The others are empty in its Parquet file."""
     row_count: int = 0
+    shortfall: str | None = None
+    """Which columns of numbers the file lacks. They are among `columns`, and empty."""
 
 
 Manifest = dict[date, list[ParsedFile]]
@@ -131,7 +133,7 @@ def _parsed(series: Series, shelf: Shelf, entry: Entry, staging: Path) -> Parsed
     if (raw := shelf.intact_file(entry)) is None:
         return ParsedFile(**told, problem=entry.problem or GONE)
     try:
-        table = reading.read(raw, series)
+        table, shortfall = reading.read(raw, series)
     except BadFileError as error:
         return ParsedFile(**told, problem=str(error))
     whole = {PUBLICATION_DATE.name: pa.repeat(day, len(table))} | {
@@ -144,7 +146,7 @@ def _parsed(series: Series, shelf: Shelf, entry: Entry, staging: Path) -> Parsed
     pq.write_table(
         pa.table(whole), target, compression="zstd", write_statistics=[PUBLICATION_DATE.name]
     )
-    return ParsedFile(**told, columns=table.column_names, row_count=len(table))
+    return ParsedFile(**told, columns=table.column_names, row_count=len(table), shortfall=shortfall)
 
 
 def _distinct_files(shelf: Shelf) -> list[Entry]:

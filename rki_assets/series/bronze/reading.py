@@ -13,29 +13,56 @@ from rki_assets.series.declaration import Series
 from rki_assets.storage import tables
 from rki_assets.tabular import AmbiguousValueError, DateReader, DelimitedFile, read_numbers
 
-_MISSING = pa.array(["", "na", "n/a", "nan", "inf", "-inf", "#n/a", "#nv"])
+_MISSING = ["", "na", "n/a", "nan", "inf", "-inf", "#n/a", "#nv"]
+# These can be labels, so they count in a column of numbers alone. A dash is not among them, as
+# German statistics write it for 0.
+_MISSING_NUMBER = ["x", ".", "..", "...", "\N{HORIZONTAL ELLIPSIS}", ":", "*", "/", "?"]
+_MISSING_NUMBER += ["null", "none", "missing", "n.a.", "n.v.", "k.a.", "k. a."]
 _MAY_BE_GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
 
-def read(path: Path, series: Series) -> pa.Table:
-    """The model's columns that the file has. Raises `BadFileError`."""
+def read(path: Path, series: Series) -> tuple[pa.Table, str | None]:
+    """Returns the model's columns, and what to say of any that the file lacks.
+
+    A column of numbers may be gone or empty while others are there, and then holds nulls. Silver
+    decides whether that ends an indicator. Any other fault raises `BadFileError`.
+    """
     model = series.model
     columns, types = model.to_schema().columns, tables.arrow_schema(model)
     required = [name for name, column in columns.items() if column.required]
-    file = DelimitedFile(path, required, [name for name in columns if name not in required])
+    figures = [name for name in required if _holds_numbers(types.field(name).type)]
+    keys = [name for name in required if name not in figures]
+    needed = keys if keys and figures[1:] else required
+    others = [name for name in columns if name not in needed]
+    file = DelimitedFile(path, needed, others, spellings=series.spellings)
     pieces = list(_texts(file, series))
     if not sum(map(len, pieces)):
         raise BadFileError(Reason.NO_ROWS())
     texts = pa.concat_tables(pieces).unify_dictionaries().combine_chunks()
     table = pa.table(
         {
-            name: _typed(name, texts[name].chunk(0), types.field(name).type)
-            for name in texts.column_names
+            name: _typed(name, texts[name].chunk(0), types.field(name).type, series.marks)
+            if name in texts.column_names
+            else pa.nulls(len(texts), types.field(name).type)
+            for name in columns
+            if name in required or name in texts.column_names
         }
     )
-    if found := tables.violations(model, as_frame(table)):
+    lacking = {}
+    for name in figures:
+        if name not in texts.column_names:
+            lacking[name] = Reason.COLUMN_IS_LACKING(column=name)
+        elif table[name].null_count and not columns[name].nullable:
+            row = pc.index(table[name].is_null(), True).as_py() + 1
+            lacking[name] = Reason.COLUMN_HAS_GAPS(column=name, row=row)
+            if table[name].null_count < len(table):
+                raise BadFileError(lacking[name])
+    shortfall = " ".join(lacking.values()) or None
+    if shortfall and len(lacking) == len(figures):
+        raise BadFileError(shortfall)
+    if found := tables.violations(model, as_frame(table), [*lacking]):
         raise BadFileError(" ".join(f"{violation}." for violation in found))
-    return table
+    return table, shortfall
 
 
 def as_frame(table: pa.Table) -> pd.DataFrame:
@@ -76,12 +103,15 @@ def _has_blank(column: pa.ChunkedArray) -> bool:
     )
 
 
-def _typed(name: str, column: pa.DictionaryArray, type_: pa.DataType) -> pa.Array:
+def _holds_numbers(type_: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(type_) or pa.types.is_floating(type_))
+
+
+def _typed(name: str, column: pa.DictionaryArray, type_: pa.DataType, marks: list[str]) -> pa.Array:
     """Converts each distinct text once."""
     texts = pc.utf8_trim_whitespace(column.dictionary)
-    texts = pc.if_else(
-        pc.is_in(pc.utf8_lower(texts), _MISSING), pa.scalar(None, pa.string()), texts
-    )
+    missing = pa.array(_MISSING + (_MISSING_NUMBER + marks) * _holds_numbers(type_))
+    texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), missing), pa.scalar(None, pa.string()), texts)
     try:
         if type_ == tables.CATEGORY:
             values = texts.dictionary_encode()
@@ -92,7 +122,9 @@ def _typed(name: str, column: pa.DictionaryArray, type_: pa.DataType) -> pa.Arra
         else:
             values = _numbers(texts, whole=pa.types.is_integer(type_)).cast(type_)
     except (BadFileError, pa.ArrowInvalid) as error:
-        raise BadFileError(Reason.BAD_CELL(column=name, cause=str(error).rstrip("."))) from None
+        said = Reason.BAD_CELL(column=name, cause=str(error).rstrip("."))
+        may_be_a_mark = _holds_numbers(type_) and type(error) is BadFileError
+        raise BadFileError(said + f" {Reason.IF_IT_IS_MISSING()}" * may_be_a_mark) from None
     return values.take(column.indices)
 
 

@@ -14,16 +14,16 @@ from rki_assets.models.forecasts import forecasts_from, on_one_thread
 from rki_assets.models.versions import Integers
 from rki_assets.reasons import Reason
 from rki_assets.series.gold import missing_reports, nowcasts
-from rki_assets.series.gold.nowcasts import COUNTRY, IndicatorNowcasts
+from rki_assets.series.gold.nowcasts import IndicatorNowcasts
 from rki_assets.series.gold.reading import first_stale_days, stale_rows
-from rki_assets.series.silver.shared_tables import HISTORY
+from rki_assets.series.silver.shared_tables import HISTORY, INDICATOR_VERSIONS
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage import builds
 from rki_assets.storage.derived import Changes, Derived, Update
 from rki_assets.storage.tables import Count, Day, Real, Table
 
 NAME = "gold.indicator_forecasts"
-_LISTED = """SELECT indicator, series FROM gold.indicators
+_LISTED = """SELECT indicator, series, country FROM gold.indicators
     WHERE period = 'week' AND gets_forecast ORDER BY 1"""
 _log = logging.getLogger(__name__)
 
@@ -55,15 +55,15 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
             started = {
                 indicator: pool.submit(
                     forecasts_from,
-                    *_inputs(db, indicator, series),
+                    *_inputs(db, indicator),
                     first_days[series],
-                    COUNTRY,
+                    country,
                     {day: found for (name, day), found in gaps.items() if name == indicator},
                 )
-                for indicator, series in due
+                for indicator, series, country in due
             }
-            for indicator, _ in progress_bar(iterable=due, desc="Forecasting", unit=" indicators"):
-                rows = started.pop(indicator).result()
+            for indicator, *_ in progress_bar(iterable=due, desc="Forecasting", unit=" indicators"):
+                rows = missing_reports.with_doubts(db, indicator, started.pop(indicator).result())
                 yield rows.assign(indicator=indicator, **nowcasts.rounded(rows))
 
     if due and not has_openmp():
@@ -71,19 +71,18 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
     return Update(pieces(), stale_rows(first_days))
 
 
-def _inputs(
-    db: DuckDBPyConnection, indicator: str, series: str
-) -> tuple[pd.DataFrame, pd.DataFrame, Integers]:
+def _inputs(db: DuckDBPyConnection, indicator: str) -> tuple[pd.DataFrame, pd.DataFrame, Integers]:
     # A series of one's own may have stray dates. Its first version says which weekday counts.
-    changes = """WITH history AS (FROM silver.indicator_history WHERE indicator = $1)
+    changes = """WITH history AS (
+            FROM silver.indicator_history WHERE indicator = $1 AND NOT is_partial)
         SELECT region_id, age_group, valid_from AS publication_date, date, value FROM history
         WHERE isodow(date) = (
             SELECT isodow(date) FROM history ORDER BY valid_from, date DESC LIMIT 1)"""
     estimates = f"""SELECT region_id, age_group, publication_date, date, q10, q50, q90
         FROM {nowcasts.NAME} SEMI JOIN ({changes}) USING (date) WHERE indicator = $1"""
-    loaded = """SELECT publication_date - DATE '1970-01-01' FROM gold.series_publications
-        WHERE series = ? AND status = 'loaded' ORDER BY 1"""
-    days = np.array([day for (day,) in db.execute(loaded, [series]).fetchall()], np.int64)
+    loaded = f"""SELECT publication_date - DATE '1970-01-01' FROM {INDICATOR_VERSIONS}
+        WHERE indicator = ? ORDER BY 1"""
+    days = np.array([day for (day,) in db.execute(loaded, [indicator]).fetchall()], np.int64)
     # Arrow makes one Python string for each label, where DuckDB makes one for each row.
     values, nowcast = (
         db.sql(query, params=[indicator]).to_arrow_table().to_pandas(date_as_object=False)

@@ -12,7 +12,9 @@ from pandera.pandas import DataFrameModel
 
 from rki_assets.models import missing
 from rki_assets.models.missing import Gap
+from rki_assets.models.unconfirmed import is_unconfirmed
 from rki_assets.models.weeks import Weeks
+from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Indicator
 from rki_assets.series.gold.reading import (
     Versions,
@@ -31,7 +33,8 @@ NAME = "gold.missing_reports"
 
 
 class MissingReports(DataFrameModel):
-    """One row is a stretch of dates for which a version lacks a region's reports.
+    """One row is a stretch of dates for which a version lacks a region's reports, or a newest
+    date whose total is unconfirmed.
 
     It uses versions up to that day only. A stretch is listed for each version until its values
     are made up for. It gets no trend, level, nowcast or forecast, and trains no model.
@@ -45,7 +48,7 @@ class MissingReports(DataFrameModel):
     is_ongoing: Truth = described("False once new reports come again.")
     cause: Text = described(
         "The region is at next to 0 or has no rows while others go on, the total has parted from "
-        "its sister, or silent regions spoil it.",
+        "its sister, silent regions spoil it, or it is far from all that came before.",
         isin=missing.CAUSES,
     )
     observed: Real = optional("The mean of the values on those dates.")
@@ -66,6 +69,17 @@ def stored(db: DuckDBPyConnection) -> Gaps:
     for indicator, day, *gap in db.execute(query).fetchall():
         found[indicator, day].append(Gap(*gap))
     return found
+
+
+def with_doubts(db: DuckDBPyConnection, indicator: str, estimates: pd.DataFrame) -> pd.DataFrame:
+    """Gives the right reason to the estimates that an unconfirmed total holds back."""
+    query = f"SELECT region_id, publication_date FROM {NAME} WHERE indicator = ? AND cause = ?"
+    doubted = db.execute(query, [indicator, missing.UNCONFIRMED]).df()
+    is_doubted = pd.MultiIndex.from_frame(estimates[[*doubted]]).isin(
+        pd.MultiIndex.from_frame(doubted)
+    )
+    is_held = is_doubted & (estimates["reason"] == Reason.REPORTS_ARE_MISSING())
+    return estimates.assign(reason=estimates["reason"].mask(is_held, Reason.UNCONFIRMED()))
 
 
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
@@ -113,7 +127,7 @@ def _watched(declared: dict[str, Indicator]) -> list[Indicator]:
 def _gaps(
     indicator: Indicator, versions: Versions, sisters: Versions | None, known: Gaps
 ) -> Iterator[tuple[str, int, Gap]]:
-    counted, before = indicator.cases or indicator.name, None
+    counted, before, rate_before = indicator.cases or indicator.name, None, None
     found: list[Gap] = []
     rates = versions.of(indicator.name)
     beside = (sisters or versions).of(indicator.sister or "", versions.days)
@@ -121,13 +135,18 @@ def _gaps(
         rate = next(rates) if indicator.cases else None
         if day < versions.since or now is None:
             found = known[counted, day] if now else []
-        elif len(now.regions) > 1 or sister or found:
-            found = missing.gaps(now, before, found, sister, indicator.is_stock)
+        else:
+            if len(now.regions) > 1 or sister or found:
+                found = missing.gaps(now, before, found, sister, indicator.is_stock)
+            if is_unconfirmed(now, before, found) or (
+                rate and is_unconfirmed(rate, rate_before, found)
+            ):
+                found = sorted([*found, *missing.unconfirmed(now, found)])
             for gap in found:
                 yield counted, day, gap
                 if rate:
                     yield indicator.name, day, _as_rate(gap, now, rate)
-        before = now
+        before, rate_before = now, rate
 
 
 def _as_rate(gap: Gap, cases: Weeks, rate: Weeks) -> Gap:

@@ -55,6 +55,7 @@ def _periods(
             continue
         dates, count = now.dates[now.last], len(now.regions)
         found, earlier = gaps[indicator.name, now.day], gaps[indicator.name, now.day - WEEK]
+        doubted = [gap for gap in found if gap.cause == missing.UNCONFIRMED]
         is_spoiled = missing.spoiled(now, found)
         thresholds = np.full((count, len(THRESHOLDS)), np.nan)
         if has_levels:
@@ -79,6 +80,7 @@ def _periods(
             "peak": now.values.max(axis=1, where=is_year, initial=-np.inf),
             "is_missing": _in_gap(found, now.regions, dates),
             "is_spoiled": _in_gap(found, now.regions, dates - WEEK),
+            "is_unconfirmed": _in_gap(doubted, now.regions, dates),
             **dict(zip(THRESHOLDS, thresholds.T, strict=True)),
         }
 

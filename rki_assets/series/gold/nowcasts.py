@@ -12,14 +12,13 @@ from rki_assets.models.estimates import OtherStrataError, continued
 from rki_assets.models.versions import QUANTILES, WEEK
 from rki_assets.series.gold import missing_reports
 from rki_assets.series.gold.reading import first_stale_days, stale_rows
-from rki_assets.series.silver.shared_tables import HISTORY
+from rki_assets.series.silver.shared_tables import HISTORY, INDICATOR_VERSIONS
 from rki_assets.storage.derived import Changes, Derived, Update, model_state
 from rki_assets.storage.intervals import every_version
 from rki_assets.storage.tables import Category, Day, Real, Table, optional
 
 NAME = "gold.indicator_nowcasts"
 FINAL_AFTER = {"week": 34, "day": 40}
-COUNTRY = "DE"
 # Bounds the memory of a first load.
 _VERSIONS_AT_ONCE = 100
 
@@ -66,16 +65,17 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
         WHERE table_name = '{NAME}' AND name NOT IN (
             SELECT indicator FROM gold.indicators WHERE gets_nowcast)"""
     states: dict[str, bytes | None] = {name: None for (name,) in db.execute(gone).fetchall()}
-    listed = "SELECT indicator, series, period FROM gold.indicators WHERE gets_nowcast ORDER BY 1"
+    listed = """SELECT indicator, series, period, country FROM gold.indicators
+        WHERE gets_nowcast ORDER BY 1"""
 
     def pieces() -> Iterator[pd.DataFrame]:
-        for indicator, series, period in db.execute(listed).fetchall():
+        for indicator, series, period, country in db.execute(listed).fetchall():
             if series in first_days:
                 goes_on = changes.appended_to(series)
                 states[indicator] = model_state(db, NAME, indicator) if goes_on else None
                 days = [at.day for at in changes.wanted if at.source == series]
                 due = [day for day in days if day >= first_days[series]]
-                yield from _estimates(db, indicator, FINAL_AFTER[period], due, states)
+                yield from _estimates(db, indicator, FINAL_AFTER[period], country, due, states)
 
     return Update(pieces(), stale_rows(first_days), states)
 
@@ -84,6 +84,7 @@ def _estimates(
     db: DuckDBPyConnection,
     indicator: str,
     final_after: int,
+    country: str,
     days: list[date],
     states: dict[str, bytes | None],
 ) -> Iterator[pd.DataFrame]:
@@ -93,8 +94,9 @@ def _estimates(
         versions = _versions(
             db, indicator, first if learned else date.min, last, final_after + WEEK
         )
-        rows, states[indicator] = continued(versions, final_after, COUNTRY, learned)
-        return rows[rows["publication_date"].to_numpy().astype("datetime64[D]") >= first]
+        rows, states[indicator] = continued(versions, final_after, country, learned)
+        rows = rows[rows["publication_date"].to_numpy().astype("datetime64[D]") >= first]
+        return missing_reports.with_doubts(db, indicator, rows)
 
     for start in range(0, len(days), _VERSIONS_AT_ONCE):
         some = days[start : start + _VERSIONS_AT_ONCE]
@@ -112,10 +114,8 @@ def _versions(
     intervals = """SELECT region_id, age_group, date, value, valid_from, valid_to
         FROM silver.indicator_history WHERE indicator = $indicator AND value >= 0
             AND valid_from <= $last AND coalesce(valid_to > $first, true)"""
-    publications = """
-        SELECT publication_date FROM gold.series_publications JOIN gold.indicators USING (series)
-        WHERE indicator = $indicator AND status = 'loaded'
-            AND publication_date BETWEEN $first AND $last"""
+    publications = f"""SELECT publication_date FROM {INDICATOR_VERSIONS}
+        WHERE indicator = $indicator AND publication_date BETWEEN $first AND $last"""
     query = f"""SELECT v.*, EXISTS (
             FROM {missing_reports.NAME} AS m WHERE indicator = $indicator
                 AND (m.region_id, m.publication_date) = (v.region_id, v.publication_date)

@@ -1,5 +1,6 @@
 """Reads a series' versions for all ages, one after the other, and says which are stale."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from datetime import date
 
@@ -42,9 +43,10 @@ class Versions:
     """Those of a series from a day on, and as many before as reach back a week."""
 
     def __init__(self, db: DuckDBPyConnection, series: str, since: date) -> None:
-        loaded = f"""SELECT {number_of("publication_date")} FROM gold.series_publications
-            WHERE series = ? AND status = 'loaded' ORDER BY 1"""
-        days = [day for (day,) in db.execute(loaded, [series]).fetchall()]
+        loaded = f"""SELECT {number_of("publication_date")}, string_split(ended_indicators, ' ')
+            FROM gold.series_publications WHERE series = ? AND status = 'loaded' ORDER BY 1"""
+        self._ended = dict(db.execute(loaded, [series]).fetchall())
+        days = list(self._ended)
         self.since = day_number(since)
         start = max((day for day in days if day <= self.since - WEEK), default=0)
         self.days = [day for day in days if day >= start]
@@ -61,7 +63,10 @@ class Versions:
         self._rows = dict(iter(frame.groupby("indicator", observed=True)))
 
     def of(self, indicator: str, days: list[int] | None = None) -> Iterator[Weeks | None]:
-        """What was known on each of our days, or of other ones in order. None if nothing."""
+        """What was known on each of our days, or of other ones in order.
+
+        None if nothing was, or if the indicator had ended.
+        """
         if (rows := self._rows.get(indicator)) is None:
             yield from (None for _ in days or self.days)
             return
@@ -75,7 +80,8 @@ class Versions:
             arrived = np.arange(taken, taken := int(np.searchsorted(starts, day, side="right")))
             valid = np.concatenate([valid, arrived])
             valid = valid[ends[valid] > day]
-            if not len(valid):
+            version = self.days[max(bisect_right(self.days, day) - 1, 0)]
+            if not len(valid) or indicator in (self._ended[version] or ()):
                 yield None
                 continue
             is_region = np.bincount(region[valid], minlength=len(regions)) > 0

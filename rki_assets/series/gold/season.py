@@ -8,11 +8,13 @@ from pandera.pandas import DataFrameModel
 
 from rki_assets.models import trends
 from rki_assets.models.levels import LEAST_SEASONS, LEVELS
+from rki_assets.models.missing import UNCONFIRMED
+from rki_assets.models.weeks import TOTAL
 from rki_assets.series.gold import missing_reports, newest_periods, nowcasts
 from rki_assets.series.gold.newest_periods import THRESHOLDS
 from rki_assets.series.gold.nowcasts import FINAL_AFTER
 from rki_assets.series.gold.reading import first_stale_days, stale_rows
-from rki_assets.series.silver.shared_tables import HISTORY
+from rki_assets.series.silver.shared_tables import HISTORY, INDICATOR_VERSIONS
 from rki_assets.storage.builds import CASE_FILE
 from rki_assets.storage.derived import Changes, Derived, Update
 from rki_assets.storage.sql import literal
@@ -54,7 +56,7 @@ class SeasonHistory(DataFrameModel):
     )
     reason: Text = optional(
         "Why there is no trend.",
-        isin=[MISSING, trends.NO_COMPARISON, trends.TOO_LOW, trends.TOO_UNCERTAIN],
+        isin=[MISSING, UNCONFIRMED, trends.NO_COMPARISON, trends.TOO_LOW, trends.TOO_UNCERTAIN],
     )
     peak: Real = described("The highest value of the past year.")
     low_above: Real = optional("The epidemic threshold, where the baseline ends.")
@@ -64,7 +66,7 @@ class SeasonHistory(DataFrameModel):
 
 
 class Season(SeasonHistory):
-    """One row is as in `gold.season_history`, for the newest version of its series."""
+    """One row is as in `gold.season_history`, for the newest version that has the indicator."""
 
     class Config:
         unique: ClassVar = ["indicator", "region_id"]
@@ -74,8 +76,7 @@ _STORED_SQL = f"""
 CREATE OR REPLACE MACRO {NAME}_as_of(day) AS TABLE
     FROM {HISTORY_NAME} SEMI JOIN (
         SELECT indicator, max(publication_date) AS publication_date
-        FROM gold.indicators JOIN gold.series_publications USING (series)
-        WHERE status = 'loaded' AND publication_date <= day::DATE GROUP BY indicator
+        FROM {INDICATOR_VERSIONS} WHERE publication_date <= day::DATE GROUP BY indicator
     ) USING (indicator, publication_date);
 """
 HISTORY_TABLE = Table(HISTORY_NAME, SeasonHistory)
@@ -92,7 +93,7 @@ _GRADED = f"""
             (q90 - q10) / 2 AS error
         FROM {nowcasts.NAME} WHERE age_group = 'all' AND publication_date >= {{since}}
     ), based AS (
-        SELECT p.*, series, now.q50 AS nowcast, before.q50 AS nowcast_before,
+        SELECT p.*, series, country, now.q50 AS nowcast, before.q50 AS nowcast_before,
             now.error AS nowcast_error,
             CASE WHEN is_spoiled OR may_be_negative THEN NULL
                 WHEN nowcast + nowcast_before IS NOT NULL THEN 'nowcast'
@@ -110,7 +111,7 @@ _GRADED = f"""
             ON (before.indicator, before.region_id, before.publication_date, before.date)
                 = (p.indicator, p.region_id, p.publication_date, p.date - 7)
     ), paired AS (
-        SELECT *, coalesce(nowcast, smoothed) AS estimate,
+        SELECT *, if(is_unconfirmed, NULL, coalesce(nowcast, smoothed)) AS estimate,
             CASE WHEN basis IN ('nowcast', 'smoothed') THEN estimate ELSE value END AS compared,
             CASE basis WHEN 'nowcast' THEN nowcast_before WHEN 'smoothed' THEN smoothed_before
                 WHEN 'same age' THEN as_it_stood WHEN 'same version' THEN as_it_stands
@@ -119,11 +120,13 @@ _GRADED = f"""
         FROM based
     )
     SELECT paired.*,
-        coalesce(own.name, ours.name, upper(region_id[1]) || region_id[2:]) AS name,
+        coalesce(own.name, if(country = 'DE', ours.name, if(region_id = '{TOTAL}', country, NULL)),
+            upper(region_id[1]) || region_id[2:]) AS name,
         {_TREND["change"]} AS change, {_TREND["trend"]} AS trend,
         CASE WHEN is_missing OR very_high_above IS NULL THEN NULL {_LEVEL}
             ELSE '{LEVELS[0]}' END AS level,
-        CASE WHEN is_spoiled THEN '{MISSING}' WHEN basis IS NULL THEN '{trends.NO_COMPARISON}'
+        CASE WHEN is_unconfirmed THEN '{UNCONFIRMED}' WHEN is_spoiled THEN '{MISSING}'
+            WHEN basis IS NULL THEN '{trends.NO_COMPARISON}'
             ELSE {_TREND["reason"]} END AS reason
     FROM paired LEFT JOIN gold.regions AS ours USING (region_id)
     LEFT JOIN (SELECT series, region_id, name FROM gold.series_regions) AS own

@@ -3,30 +3,27 @@
 No signal looks at the clock, so those up to a day are the same whenever they are worked out.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date
-from itertools import groupby
 from typing import ClassVar, NamedTuple
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel
 
-from rki_assets.models.weeks import LONGEST_WAVE, TOTAL, YEAR, season_of
-from rki_assets.series.gold import missing_reports, revisions, season
-from rki_assets.series.grid import day_number
-from rki_assets.series.lateness import LATE_AFTER_DAYS, news_so_far
+from rki_assets.models.missing import UNCONFIRMED
+from rki_assets.models.weeks import TOTAL, YEAR
+from rki_assets.series.gold import missing_reports, revisions, season, waves
+from rki_assets.series.lateness import late_after, news_so_far
+from rki_assets.series.silver import shared_tables
 from rki_assets.storage import tables
 from rki_assets.storage.derived import Changes, Derived
 from rki_assets.storage.tables import Day, Real, Table, Text, described, optional
 
 KINDS = [
-    *("wave_started", "wave_ended", "large_revision"),
-    *("reports_missing", "reports_resumed", "source_late", "source_ended"),
+    *("wave_started", "wave_ended", "large_revision", "reports_missing", "reports_resumed"),
+    *("source_late", "source_ended", "source_resumed", "indicator_ended"),
 ]
-_CHRISTMAS = (52, 53, 1, 2)
-# A single week starts a wave only at this multiple of the threshold. Below, it is often a wobble.
-_CLEARLY = 1.5
 # A revision counts if it changes a value by this share of the lower one, once that is settled.
 _FAR, _SETTLED_DAYS = 0.5, 14
 # Together, at least so many such values must amount to this share of the past year's peak.
@@ -50,12 +47,14 @@ class Signals(DataFrameModel):
     | `reports_missing` | the first date affected | the mean since | the mean expected |
     | `reports_resumed` | the newest date | its value | |
     | `source_late`, `source_ended` | the day of the last news | the days since | the limit |
+    | `source_resumed` | the day of the last news before | the days since | |
+    | `indicator_ended` | its last date | | |
     """
 
     publication_date: Day = described("For a late or ended source, that of any series.")
     series: Text = described("The series; `covid` is the case history.")
     indicator: Text = optional("Empty for a source. An incidence stands for its cases too.")
-    region_id: Text = optional("Empty for a source.")
+    region_id: Text = optional("Empty for a source, and for an indicator that has ended.")
     kind: Text = described("What has happened.", isin=KINDS)
     date: Day = described("The date concerned, by kind.")
     value: Real = optional("The figure behind it, by kind.")
@@ -81,63 +80,10 @@ class Signal(NamedTuple):
     cause: str | None = None
 
 
-class _Week(NamedTuple):
-    series: str
-    indicator: str
-    region_id: str
-    publication_date: date
-    date: date
-    value: float
-    before: float
-    trend: str | None
-    threshold: float
-    has_threshold: bool
-    """False where the last threshold stands in, as the earlier seasons have left the file."""
-
-    @property
-    def shows_a_wave(self) -> bool:
-        is_clear = self.trend == "rising" and self.value > _CLEARLY * self.threshold
-        is_second = min(self.value, self.before) > self.threshold and self.trend != "falling"
-        return self.has_threshold and (is_clear or is_second)
-
-    def ends_a_wave(self, highest: float) -> bool:
-        """A dip is neither this long nor this deep, except at Christmas."""
-        is_low = max(self.value, self.before) <= self.threshold and self.value <= highest / 2
-        return is_low and self.trend != "rising" and self.date.isocalendar().week not in _CHRISTMAS
-
-    def signal(self, kind: str) -> Signal:
-        where = self.series, self.indicator, self.region_id
-        return Signal(self.publication_date, *where, kind, self.date, self.value, self.threshold)
-
-
 def _waves(db: DuckDBPyConnection) -> Iterator[Signal]:
-    # Without a week before to compare with, the figure last published for an earlier week serves.
-    query = f"""SELECT series, indicator, region_id, publication_date, date,
-            coalesce(estimate, value) AS figure,
-            coalesce(week_before, arg_max(figure, publication_date) OVER earlier) AS before,
-            trend, last_value(low_above IGNORE NULLS) OVER so_far AS threshold, low_above NOT NULL
-        FROM {season.HISTORY_NAME} JOIN {_TOLD} USING (indicator)
-        WHERE reason IS DISTINCT FROM '{season.MISSING}'
-        WINDOW so_far AS (PARTITION BY indicator, region_id ORDER BY publication_date),
-            earlier AS (PARTITION BY indicator, region_id ORDER BY date
-                RANGE BETWEEN INTERVAL 21 DAYS PRECEDING AND INTERVAL 1 DAY PRECEDING)
-        QUALIFY before + threshold IS NOT NULL ORDER BY 2, 3, 4"""
-    for _, weeks in groupby(map(_Week._make, db.execute(query).fetchall()), lambda week: week[:3]):
-        yield from _starts_and_ends(weeks)
-
-
-def _starts_and_ends(weeks: Iterable[_Week]) -> Iterator[Signal]:
-    started_in, since, highest = None, date.min, 0.0
-    for week in weeks:
-        # A wave whose end was never seen must not hide the next one.
-        if (week.publication_date - since).days < LONGEST_WAVE:
-            highest = max(highest, week.value)
-            if week.ends_a_wave(highest):
-                since = date.min
-                yield week.signal("wave_ended")
-        elif week.shows_a_wave and (now := season_of(day_number(week.date))) != started_in:
-            started_in, since, highest = now, week.publication_date, week.value
-            yield week.signal("wave_started")
+    for kind, week in waves.starts_and_ends(db, _TOLD):
+        where = week.series, week.indicator, week.region_id
+        yield Signal(week.publication_date, *where, kind, week.date, week.value, week.threshold)
 
 
 def _large_revisions(db: DuckDBPyConnection) -> Iterator[Signal]:
@@ -161,7 +107,8 @@ def _large_revisions(db: DuckDBPyConnection) -> Iterator[Signal]:
 def _missing_reports(db: DuckDBPyConnection) -> Iterator[Signal]:
     query = f"""
         WITH ongoing AS (
-            FROM {missing_reports.NAME} JOIN {_TOLD} USING (indicator) WHERE is_ongoing
+            FROM {missing_reports.NAME} JOIN {_TOLD} USING (indicator)
+            WHERE is_ongoing AND cause <> '{UNCONFIRMED}'
         ), ongoing_before AS (
             SELECT p.publication_date, p.series, indicator, region_id
             FROM ongoing AS o JOIN {_PUBLICATIONS} AS p
@@ -178,29 +125,44 @@ def _missing_reports(db: DuckDBPyConnection) -> Iterator[Signal]:
     return (Signal(*row) for row in db.execute(query).fetchall())
 
 
-def _silent_sources(db: DuckDBPyConnection) -> Iterator[Signal]:
-    query = """
-        SELECT series, period, ended_after_days,
-            list((publication_date, newest_date) ORDER BY publication_date)
-        FROM gold.series_publications
-        JOIN (SELECT DISTINCT series, period, ended_after_days FROM gold.indicators) USING (series)
-        WHERE status = 'loaded' AND newest_date IS NOT NULL GROUP BY ALL"""
-    sources = db.execute(query).fetchall()
-    days = sorted({day for *_, loaded in sources for day, _ in loaded})
-    for series, period, ended_after, loaded in sources:
-        limits = {"source_ended": ended_after, "source_late": LATE_AFTER_DAYS[period]}
-        news_on, news, told = dict(news_so_far(period, loaded)), None, None
+def _sources(db: DuckDBPyConnection) -> Iterator[Signal]:
+    """A silence is dated by the publications of other series."""
+    rhythms = shared_tables.traits(db)
+    loaded = {
+        series: [one for one in shared_tables.verdicts(db, series).values() if one.is_loaded]
+        for series in rhythms
+    }
+    days = sorted({one.publication_date for versions in loaded.values() for one in versions})
+    for series, rhythm in rhythms.items():
+        news_on, told = dict(news_so_far(rhythm, loaded[series])), None
+        news: date | None = None
         for day in days:
-            if news := news_on.get(day, news):
+            last, news = news, news_on.get(day, news)
+            if news:
+                limits = {"source_ended": rhythm.ended_after_days}
+                limits["source_late"] = late_after(rhythm, news)
                 silence = (day - news).days
                 kind = next((kind for kind, limit in limits.items() if silence > limit), None)
                 if kind and told not in (kind, "source_ended"):
                     yield Signal(day, series, None, None, kind, news, silence, limits[kind])
+                elif told and last and not kind:
+                    yield Signal(day, series, None, None, "source_resumed", last, (day - last).days)
                 told = kind
 
 
+def _ended_indicators(db: DuckDBPyConnection) -> Iterator[Signal]:
+    query = f"""
+        SELECT p.publication_date, series, indicator, NULL, 'indicator_ended', max(s.date)
+        FROM {_PUBLICATIONS} AS p JOIN gold.indicators USING (series)
+        JOIN {season.HISTORY_NAME} AS s USING (indicator)
+        WHERE s.publication_date = previous AND (indicator, p.publication_date) NOT IN
+            (FROM {shared_tables.INDICATOR_VERSIONS})
+        GROUP BY ALL"""
+    return (Signal(*row) for row in db.execute(query).fetchall())
+
+
 def _rows(db: DuckDBPyConnection, _: Changes) -> pa.Table:
-    finders = (_waves, _large_revisions, _missing_reports, _silent_sources)
+    finders = (_waves, _large_revisions, _missing_reports, _sources, _ended_indicators)
     found = [signal._asdict() for find in finders for signal in find(db)]
     rows = pa.Table.from_pylist(found, tables.arrow_schema(Signals))
     return rows.sort_by([(name, "ascending") for name in Signals.Config.unique])

@@ -17,7 +17,7 @@ from zlib import error as zlib_error
 from rki_assets import days
 from rki_assets.errors import PlainError
 from rki_assets.reasons import Reason
-from rki_assets.series.declaration import Series
+from rki_assets.series.declaration import RKI_ON_GITHUB, Series
 from rki_assets.series.raw.shelf import Search
 from rki_assets.settings import Settings
 from rki_assets.sources import git
@@ -115,7 +115,7 @@ class Repositories(Origin):
             yield Served(day, PurePosixPath(file.path).name, file.content, problem)
 
     def _url(self, series: Series) -> str:
-        return f"{(self.base or series.host).rstrip('/')}/{series.repository}.git"
+        return f"{(self.base or series.host or RKI_ON_GITHUB).rstrip('/')}/{series.repository}.git"
 
 
 class _File(NamedTuple):

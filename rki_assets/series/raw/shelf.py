@@ -22,7 +22,7 @@ class Entry(BaseModel, frozen=True):
     publication_date: date
     stamp: str
     source: str
-    licence: str
+    licence: str | None
     simulated: bool
     file: str | None = None
     sha256: str | None = None

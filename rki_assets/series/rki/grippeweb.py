@@ -4,6 +4,7 @@ import pandas as pd
 from pandera.pandas import DataFrameModel, Field
 
 from rki_assets.series import (
+    BY_RKI,
     Category,
     Count,
     Indicator,
@@ -57,4 +58,6 @@ GRIPPEWEB = Series(
     to_rows=to_rows,
     checks=[newest_period_is_whole],
     may_rescale=1.25,
+    pauses_at_christmas=True,
+    **BY_RKI,
 )

@@ -4,6 +4,7 @@ import pandas as pd
 from pandera.pandas import DataFrameModel, Field
 
 from rki_assets.series import (
+    BY_RKI,
     Category,
     Count,
     Day,
@@ -72,4 +73,5 @@ HOSPITALISATIONS = Series(
     first_load_days=60,
     ended_after_days=14,
     may_rescale=1.25,
+    **BY_RKI,
 )

@@ -6,11 +6,13 @@ import pandas as pd
 from pandera.pandas import DataFrameModel, Field
 
 from rki_assets import series
-from rki_assets.series import Category, Count, Day, Indicator, Rows, Series
+from rki_assets.series import BY_RKI, Category, Count, Day, Indicator, Rows, Series
 from rki_assets.series.winter import simulated_states
 
 _COLUMNS = {
-    Indicator(name, title, unit, is_stock=True, gets_forecast=False, has_seasons=False): column
+    Indicator(
+        name, title, unit, is_stock=True, gets_forecast=False, has_seasons=False, unit_kind="count"
+    ): column
     for name, title, unit, column in [
         (
             "icu_covid_patients",
@@ -27,6 +29,16 @@ _COLUMNS = {
         ("icu_beds_free", "Free intensive care beds", "beds for adults", "intensivbetten_frei"),
     ]
 }
+# Ever fewer wards report, so sums of beds cannot be compared across years without their number.
+WARDS = Indicator(
+    "icu_wards",
+    "Intensive care wards that report",
+    "wards for adults",
+    is_stock=True,
+    detail_of="icu_beds_occupied",
+    role="sample",
+    unit_kind="count",
+)
 
 
 class IntensiveCare(DataFrameModel):
@@ -39,6 +51,9 @@ class IntensiveCare(DataFrameModel):
     faelle_covid_aktuell: Count = Field(ge=0, nullable=True, description="COVID-19 patients.")
     intensivbetten_belegt: Count = Field(ge=0, nullable=True, description="Occupied beds.")
     intensivbetten_frei: Count = Field(ge=0, nullable=True, description="Free beds.")
+    anzahl_meldebereiche: Count | None = Field(
+        ge=0, nullable=True, description="The wards that reported."
+    )
 
 
 def to_rows(file: pd.DataFrame) -> Rows:
@@ -47,7 +62,9 @@ def to_rows(file: pd.DataFrame) -> Rows:
         series.region_ids(file.bundesland_name, file.bundesland_id), "all", file.datum
     )
     return {
-        one: series.with_germany(rows.assign(value=file[name])) for one, name in _COLUMNS.items()
+        one: series.with_germany(rows.assign(value=file[name]))
+        for one, name in (_COLUMNS | {WARDS: "anzahl_meldebereiche"}).items()
+        if name in file
     }
 
 
@@ -55,7 +72,8 @@ def simulate(day: date) -> pd.DataFrame:
     made_up = simulated_states(pd.date_range(f"{day.year - 1}-07-01", day))
     patients = (made_up.millions * (4 + 40 * made_up.wave) * (1 + made_up.noise / 20)).round()
     occupied = (200 * made_up.millions + patients / 2 + 3 * made_up.noise).round()
-    figures = patients, occupied, (260 * made_up.millions).round() - occupied
+    beds = (260 * made_up.millions).round()
+    figures = patients, occupied, beds - occupied, beds // 20
     columns = made_up.date, made_up.id, made_up.name, "Erwachsene", *figures
     return pd.DataFrame(dict(zip(IntensiveCare.to_schema().columns, columns, strict=True)))
 
@@ -65,7 +83,7 @@ ICU = Series(
     title="Intensivkapazitäten und COVID-19-Intensivbettenbelegung in Deutschland",
     repository="Intensivkapazitaeten_und_COVID-19-Intensivbettenbelegung_in_Deutschland",
     file="Intensivregister_Bundeslaender_Kapazitaeten.csv",
-    doi="10.5281/zenodo.22058262",
+    doi="10.5281/zenodo.7125598",
     model=IntensiveCare,
     to_rows=to_rows,
     checks=[series.newest_period_is_whole],
@@ -77,4 +95,5 @@ ICU = Series(
     first_load_days=7,
     ended_after_days=14,
     simulate=simulate,
+    **BY_RKI,
 )

@@ -4,6 +4,7 @@ import pandas as pd
 from pandera.pandas import DataFrameModel, Field
 
 from rki_assets.series import (
+    BY_RKI,
     Category,
     Count,
     Indicator,
@@ -66,4 +67,5 @@ INFLUENZA = Series(
     to_rows=to_rows,
     checks=[states_add_up(CASES), ages_add_up(CASES)],
     may_rescale=1.25,
+    **BY_RKI,
 )

@@ -6,7 +6,7 @@ import pandas as pd
 from pandera.pandas import DataFrameModel, Field
 
 from rki_assets import series
-from rki_assets.series import Category, Count, Day, Indicator, Real, Rows, Series
+from rki_assets.series import BY_RKI, Category, Count, Day, Indicator, Real, Rows, Series
 from rki_assets.series.winter import simulated_states
 
 # The newest weeks are RKI's own nowcast already.
@@ -17,6 +17,7 @@ DEATHS = Indicator(
     gets_nowcast=False,
     gets_forecast=False,
     has_seasons=False,
+    unit_kind="count",
 )
 EXPECTED = Indicator(
     "mortality_expected", "Expected deaths", DEATHS.unit, detail_of=DEATHS.name, role="expected"
@@ -67,7 +68,7 @@ MORTALITY = Series(
     title="Daten des Übersterblichkeitsberichts",
     repository="Daten_des_Uebersterblichkeitsberichts",
     file="daten_uebersterblichkeitsbericht.tsv",
-    doi="10.5281/zenodo.20305629",
+    doi="10.5281/zenodo.17463781",
     model=Mortality,
     to_rows=to_rows,
     is_moving_window=True,
@@ -75,4 +76,5 @@ MORTALITY = Series(
     # Deaths never double or halve within a week.
     may_jump=2,
     simulate=simulate,
+    **BY_RKI,
 )

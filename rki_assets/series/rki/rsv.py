@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rki_assets.series import Indicator, Rows, Series, ages_add_up, states_add_up
+from rki_assets.series import BY_RKI, Indicator, Rows, Series, ages_add_up, states_add_up
 from rki_assets.series.rki.influenza import NotifiedCases, notified_keys
 
 CASES = Indicator("rsv_cases", "Confirmed RSV cases", "cases a week")
@@ -32,4 +32,5 @@ RSV = Series(
     may_rescale=1.25,
     # The versions of 2024-04-11 and 2024-05-02 have no tag.
     has_untagged_versions=True,
+    **BY_RKI,
 )

@@ -6,6 +6,7 @@ from pandera.pandas import DataFrameModel, Field
 from rki_assets.errors import BadFileError
 from rki_assets.reasons import Reason
 from rki_assets.series import (
+    BY_RKI,
     Category,
     Indicator,
     Real,
@@ -79,4 +80,6 @@ SARI = Series(
     model=Sari,
     to_rows=to_rows,
     may_rescale=1.25,
+    pauses_at_christmas=True,
+    **BY_RKI,
 )

@@ -13,6 +13,7 @@ from pandera.pandas import DataFrameModel, Field
 from rki_assets.errors import BadFileError
 from rki_assets.reasons import Reason
 from rki_assets.series import (
+    BY_RKI,
     Category,
     Count,
     Day,
@@ -90,7 +91,8 @@ def to_rows(file: pd.DataFrame) -> Rows:
     found = {}
     for normalised, loads in _loads(file).items():
         for virus, part in split_by(rows.assign(value=loads), viruses).items():
-            if part.value.count():
+            # Earlier layouts have one of the two loads for a virus. Only a column can be empty.
+            if part.value.count() or "viruslast_normalisiert" in file:
                 load = _indicator(virus, normalised)
                 found[load] = part
                 # Where a file has both loads, RKI smooths the plain one.
@@ -147,11 +149,12 @@ WASTEWATER = Series(
     title="Abwassersurveillance AMELAG",
     repository="Abwassersurveillance_AMELAG",
     file="amelag_aggregierte_kurve.tsv",
-    credit="Robert Koch-Institut and Umweltbundesamt",
     doi="10.5281/zenodo.10782701",
     model=Wastewater,
     to_rows=to_rows,
     # RKI restates whole curves by tens of percent, and moves their start as plants come and go.
     may_lose=0.25,
     may_rescale=2,
+    pauses_at_christmas=True,
+    **{**BY_RKI, "credit": "Robert Koch-Institut and Umweltbundesamt"},
 )

@@ -33,7 +33,7 @@ def offer(files: list[ParsedFile], old: TriedVersion | None, action: Action | No
     found = {file.sha256: Candidate(file.sha256, file.override_asked, file) for file in files}
     if old:
         accepted = {old.tried_sha256: old.override_asked}
-        accepted.setdefault(old.sha256, old.accepted_implausible)
+        accepted.setdefault(old.sha256, False)
         reason = (old.reason or "").removeprefix(REPLACEMENT)
         why = (reason, old.failed_check) if old.failed_check else ()
         for sha256 in accepted:

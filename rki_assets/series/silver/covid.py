@@ -9,15 +9,23 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.days import DAY, ENDED_AFTER_DAYS, FIRST_REPORTING_DAY
 from rki_assets.reference import case_file
+from rki_assets.reference.ages import ALL, UNKNOWN
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.declaration import RKI_ON_GITHUB, Indicator
 from rki_assets.series.grid import Integers, Reals, day_number
+from rki_assets.series.silver import shared_tables
 from rki_assets.series.silver.history import Rewrite
 from rki_assets.series.silver.judging import newest_date
 from rki_assets.series.silver.merging import SeriesMerge
-from rki_assets.series.silver.shared_tables import HISTORY, SIMULATED_CREDIT, Credit, TriedVersion
+from rki_assets.series.silver.shared_tables import (
+    HISTORY,
+    SIMULATED_CREDIT,
+    Credit,
+    Traits,
+    TriedVersion,
+)
 from rki_assets.series.silver.version import DAY_BITS, KeyedValues
-from rki_assets.series.spellings import ALL, UNKNOWN, state_ids
+from rki_assets.series.spellings import state_ids
 from rki_assets.storage import builds
 from rki_assets.storage.builds import CASE_FILE, Build, Builds, Slice
 from rki_assets.storage.code import code_version
@@ -31,7 +39,9 @@ CASES = Indicator(
     gets_forecast=False,
     has_seasons=False,
 )
-INCIDENCE = replace(CASES, name="covid_incidence", unit="per 100,000 a week", cases=CASES.name)
+INCIDENCE = replace(
+    CASES, name="covid_incidence", unit="per 100,000 a week", cases=CASES.name, unit_kind="rate"
+)
 CREDIT = Credit(
     case_file.CREDIT,
     case_file.LICENCE,
@@ -54,10 +64,10 @@ def derive(
         return None
     since, wanted = min(due).day, _wanted(db)
     days = [at.day for at in wanted if at.day >= since]
-    history = Rewrite(db, [CASES.name, INCIDENCE.name], since, weekly=True)
+    history = Rewrite(db, list(shared_tables.indicators(db, CASE_FILE)), since, weekly=True)
     versions = []
     for day, values in _versions(db, history, days) if days else ():
-        history.add(day, values)
+        history.add(day, values, day_number(day))
         versions.append(
             TriedVersion(
                 series=CASE_FILE,
@@ -72,9 +82,7 @@ def derive(
     credit, built = SIMULATED_CREDIT if simulated else CREDIT, {at: wanted.get(at) for at in due}
     indicators = [CASES, INCIDENCE]
     return SeriesMerge(
-        CASE_FILE,
-        "week",
-        ENDED_AFTER_DAYS,
+        Traits(CASE_FILE, ended_after_days=ENDED_AFTER_DAYS),
         credit,
         indicators,
         history.intervals(),

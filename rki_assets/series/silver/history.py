@@ -1,6 +1,6 @@
 """Works out `silver.indicator_history` from a day on, given the versions in their order."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ _INTERVAL = np.dtype(
         ("valid_to", "i4"),
         ("row_id", "i8"),
         ("is_estimate", "?"),
+        ("is_partial", "?"),
     ]
 )
 _NOT_STORED = -1
@@ -80,19 +81,31 @@ class Rewrite:
         rows, number = self._stored, day_number(day)
         return _version(rows[(rows["valid_from"] <= number) & (rows["valid_to"] > number)])
 
-    def add(self, day: date, version: KeyedValues) -> None:
+    def repeated_running_week(self, version: KeyedValues) -> int | None:
+        """The version's newest date, if its values are all as they were while that week ran."""
+        dates = days_of(version.keys)
+        week, running = version.only(dates == dates.max()), self._open[self._open["is_partial"]]
+        before = _version(running[days_of(running["key"]) == dates.max()])
+        return int(dates.max()) if all(map(np.array_equal, week, before)) else None
+
+    def add(
+        self, day: date, version: KeyedValues, running_from: int, ended: Collection[str] = ()
+    ) -> None:
+        """Weeks from `running_from` on are partial. An `ended` indicator's stay as they were."""
         old, number = self._open, day_number(day)
         places, stays = version.find(old["key"])
+        is_partial = (days_of(version.keys) >= running_from) & self._weekly
+        if ended:
+            stands = self.strata.are_of(ended, old["key"])
+            is_partial[places[stands]] = old["is_partial"][stands]
         stays &= version.values[places] == old["value"]
         stays &= version.is_estimate[places] == old["is_estimate"]
-        stays &= self._is_partial(old["key"], old["valid_from"]) == self._is_partial(
-            old["key"], number
-        )
+        stays &= is_partial[places] == old["is_partial"]
         self._closed.append(old[~stays])
         self._closed[-1]["valid_to"] = number
         new = np.empty(len(version.keys), _INTERVAL)
         new["key"], new["value"], new["valid_to"] = version.keys, version.values, _NEVER
-        new["is_estimate"] = version.is_estimate
+        new["is_estimate"], new["is_partial"] = version.is_estimate, is_partial
         for column, fresh in (("valid_from", number), ("row_id", _NOT_STORED)):
             new[column] = fresh
             new[column][places[stays]] = old[column][stays]
@@ -107,9 +120,6 @@ class Rewrite:
         rows = rows[np.lexsort((rows["key"], rows["valid_from"]))]
         return Intervals(self._indicators, self._since, ends, self._frame(rows))
 
-    def _is_partial(self, keys: Integers, published: Integers | int) -> NDArray[np.bool_]:
-        return (days_of(keys) >= published) & self._weekly
-
     def _read(self) -> NDArray[np.void]:
         wanted = f"""FROM {_TABLE} WHERE list_contains($indicators::VARCHAR[], indicator)
             AND (valid_to IS NULL OR valid_to >= $since)"""
@@ -120,7 +130,7 @@ class Rewrite:
         columns = self._db.execute(
             f"""SELECT (dense_rank() OVER (ORDER BY indicator, region_id, age_group) - 1
                     << {DAY_BITS}) + (date - DATE '1970-01-01') AS key,
-                value, is_estimate, valid_from - DATE '1970-01-01' AS valid_from,
+                value, is_estimate, is_partial, valid_from - DATE '1970-01-01' AS valid_from,
                 coalesce(valid_to - DATE '1970-01-01', {_NEVER}) AS valid_to, rowid AS row_id
             {wanted} ORDER BY key""",
             arguments,
@@ -145,7 +155,7 @@ class Rewrite:
         columns |= {
             "date": _dates(days_of(rows["key"])),
             "value": rows["value"],
-            "is_partial": self._is_partial(rows["key"], rows["valid_from"]),
+            "is_partial": rows["is_partial"],
             "valid_from": _dates(rows["valid_from"]),
             "valid_to": _dates(rows["valid_to"]),
             "is_estimate": rows["is_estimate"],

@@ -10,6 +10,7 @@ import numpy as np
 from rki_assets.errors import BadFileError
 from rki_assets.reasons import Reason
 from rki_assets.reference import regions
+from rki_assets.reference.ages import ALL
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.declaration import Rows, Series
 from rki_assets.series.grid import numbered_day
@@ -18,10 +19,12 @@ from rki_assets.series.silver.jumps import jumps
 from rki_assets.series.silver.losses import losses
 from rki_assets.series.silver.snapshot import Snapshot
 from rki_assets.series.silver.version import KeyedValues, days_of
-from rki_assets.series.spellings import ALL, state_ids
+from rki_assets.series.spellings import state_ids
 
 # A later version may have caught up by this many periods.
 _MAY_CATCH_UP = 3
+# One curve may be behind the others by this many.
+_MAY_BE_LATE = 26
 # Of the regions beyond so many, this share may jump or be rescaled.
 _FEW_REGIONS, _MAY_BE_ODD = 20, 0.1
 
@@ -37,9 +40,19 @@ def refuse_the_future(version: Snapshot) -> None:
         raise BadFileError(Reason.VALUES_FROM_THE_FUTURE(date=newest, day=version.day))
 
 
+def refuse_foreign_regions(series: Series, version: Snapshot) -> None:
+    """Another country's ids would get the names, populations and holidays of German states."""
+    if series.country == "DE":
+        listed = version.strata.listed
+        ids = {listed[number].region_id for number in version.stratum[version.starts].tolist()}
+        for region in sorted(ids - {GERMANY, *state_ids()}):
+            if len(region) == 2 and region.isdigit():
+                raise BadFileError(Reason.FOREIGN_REGION(region=region))
+
+
 def own_doubts(series: Series, rows: Rows, version: Snapshot) -> list[str]:
     """No other version can dispel these."""
-    return [*series.doubts_about(rows), *islice(_above_the_population(rows, version), 1)]
+    return [*series.doubts_about(rows), *islice(_above_the_population(series, rows, version), 1)]
 
 
 def doubts(series: Series, earlier: Snapshot, version: Snapshot) -> list[str]:
@@ -56,18 +69,24 @@ def hindsight(series: Series, version: Snapshot, later: Snapshot) -> list[str]:
     first = np.full(len(listed), np.inf)
     first[version.stratum[version.starts]] = version.dates[version.starts]
     had = [listed[number] for number in version.stratum[version.starts]]
-    if {one.region_id for one in had} & {*state_ids()}:
+    if series.country == "DE" and {one.region_id for one in had} & {*state_ids()}:
         lacking = {*state_ids()} - {one.region_id for one in had}
         first[[one.region_id in lacking for one in listed]] = version.dates.min()
     # Each curve counts from its own end, as some always lag.
     last = np.minimum(later.per_row(np.maximum, later.dates), later.newest)
     last -= (later.day - version.day).days + _MAY_CATCH_UP * version.period_days
+    # A curve that ends early may be waiting for late reports, which only a long wait rules out.
+    end = np.full(len(listed), np.inf)
+    end[version.stratum] = version.per_row(np.maximum, version.dates)
+    end[end < version.newest - _MAY_BE_LATE * version.period_days] = np.inf
+    last = np.minimum(last, end[later.stratum])
     due = later.only((later.dates >= first[later.stratum]) & (later.dates <= last))
     return _compared(series, later, version, due)
 
 
 def _compared(series: Series, reference: Snapshot, version: Snapshot, due: Snapshot) -> list[str]:
     """`due` is the part of the reference that the version must have too."""
+    reference, due = reference.without(version.empty), due.without(version.empty)
     if not reference.newest:
         return []
     if series.is_moving_window:
@@ -101,9 +120,9 @@ def _beyond_a_few(doubts: Iterator[tuple[str, str]], version: Snapshot) -> Itera
             return
 
 
-def _above_the_population(rows: Rows, version: Snapshot) -> Iterator[str]:
+def _above_the_population(series: Series, rows: Rows, version: Snapshot) -> Iterator[str]:
     most = {one.name: 100_000 for one in rows if "incidence" in one.name and "100,000" in one.unit}
-    counts = {one.name for one in rows if one.unit.startswith("cases")}
+    counts = {one.name for one in rows if one.unit.startswith("cases") and series.country == "DE"}
     people = _people()
     limits = np.array(
         [

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from rki_assets.reasons import Reason
+from rki_assets.reference.ages import ALL, UNKNOWN
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.grid import Reals
 from rki_assets.series.silver.snapshot import Mask, Snapshot
 from rki_assets.series.silver.version import Stratum
-from rki_assets.series.spellings import ALL, UNKNOWN
 
 # A state or an age group is noisier than the total.
 _PARTS_MAY_JUMP_FURTHER = 2

@@ -1,11 +1,13 @@
 """The tables that all series share, and reading which versions were tried."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import date
 from typing import Literal, NamedTuple, Self
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.days import DAY
+from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Indicator, Series
 from rki_assets.series.schemas import (
     IndicatorHistory,
@@ -43,18 +45,47 @@ VERDICTS = Table(
 REGIONS = Table("gold.series_regions", SeriesRegions, files=("parquet", "csv"), order="ALL")
 TABLES = [HISTORY, VALUES, INDICATORS, VERDICTS, REGIONS]
 """Each series' silver asset writes its own rows of them, in one transaction."""
+REGION_VERSIONS, PRIVATE_REASONS = "meta.region_versions", "meta.private_reasons"
+BOOKKEEPING = {
+    REGION_VERSIONS: """series VARCHAR, region_id VARCHAR, name VARCHAR, state_id VARCHAR,
+        population DOUBLE, publication_date DATE"""
+}
+"""A series' own regions, as each loaded version has them."""
+PRIVATE = {PRIVATE_REASONS: "series VARCHAR, publication_date DATE, reason VARCHAR"}
+"""Reasons that can quote a user's file or code. They never leave the warehouse."""
+INDICATOR_VERSIONS = """(
+    SELECT indicator, publication_date
+    FROM gold.indicators JOIN gold.series_publications USING (series)
+    WHERE status = 'loaded'
+        AND NOT list_contains(string_split(coalesce(ended_indicators, ''), ' '), indicator))"""
+"""A subquery of each indicator's loaded versions, without those in which it had ended."""
+
+
+class Traits(NamedTuple):
+    """What gold needs of a series' declaration. Each of its indicators' rows has it."""
+
+    name: str
+    period: str = "week"
+    ended_after_days: int = Series.ended_after_days
+    country: str = Series.country
+    pauses_at_christmas: bool = False
+
+    @classmethod
+    def of(cls, series: Series) -> Self:
+        return cls._make(getattr(series, name) for name in cls._fields)
 
 
 class Credit(NamedTuple):
     credit: str
-    licence: str
+    licence: str | None
     doi: str | None = None
     url: str | None = None
     simulated: bool = False
 
     @classmethod
     def of(cls, series: Series) -> Self:
-        return cls(f"{series.credit}, {series.title}", series.licence, series.doi, series.url)
+        credit = ", ".join(filter(None, [series.credit, series.title]))
+        return cls(credit, series.licence, series.doi, series.url)
 
 
 SIMULATED_CREDIT = Credit("Simulated by rki-assets; not real data", "CC0-1.0", simulated=True)
@@ -78,10 +109,38 @@ class TriedVersion:
     failed_check: str | None = None
     is_new_normal: bool = False
     withdrawn_sha256: str | None = None
+    ended_indicators: str | None = None
+    repeats_running_week: bool = False
 
     @property
     def is_loaded(self) -> bool:
         return self.status == "loaded"
+
+    @property
+    def ended(self) -> frozenset[str]:
+        return frozenset((self.ended_indicators or "").split())
+
+    @property
+    def newest_whole_date(self) -> date:
+        """Of a loaded version: its newest date, or the week before if that one was running."""
+        assert self.newest_date
+        is_running = self.repeats_running_week or self.newest_date > self.publication_date
+        return self.newest_date - 7 * is_running * DAY
+
+    @property
+    def is_unreadable(self) -> bool:
+        """Whether its file was loaded, and today's declaration cannot read it."""
+        return self.is_loaded and self.sha256 == self.tried_sha256 and bool(self.failed_check)
+
+    @property
+    def for_the_public(self) -> Self:
+        """With a reason that quotes nothing of a file, and nothing that a declaration said."""
+        if self.is_unreadable:
+            return replace(self, reason=f"{Reason.UNREADABLE()} {Reason.VALUES_STAND()}")
+        if self.failed_check:
+            why = Reason.IMPLAUSIBLE if self.failed_check == "is_plausible" else Reason.UNREADABLE
+            return replace(self, reason=f"{Reason.REPLACEMENT_REFUSED()} " * self.is_loaded + why())
+        return replace(self, reason=Reason.IMPLAUSIBLE()) if self.accepted_implausible else self
 
     @property
     def is_withdrawn(self) -> bool:
@@ -112,7 +171,11 @@ class TriedVersion:
 
 
 def verdicts(db: DuckDBPyConnection, series: str) -> dict[date, TriedVersion]:
-    query = "FROM gold.series_publications WHERE series = ? ORDER BY publication_date"
+    """With their full reasons."""
+    query = f"""SELECT v.* REPLACE (coalesce(private.reason, v.reason) AS reason)
+        FROM {VERDICTS.name} AS v LEFT JOIN {PRIVATE_REASONS} AS private
+            USING (series, publication_date)
+        WHERE series = ? ORDER BY publication_date"""
     rows = db.sql(query, params=[series]).to_arrow_table().to_pylist()
     return {row["publication_date"]: TriedVersion(**row) for row in rows}
 
@@ -156,6 +219,12 @@ def indicators(db: DuckDBPyConnection, series: str) -> dict[str, Indicator]:
         WHERE series = ? ORDER BY 1"""
     rows = db.execute(query, [series]).fetchall()
     return {row[0]: Indicator(**dict(zip(names, row, strict=True))) for row in rows}
+
+
+def traits(db: DuckDBPyConnection) -> dict[str, Traits]:
+    """Of each series that has a loaded version."""
+    query = f"SELECT DISTINCT series, {', '.join(Traits._fields[1:])} FROM gold.indicators"
+    return {row[0]: Traits(*row) for row in db.execute(query).fetchall()}
 
 
 def credits(db: DuckDBPyConnection) -> list[Credit]:

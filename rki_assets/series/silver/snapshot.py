@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rki_assets.series.grid import Integers, Reals, day_number
+from rki_assets.series.grid import Integers, Reals
 from rki_assets.series.silver.version import DAY_BITS, KeyedValues, StratumNumbers, days_of
 
 Mask = NDArray[np.bool_]
@@ -25,17 +25,18 @@ class Snapshot:
     strata: StratumNumbers
     keys: Integers
     values: Reals
+    running_from: int
+    """A week that ends on this day or later was still running. Mostly it is the version's day."""
     signed: Collection[str] = ()
     """The indicators that may be negative."""
+    empty: frozenset[str] = frozenset()
+    """The indicators whose column is gone or empty. They have ended, and are no loss."""
 
     def only(self, rows: Mask) -> Self:
         return replace(self, keys=self.keys[rows], values=self.values[rows])
 
     def without(self, indicators: Collection[str]) -> Self:
-        if not indicators:
-            return self
-        is_kept = np.array([one.indicator not in indicators for one in self.strata.listed])
-        return self.only(is_kept[self.stratum])
+        return self.only(~self.strata.are_of(indicators, self.keys)) if indicators else self
 
     def values_at(self, keys: Integers) -> Reals:
         """NaN where this version has no value."""
@@ -80,7 +81,7 @@ class Snapshot:
     @cached_property
     def is_complete(self) -> Mask:
         """False for a week that was still running."""
-        return (self.dates < day_number(self.day)) | (self.period_days == 1)
+        return (self.dates < self.running_from) | (self.period_days == 1)
 
     @cached_property
     def newest(self) -> int:

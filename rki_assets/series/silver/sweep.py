@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import NamedTuple
 
 import pandas as pd
 from duckdb import DuckDBPyConnection
@@ -16,17 +15,24 @@ from rki_assets.errors import BadFileError
 from rki_assets.reasons import Reason
 from rki_assets.series.bronze import parquet
 from rki_assets.series.bronze.parquet import Manifest, ParsedFile
-from rki_assets.series.declaration import Indicator, Series
-from rki_assets.series.faults import DeclarationError, blaming
+from rki_assets.series.declaration import Series
+from rki_assets.series.grid import day_number
+from rki_assets.series.rki import RKI_SERIES
 from rki_assets.series.silver import candidates, judging, shared_tables
 from rki_assets.series.silver.candidates import REPLACEMENT, Candidate, Offer
+from rki_assets.series.silver.contents import Content, Contents
 from rki_assets.series.silver.decisions import Decisions, Request, resolve
 from rki_assets.series.silver.history import Rewrite
-from rki_assets.series.silver.merging import OWN_REGION, SeriesMerge
+from rki_assets.series.silver.merging import SeriesMerge
 from rki_assets.series.silver.sequence import LOOK_AHEAD, Judge, Ruling
-from rki_assets.series.silver.shared_tables import HISTORY, SIMULATED_CREDIT, Credit, TriedVersion
+from rki_assets.series.silver.shared_tables import (
+    HISTORY,
+    SIMULATED_CREDIT,
+    Credit,
+    Traits,
+    TriedVersion,
+)
 from rki_assets.series.silver.snapshot import Snapshot
-from rki_assets.series.silver.version import KeyedValues
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage import builds, realness
 from rki_assets.storage.builds import Build, Slice
@@ -77,26 +83,29 @@ def _sweep(
     known = shared_tables.indicators(db, series.name)
     history = Rewrite(db, list(known), days[0], weekly=series.period == "week")
     offers = {d: candidates.offer(bronze.get(d, []), old.get(d), decisions.get(d)) for d in days}
-    state = _Sweep(series, folder, history, offers, old, due, known)
-    if earlier := [day for day, one in old.items() if day < days[0] and one.is_loaded]:
-        state.references.append(state.snapshot(earlier[-1], history.current))
+    noted = builds.read(db, HISTORY.name, series.name)
+    recoded = {at.day for at, build in noted.items() if build.code_version != series.code_version}
+    contents = Contents(series, folder, history, known)
+    state = _Sweep(contents, offers, old, due, recoded, decisions.keys())
+    if earlier := [one for day, one in old.items() if day < days[0] and one.is_loaded]:
+        state.references.append(contents.stored(earlier[-1], history.current).snapshot)
+        state.ended = earlier[-1].ended
     versions, built = [], {}
     for place, day in enumerate(progress_bar(iterable=days, desc=f"Loading {series.name}")):
         versions.append(state.take(day, days[place + 1 : place + 1 + LOOK_AHEAD]))
-        output = builds.digest(state.output() if versions[-1].is_loaded else None)
+        output = builds.digest(state.output(versions[-1]) if versions[-1].is_loaded else None)
         built[Slice(series.name, day)] = _build(series, bronze.get(day, []), output)
     is_simulated = any(version.simulated for version in versions)
     return SeriesMerge(
-        series.name,
-        series.period,
-        series.ended_after_days,
+        Traits.of(series),
         SIMULATED_CREDIT if is_simulated else Credit.of(series),
-        state.indicators.values(),
+        contents.indicators.values(),
         history.intervals(),
         versions,
         built,
         state.regions,
         [Slice(series.name, day) for day in forced],
+        is_users=series not in RKI_SERIES,
     )
 
 
@@ -117,48 +126,36 @@ def _build(series: Series, files: list[ParsedFile], output: str = "") -> Build:
     return Build(builds.digest(files), series.code_version, output)
 
 
-class _Content(NamedTuple):
-    values: KeyedValues
-    snapshot: Snapshot
-    row_count: int | None
-    own_doubts: list[str]
-    indicators: Collection[Indicator] = ()
-    regions: pd.DataFrame | None = None
-
-
 @dataclass
 class _Sweep:
-    series: Series
-    folder: DataFolder
-    history: Rewrite
+    contents: Contents
     offers: Mapping[date, Offer]
     old: Mapping[date, TriedVersion]
     due: Collection[date]
-    indicators: dict[str, Indicator]
+    recoded: Collection[date]
+    """The days that other code judged last."""
+    decided: Collection[date]
+    """The days that a user accepts, withdraws or undoes now."""
     references: list[Snapshot] = field(default_factory=list)
     """The last loaded version. After an accepted one, also the last that loaded by itself."""
-    regions: list[pd.DataFrame] = field(default_factory=list)
+    ended: frozenset[str] = frozenset()
+    """The indicators that the last loaded version has no values of."""
+    regions: dict[date, pd.DataFrame] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._judge = Judge(self.series)
-        self._read_ahead: dict[date, dict[str | None, _Content]] = {}
+        self._series, self._history = self.contents.series, self.contents.history
+        self._judge = Judge(self._series)
+        self._read_ahead: dict[date, dict[str | None, Content]] = {}
 
-    def snapshot(
-        self, day: date, values: KeyedValues, read: Collection[Indicator] = ()
-    ) -> Snapshot:
-        """What is judged. Details come and go with a method, except what is expected."""
-        strata = self.history.strata
-        about = self.indicators | {indicator.name: indicator for indicator in read}
-        details = {name for name, one in about.items() if one.detail_of and one.role != "expected"}
-        signed = {name for name, indicator in about.items() if indicator.may_be_negative}
-        whole = Snapshot(day, self.series.period_days, strata, values.keys, values.values, signed)
-        return whole.without(details)
-
-    def output(self) -> object:
+    def output(self, version: TriedVersion) -> object:
         """What gold takes from the version that was added last."""
-        strata, values = self.history.strata, self.history.current
-        options = [self.indicators[name].options for name in sorted(strata.indicators_in(values))]
-        return strata.digest(values), options, self.series.period, self.series.ended_after_days
+        strata, values = self._history.strata, self._history.current
+        names = sorted(strata.indicators_in(values))
+        return (
+            (strata.digest(values), version.ended_indicators, version.repeats_running_week),
+            [self.contents.indicators[name].options for name in names],
+            Traits.of(self._series),
+        )
 
     def take(self, day: date, following: list[date]) -> TriedVersion:
         """Adds the newest of the day's files that belongs to the history."""
@@ -166,7 +163,7 @@ class _Sweep:
         self._read_ahead = {at: read for at, read in self._read_ahead.items() if at >= day}
         file = offer.newest.file
         tried = TriedVersion(
-            series=self.series.name,
+            series=self._series.name,
             publication_date=day,
             status="refused" if offer.newest.sha256 else "missing",
             reason=Reason.WITHDRAWN(),
@@ -178,30 +175,42 @@ class _Sweep:
         )
         for candidate in offer.candidates:
             try:
-                content = self._content(day, candidate)
+                content = self._as_repeated(self._content(day, candidate))
             except BadFileError as error:
-                is_loaded = old and old.is_loaded and old.sha256 == candidate.sha256
-                if old and is_loaded and isinstance(error, DeclarationError):
-                    self._add(self._stored(day, old), old.accepted_implausible)
-                    kept = f"{error} {Reason.VALUES_STAND()}"
-                    return replace(old, failed_check=candidate.failed_check, reason=kept)
                 tried = _refused(tried, candidate.failed_check, str(error))
                 continue
-            if old and not _has_file(candidate):
-                # Its rows are the only copy, so its verdict stands.
-                self._add(content, old.accepted_implausible)
-                if not tried.failed_check:
-                    return old
-                ruling = Ruling(True, is_new_normal=old.is_new_normal)
-                return _loaded(tried, candidate, content, ruling)
+            if old and (content.problem or not _has_file(candidate)):
+                # Its stored rows are all that can be read, so its verdict stands.
+                ruling = Ruling(not old.accepted_implausible, is_new_normal=old.is_new_normal)
+                version = self._add(tried, candidate, content, ruling)
+                is_as_it_was = not (version.failed_check or old.failed_check)
+                return replace(version, reason=old.reason) if is_as_it_was else version
             ruling = self._ruling(content, following)
-            if ruling.belongs or candidate.is_accepted:
-                self._add(content, is_accepted=not ruling.belongs)
-                return _loaded(tried, candidate, content, ruling)
+            if (
+                ruling.belongs
+                or candidate.is_accepted
+                or self._is_kept(candidate, content, following)
+            ):
+                return self._add(tried, candidate, content, ruling)
             tried = _refused(tried, "is_plausible", ruling.reason)
         return tried
 
-    def _ruling(self, content: _Content, following: list[date]) -> Ruling:
+    def _is_kept(self, candidate: Candidate, content: Content, following: list[date]) -> bool:
+        """New files can withdraw a loaded version. New code alone cannot, now or in a later run."""
+        day = content.snapshot.day
+        if day in self.decided or not (loaded := self._loaded(day, candidate)):
+            return False
+        if loaded.accepted_implausible or day not in self.recoded:
+            return loaded.accepted_implausible
+        known = [
+            later
+            for later in following
+            if later in self.old
+            and self.old[later].tried_sha256 == self.offers[later].newest.sha256
+        ]
+        return not self._ruling(content, known).belongs
+
+    def _ruling(self, content: Content, following: list[date]) -> Ruling:
         later = self._sound_versions(following if not content.own_doubts else [])
         ruling = self._judge.rule(self.references, content.snapshot, later)
         if content.own_doubts:
@@ -217,45 +226,92 @@ class _Sweep:
                         yield content.snapshot
                         break
 
-    def _add(self, content: _Content, is_accepted: bool) -> None:
-        day, values = content.snapshot.day, content.values
-        if self.series.is_moving_window:
-            values = values.with_what_rolled_out(self.history.current)
-        self.history.add(day, values)
-        if content.regions is not None:
-            self.regions.append(content.regions.assign(publication_date=day))
-        self.references = [content.snapshot, *(self.references[-1:] if is_accepted else ())]
-        self.indicators |= {indicator.name: indicator for indicator in content.indicators}
+    def _as_repeated(self, content: Content) -> Content:
+        """A week that was running is still not whole if a later file only repeats it."""
+        week = self._history.repeated_running_week(content.values)
+        if week is None or week >= content.snapshot.running_from:
+            return content
+        return content._replace(snapshot=replace(content.snapshot, running_from=week))
 
-    def _content(self, day: date, candidate: Candidate) -> _Content:
+    def _add(
+        self, tried: TriedVersion, candidate: Candidate, content: Content, ruling: Ruling
+    ) -> TriedVersion:
+        day, before, strata = content.snapshot.day, self._history.current, self._history.strata
+        self.contents.indicators |= {indicator.name: indicator for indicator in content.indicators}
+        values, ended = content.values, self._ended_in(content)
+        if self._series.is_moving_window:
+            values = values.with_what_rolled_out(before)
+        if ended:
+            values = values.only(~strata.are_of(ended, values.keys))
+            values = values.joined(before.only(strata.are_of(ended, before.keys)))
+        self._history.add(day, values, content.snapshot.running_from, ended)
+        if content.regions is not None:
+            self.regions[day] = content.regions
+        self.references = [content.snapshot, *(() if ruling.belongs else self.references[-1:])]
+
+        notes = [f"{REPLACEMENT}{tried.reason}"] if tried.failed_check else []
+        if content.problem and not notes:
+            notes = [content.problem, Reason.VALUES_STAND()]
+            tried = replace(tried, failed_check="matches_schema")
+        if not ruling.belongs:
+            notes.append(Reason.ACCEPTED() if tried.override_asked else Reason.KEPT())
+        if names := ", ".join(sorted(ended - self.ended)):
+            empty = Reason.INDICATORS_ARE_EMPTY(indicators=names)
+            notes += [content.shortfall or "", empty, Reason.OTHERS_GO_ON()]
+        self.ended = ended
+        return replace(
+            tried,
+            status="loaded",
+            reason=" ".join(filter(None, [*notes, ruling.reason])) or None,
+            sha256=candidate.sha256,
+            row_count=content.row_count,
+            newest_date=judging.newest_date(content.snapshot.keyed),
+            accepted_implausible=not ruling.belongs,
+            is_new_normal=ruling.is_new_normal,
+            ended_indicators=" ".join(sorted(ended)) or None,
+            repeats_running_week=content.snapshot.running_from < day_number(day),
+        )
+
+    def _ended_in(self, content: Content) -> frozenset[str]:
+        """The indicators that earlier versions had values of, or whose column is lacking."""
+        strata, about, empty = (
+            self._history.strata,
+            self.contents.indicators,
+            content.snapshot.empty,
+        )
+        gone = strata.indicators_in(self._history.current) - strata.indicators_in(content.values)
+        # A detail that the file no longer lists went with the publisher's method.
+        ended = {name for name in gone if name in empty or not about[name].is_detail}
+        ended |= {name for name in gone if about[name].detail_of in ended}
+        is_stored = content.regions is None
+        return frozenset(ended | (empty if content.shortfall or is_stored else set()))
+
+    def _content(self, day: date, candidate: Candidate) -> Content:
         read = self._read_ahead.setdefault(day, {})
         if candidate.sha256 not in read:
             read[candidate.sha256] = self._read(day, candidate)
         return read[candidate.sha256]
 
-    def _read(self, day: date, candidate: Candidate) -> _Content:
-        old = self.old.get(day)
-        stored = old if old and old.is_loaded and old.sha256 == candidate.sha256 else None
-        wants_file = not stored or day in self.due or stored.accepted_implausible
-        # A window's stored rows are more than its file, and a failure must be met again.
-        wants_file = wants_file or self.series.is_moving_window or bool(old and old.failed_check)
-        if wants_file and candidate.file and _has_file(candidate):
-            series, file = self.series, parquet.rows(self.folder, self.series, candidate.file)
-            with blaming(series):
-                rows = series.rows_of(file)
-                values = self.history.strata.encode(rows)
-                snapshot = self.snapshot(day, values, rows.keys())
-                judging.refuse_the_future(snapshot)
-                doubts = judging.own_doubts(series, rows, snapshot)
-                regions = series.to_regions(file)[OWN_REGION] if series.to_regions else None
-            return _Content(values, snapshot, len(file), doubts, list(rows), regions)
-        if stored:
-            return self._stored(day, stored)
+    def _read(self, day: date, candidate: Candidate) -> Content:
+        loaded = self._loaded(day, candidate)
+        # History is quicker to read, where it holds just the file and nothing speaks against that.
+        is_plain = loaded and not (
+            day in self.due
+            or self._series.is_moving_window
+            or loaded.ended
+            or loaded.accepted_implausible
+            or loaded.failed_check
+        )
+        if not is_plain and candidate.file and _has_file(candidate):
+            return self.contents.of_file(candidate.file, loaded)
+        if loaded:
+            return self.contents.stored(loaded)
         raise BadFileError(candidate.problem)
 
-    def _stored(self, day: date, version: TriedVersion) -> _Content:
-        values = self.history.stored(day)
-        return _Content(values, self.snapshot(day, values), version.row_count, [])
+    def _loaded(self, day: date, candidate: Candidate) -> TriedVersion | None:
+        """The day's verdict so far, if that loaded this very file."""
+        old = self.old.get(day)
+        return old if old and old.is_loaded and old.sha256 == candidate.sha256 else None
 
 
 def _has_file(candidate: Candidate) -> bool:
@@ -265,20 +321,3 @@ def _has_file(candidate: Candidate) -> bool:
 def _refused(tried: TriedVersion, check: str, reason: str | None) -> TriedVersion:
     """The reason given is that of the day's newest file."""
     return tried if tried.failed_check else replace(tried, failed_check=check, reason=reason)
-
-
-def _loaded(
-    tried: TriedVersion, candidate: Candidate, content: _Content, ruling: Ruling
-) -> TriedVersion:
-    notes = [f"{REPLACEMENT}{tried.reason}"] if tried.failed_check else []
-    notes += [] if ruling.belongs else [Reason.ACCEPTED()]
-    return replace(
-        tried,
-        status="loaded",
-        reason=" ".join(filter(None, [*notes, ruling.reason])) or None,
-        sha256=candidate.sha256,
-        row_count=content.row_count,
-        newest_date=judging.newest_date(content.snapshot.keyed),
-        accepted_implausible=not ruling.belongs,
-        is_new_normal=ruling.is_new_normal,
-    )

@@ -1,6 +1,6 @@
 """A version's values as sorted arrays, which are quick to compare with another's."""
 
-import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from rki_assets.errors import BadFileError
 from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Rows
 from rki_assets.series.grid import Grid, Integers, Reals, numbered_day
+from rki_assets.series.spellings import is_name
 
 # A key is a stratum's number, followed by this many bits of days since 1970.
 DAY_BITS = 16
@@ -39,7 +40,12 @@ class KeyedValues(NamedTuple):
 
     def with_what_rolled_out(self, before: "KeyedValues") -> "KeyedValues":
         """Adds the values from before each of our curves starts, or else before any does."""
-        return _in_order(self, before.only(self.starts_after(before.keys)))
+        return self.joined(before.only(self.starts_after(before.keys)))
+
+    def joined(self, *others: "KeyedValues") -> "KeyedValues":
+        columns = zip(self, *others, strict=True)
+        whole = KeyedValues._make(np.concatenate(arrays) for arrays in columns)
+        return whole.only(np.argsort(whole.keys))
 
     def starts_after(self, keys: Integers) -> NDArray[np.bool_]:
         """For each of these keys, whether its curve starts later here."""
@@ -57,11 +63,6 @@ class KeyedValues(NamedTuple):
             return np.zeros_like(keys), np.zeros(len(keys), bool)
         places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         return places, self.keys[places] == keys
-
-
-def _in_order(*parts: KeyedValues) -> KeyedValues:
-    joined = KeyedValues._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    return joined.only(np.argsort(joined.keys))
 
 
 class StratumNumbers:
@@ -87,6 +88,10 @@ class StratumNumbers:
         numbers = np.flatnonzero(np.bincount(version.keys >> DAY_BITS))
         return {self.listed[number].indicator for number in numbers.tolist()}
 
+    def are_of(self, indicators: Collection[str], keys: Integers) -> NDArray[np.bool_]:
+        is_meant = np.array([one.indicator in indicators for one in self.listed], bool)
+        return np.asarray(is_meant[keys >> DAY_BITS])
+
     def digest(self, version: KeyedValues) -> str:
         """Equal for equal values, in whatever order their strata were numbered."""
         names = pd.util.hash_array(np.array([" ".join(one) for one in self.listed], object))
@@ -99,7 +104,7 @@ class StratumNumbers:
         keyed = [self._keyed(indicator.name, Grid.of(frame)) for indicator, frame in rows.items()]
         if all(np.isnan(part.values).all() for part in keyed):
             raise BadFileError(Reason.NO_VALUES())
-        version = _in_order(*keyed)
+        version = KeyedValues.joined(*keyed)
         keys = version.keys
         if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
             raise BadFileError(Reason.KEY_IS_REPEATED(value=self.describe(repeated[0])))
@@ -107,7 +112,7 @@ class StratumNumbers:
 
     def _keyed(self, indicator: str, grid: Grid) -> KeyedValues:
         for name in (indicator, *grid.regions, *grid.ages):
-            if not re.fullmatch(r"\w[\w+-]*", str(name), re.ASCII):
+            if not is_name(str(name)):
                 raise BadFileError(Reason.BAD_NAME(name=name))
         if len(outside := grid.day[grid.day != days_of(grid.day)]):
             raise BadFileError(Reason.DATE_IS_OUT_OF_RANGE(date=numbered_day(outside[0])))

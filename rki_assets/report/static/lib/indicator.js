@@ -56,6 +56,7 @@ export function indicatorIn(name, wanted) {
     record,
     detail,
     missing: gaps.find((gap) => gap.is_ongoing),
+    isUnconfirmed: now?.no_trend === "unconfirmed",
     isInGap,
     partial,
     extrapolated,

@@ -15,6 +15,7 @@ const directionWord = (trend, source) =>
 export const trendWord = ({ trend, no_trend }, source) =>
   directionWord(trend, source) ?? {
     "reports missing": t("Reports missing"),
+    unconfirmed: t("Unconfirmed"),
     "no comparison": t("No comparison"),
     "too low": t("Too low"),
     "too uncertain": t("Too uncertain"),
@@ -24,6 +25,7 @@ export function trendLine({ trend, no_trend, change: share }, source) {
   if (!trend) {
     const reasons = {
       "reports missing": t("No trend: reports are missing"),
+      unconfirmed: t("Unconfirmed: far from all earlier figures"),
       "too low": t("No trend: the figures are too low"),
       "too uncertain": t("No trend: the change is too uncertain"),
       "no comparison": t("No trend: nothing to compare it with"),
@@ -50,7 +52,8 @@ export const levels = () => [
 
 export const levelNamed = (name) => levels().find((level) => level.name === name);
 
-export function levelLine({ now, has_seasons, missing }) {
+export function levelLine({ now, has_seasons, missing, isUnconfirmed }) {
+  if (isUnconfirmed) return null;
   const level = levelNamed(now.level);
   if (!level) return has_seasons && !missing && html("p", {}, t("Too few seasons for a level"));
   const badge = html("b", { class: "badge", style: `background: ${level.colour}` }, level.label);

@@ -14,7 +14,9 @@ import { t } from "lib/translate.js";
 export const comparisons = () =>
   data.comparisons.map((one) => ({
     ...one,
-    headings: Object.entries(one.headings).filter(([name]) => name in data.indicators),
+    headings: Object.entries(one.headings).filter(([name]) =>
+      name in data.indicators && !data.indicators[name].ended_on
+    ),
   })).filter(({ headings }) => headings.length);
 
 // Each column has the function that gives its value for a region and date.
@@ -46,7 +48,8 @@ function comparison({ id, title, remark, headings }) {
   const regions = places.map((place) => indicatorIn(first, place));
   const isExtrapolated = ({ extrapolated, now }) => extrapolated.includes(now.date);
   const caveat = (one) =>
-    one.missing ? t("Reports missing") : isExtrapolated(one) ? t("Extrapolated") : null;
+    (one.missing && t("Reports missing")) || (one.isUnconfirmed && t("Unconfirmed")) ||
+    (isExtrapolated(one) ? t("Extrapolated") : null);
   const rows = regions.map((one) => [
     ...[one.region, one.place, one.now.date],
     ...measures.map(({ value }) => (one.missing ? null : value(one.region, one.now.date))),

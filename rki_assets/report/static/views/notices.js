@@ -34,12 +34,24 @@ function trouble(source) {
 }
 
 // An incidence speaks for its cases.
-function missingReports() {
+function doubts() {
   const counts = Object.values(data.indicators).map(({ cases }) => cases);
   return Object.keys(data.indicators).filter((name) => !counts.includes(name))
-    .map((name) => indicatorIn(name, choices.region)).filter(({ missing }) => missing)
-    .map((one) => notice(html("strong", {}, one.title, ": "), missingInWords(one)));
+    .map((name) => indicatorIn(name, choices.region))
+    .filter((one) => (one.missing || one.isUnconfirmed) && !one.ended_on)
+    .map((one) =>
+      notice(
+        html("strong", {}, one.title, ": "),
+        one.missing ? missingInWords(one) : unconfirmedInWords(one),
+      )
+    );
 }
+
+const unconfirmedInWords = ({ now }) =>
+  t(
+    "The total for {day} is far from all that came before. It is shown as reported, and gets no trend, level or forecast until newer figures come.",
+    { day: day(now.date) },
+  );
 
 export function ageNotice() {
   const days = daysOutOfDate();
@@ -53,14 +65,26 @@ export function notices() {
   const details = () =>
     html("button", { class: "link", onclick: () => goTo("quality") }, t("Details"));
   return [
-    missingReports(),
+    doubts(),
     sources.map((source) => source.errata.map((one) => notice(named(source), erratumInWords(one)))),
     sources.filter(trouble).map((source) => notice(named(source), trouble(source), " ", details())),
   ];
 }
 
 // An end is for good, so it is said quietly.
-export const endings = () =>
+export const endings = () => [endedSources(), endedIndicators()];
+
+const endedIndicators = () =>
+  Object.values(data.indicators).filter((one) => one.ended_on).map((one) =>
+    note(
+      html("strong", {}, t(one.title), ": "),
+      t("The source has not had this figure since {day}. Its earlier values stay.", {
+        day: day(one.ended_on),
+      }),
+    )
+  );
+
+const endedSources = () =>
   sources.filter(({ state }) => state === "ended").map((source) =>
     note(
       named(source),

@@ -14,16 +14,19 @@ const MOST_SHOWN = 10;
 
 // Germany's list has every region. A state's has the region whose figures it is shown.
 function concerned({ indicator, regions }) {
-  if (!indicator || choices.region === GERMANY) return regions;
+  if (!regions[0].region_id || choices.region === GERMANY) return regions;
   const { region } = indicatorIn(indicator, choices.region);
   return regions.filter(({ region_id }) => region_id === region);
 }
 
 function ofSource({ kind, regions: [{ date, value }] }) {
   const values = { days: number(value), day: day(date) };
-  return kind === "source_ended"
-    ? t("The source counted as ended, {days} days after its news of {day}.", values)
-    : t("The source was late, {days} days after its news of {day}.", values);
+  return {
+    source_late: t("The source was late, {days} days after its news of {day}.", values),
+    source_ended: t("The source counted as ended, {days} days after its news of {day}.", values),
+    source_resumed: t("The source resumed, {days} days after its news of {day}.", values),
+    indicator_ended: t("The source no longer has this figure. Its last is that of {day}.", values),
+  }[kind];
 }
 
 function listed(ids) {
@@ -69,7 +72,7 @@ function entry(signal) {
       "span",
       {},
       html("b", {}, t(subject), ": "),
-      indicator ? ofIndicator(signal) : ofSource(signal),
+      signal.regions[0].region_id ? ofIndicator(signal) : ofSource(signal),
     ),
   );
 }

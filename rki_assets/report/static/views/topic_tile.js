@@ -83,7 +83,8 @@ export function topicTile({ label, one, insteadOf }) {
   if (one.missing) {
     return tile({ ...about, value: t("Reports missing"), isWords: true });
   }
-  const isNone = !now.value && !now.estimate && now.no_trend !== "reports missing";
+  const isNone = !now.value && !now.estimate && !one.isUnconfirmed &&
+    now.no_trend !== "reports missing";
   return tile(
     { ...about, value: write(now.value), unit: one.unit },
     isNone
@@ -105,6 +106,6 @@ export function topicTile({ label, one, insteadOf }) {
     one.isElsewhere &&
       html("p", { class: "elsewhere" }, t("{place}: no figures by state", { place: one.place })),
     estimateInWords(one),
-    html("p", { class: "earlier" }, againstEarlier(one)),
+    !one.isUnconfirmed && html("p", { class: "earlier" }, againstEarlier(one)),
   );
 }
