@@ -8,6 +8,7 @@ import duckdb
 import pandas as pd
 
 from rki_assets.models.case_nowcast import nowcast, score
+from rki_assets.models.scores import measured
 from rki_assets.reference.regions import GERMANY
 
 
@@ -46,6 +47,7 @@ def summarise(scores: pd.DataFrame) -> dict[str, float]:
         "error as published": scores["reported_error"].abs().mean(),
         "error of the median": scores["error"].abs().mean(),
         "bias of the median": scores["error"].mean(),
+        "WIS / that as published": scores["wis"].sum() / scores["reported_wis"].sum(),
         "50% interval covers": scores["within_50"].mean(),
         "95% interval covers": scores["within_95"].mean(),
         "95% interval's width": ((scores["q975"] - scores["q025"]) / final).dropna().median(),
@@ -55,7 +57,10 @@ def summarise(scores: pd.DataFrame) -> dict[str, float]:
 def _read_scores(warehouse: Path, first: date, last: date) -> pd.DataFrame:
     with duckdb.connect(warehouse, read_only=True) as connection:
         query = "FROM gold.nowcast_scores WHERE publication_date::DATE BETWEEN ? AND ?"
-        return connection.execute(query, [first, last]).df()
+        rows = connection.execute(query, [first, last]).df()
+    # A published database of an earlier release has no stored WIS.
+    scores = measured(rows.assign(reported=rows["reported_7d"], outcome=rows["final_7d"]))
+    return rows.assign(**dict(scores.items()))
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -90,9 +95,10 @@ def main(arguments: list[str] | None = None) -> None:
     levels = scores["region_id"].eq(GERMANY).map({True: "Germany", False: "States"})
     for level, rows in scores.groupby(levels):
         days = rows["publication_date"]
-        print(f"{level}: {len(rows)} nowcasts, {days.min():%Y-%m-%d} to {days.max():%Y-%m-%d}")
+        span = f"{days.min():%Y-%m-%d} to {days.max():%Y-%m-%d}"
+        print(f"{level}: {len(rows)} nowcasts, {span}, in a backtest")
         for measure, value in summarise(rows).items():
-            print(f"  {measure:<22}{value:7.2%}")
+            print(f"  {measure:<24}{value:7.2%}")
 
 
 if __name__ == "__main__":

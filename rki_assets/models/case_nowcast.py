@@ -17,6 +17,7 @@ from rki_assets.models.case_model import (
     estimate,
     usable_examples,
 )
+from rki_assets.models.scores import measured
 from rki_assets.reasons import Reason
 
 __all__ = ["HISTORY_DAYS", "QUANTILES", "REGION_IDS", "nowcast", "score"]
@@ -68,7 +69,7 @@ def nowcast(
 def score(
     nowcasts: pd.DataFrame, changes: pd.DataFrame, loaded_days: Sequence[date]
 ) -> pd.DataFrame:
-    """Return each estimate whose outcome is known, with that outcome and its errors.
+    """Return each estimate whose outcome is known, with that outcome and its scores.
 
     Reporting day t is final as it stood on t+14: in the last publication loaded up to that day.
     Day D is scored once D+13 or a later day is loaded, and only if one of D+1..D+7 and one of
@@ -95,13 +96,14 @@ def score(
     regions = _region_numbers(scores["region_id"])
     final = by_day[numbers[:, None] - first - _LAGS, regions[:, None]].sum(axis=1)
     divisor = np.where(final == 0, np.nan, final)
+    measures = measured(
+        scores[list(QUANTILES)].assign(reported=scores["reported_7d"], outcome=final)
+    )
     return scores.assign(
         final_7d=final,
         error=scores["q50"] / divisor - 1,
         reported_error=scores["reported_7d"] / divisor - 1,
-        within_50=(scores["q25"] <= final) & (scores["q75"] >= final),
-        within_95=(scores["q025"] <= final) & (scores["q975"] >= final),
-    )
+    ).join(measures[["within_50", "within_95", "wis", "reported_wis"]])
 
 
 def _why_no_estimate(loaded: Flags) -> str | None:

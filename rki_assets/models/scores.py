@@ -1,5 +1,7 @@
 """The one scorer, of nowcasts and forecasts alike. It is SQL, so that views can use it too."""
 
+from collections.abc import Iterable
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -15,11 +17,25 @@ from rki_assets.models.versions import (
     strata_of,
 )
 
-_LOSSES = " + ".join(
-    f"((outcome < {name})::INTEGER - {level}) * ({name} - outcome)"
-    for name, level in QUANTILES.items()
-)
 _SCORES = ["outcome_from", "outcome", "wis", "reported_wis", "within_50", "within_95"]
+
+
+def _measures(quantiles: Iterable[str]) -> str:
+    """The SQL of every score, for rows with these quantiles, `reported` and `outcome`."""
+    losses = [
+        f"((outcome < {name})::INTEGER - {QUANTILES[name]}) * ({name} - outcome)"
+        for name in quantiles
+    ]
+    return f"""2 * ({" + ".join(losses)}) / {len(losses)} AS wis,
+        abs(reported - outcome) AS reported_wis,
+        outcome BETWEEN q25 AND q75 AS within_50, outcome BETWEEN q025 AND q975 AS within_95"""
+
+
+def measured(rows: pd.DataFrame) -> pd.DataFrame:
+    """Scores rows that bring their `outcome` and `reported`, on the quantiles that they have."""
+    with duckdb.connect() as db:
+        scores = db.from_df(rows).select(_measures(filter(rows.__contains__, QUANTILES))).df()
+    return scores.set_axis(rows.index)
 
 
 def scores_sql(estimates: str, history: str, publications: str) -> str:
@@ -30,8 +46,7 @@ def scores_sql(estimates: str, history: str, publications: str) -> str:
     `final_after`. An estimate is never scored against the version that it was made from.
     """
     return f"""
-    SELECT *, 2 * ({_LOSSES}) / {len(QUANTILES)} AS wis, abs(reported - outcome) AS reported_wis,
-        outcome BETWEEN q25 AND q75 AS within_50, outcome BETWEEN q025 AND q975 AS within_95
+    SELECT *, {_measures(QUANTILES)}
     FROM {estimates} JOIN (
         SELECT indicator, region_id, age_group, date, outcome_from, value AS outcome
         FROM {history} JOIN (

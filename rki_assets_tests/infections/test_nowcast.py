@@ -283,6 +283,19 @@ def test_score_takes_each_reporting_day_at_fourteen_days():
     assert (row["within_50"], row["within_95"]) == (False, True)
 
 
+def test_score_is_the_weighted_interval_score_of_bracher_et_al():
+    row = score_by_hand(days(24)).iloc[0]
+    outcome = row["final_7d"]
+
+    def interval(low, high, alpha):
+        return high - low + 2 / alpha * (max(low - outcome, 0) + max(outcome - high, 0))
+
+    halves = interval(row["q25"], row["q75"], 0.5), interval(row["q025"], row["q975"], 0.05)
+    expected = (abs(row["q50"] - outcome) / 2 + 0.25 * halves[0] + 0.025 * halves[1]) / 2.5
+    assert row["wis"] == pytest.approx(expected)
+    assert row["reported_wis"] == abs(row["reported_7d"] - outcome)
+
+
 def test_score_falls_back_on_the_publication_before_a_missing_one():
     assert score_by_hand([d for d in days(24) if d != day(17)])["final_7d"].tolist() == [70]
 

@@ -59,13 +59,15 @@ class Nowcast(_Estimate):
 
 
 class NowcastScores(_Estimate):
-    """One row is a past nowcast, against the count that came later."""
+    """One row is a past nowcast, against the count that came later: a backtest."""
 
     final_7d: BigCount = described("The count for D-7..D-1, each day as known 14 days on.")
     error: Real = optional("q50 / final_7d - 1.")
     reported_error: Real = optional("reported_7d / final_7d - 1.")
     within_50: Truth = described("Whether final_7d lies from q25 to q75.")
     within_95: Truth = described("Whether final_7d lies from q025 to q975.")
+    wis: Real = described("The weighted interval score of these five quantiles. Lower is better.")
+    reported_wis: Real = described("That of reported_7d: its absolute error.")
 
 
 TABLE = Table("gold.nowcast", Nowcast, files=BOTH_FORMATS, order="ALL")
