@@ -7,7 +7,7 @@ from rki_assets.importing import without_collecting
 with without_collecting():
     import dagster as dg
 
-    from rki_assets.defs import alerts, announcements, gold, jobs, published, unfinished
+    from rki_assets.defs import alerts, announcements, gold, issued, jobs, published, unfinished
     from rki_assets.defs.infections import automation, bronze, raw, silver
     from rki_assets.defs.resources import RESOURCES
     from rki_assets.defs.series import shared
@@ -29,6 +29,7 @@ def with_series(own_series: Sequence[Series]) -> dg.Definitions:
             shared.all_series(known),
             *shared.ASSETS,
             *gold.ASSETS,
+            issued.issued_forecasts,
             published.published_folder,
             announcements.announcements,
         ],

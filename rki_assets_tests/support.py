@@ -98,8 +98,12 @@ def tables_of(database):
         ).fetchall()
         # Equal rows can share out their intervals in several ways, with the same changes.
         names = [name.replace("silver.history", "silver.changes") for (name,) in names]
+        # No two loads issue their forecasts at the same time.
+        record = "gold.issued_forecasts"
+        rows = {record: f"(SELECT * EXCLUDE (issued_at) FROM {record})"}
+        query = "SELECT count(*), sum(hash(t)) FROM {} t"
         return {
-            name: tuple(db.execute(f"SELECT count(*), sum(hash(t)) FROM {name} t").fetchall()[0])
+            name: tuple(db.execute(query.format(rows.get(name, name))).fetchall()[0])
             for name in sorted(names)
         }
 

@@ -17,6 +17,7 @@ from rki_assets.recipes import sales
 from rki_assets.recipes.subscribers import cleaning as subscribers
 from rki_assets.storage import tables
 from rki_assets.storage.derived import Update
+from rki_assets.warehouse import issued_copy
 from rki_assets_tests.end_to_end.servers import webhook
 from rki_assets_tests.series.versions import SERIES
 from rki_assets_tests.support import DAYS, Project, doubled, files_of, totals
@@ -169,6 +170,14 @@ def test_a_bug_that_loses_cases_in_gold(loaded, monkeypatch, check):
     monkeypatch.setitem(vars(derived), "compute", half)
     assert_blocks(loaded.execute("refresh", assets=[key]), check)
     assert loaded.tables() == before
+
+
+@pytest.mark.slow
+@each("gold/issued_forecasts:keeps_what_was_issued")
+def test_a_bug_that_loses_issued_forecasts(demo, monkeypatch, check):
+    demo.change("DELETE FROM gold.issued_forecasts WHERE horizon = 1")
+    monkeypatch.setattr(issued_copy, "catch_up", lambda *_: None)
+    assert_blocks(demo.execute("refresh", assets=["gold/issued_forecasts"]), check)
 
 
 @each("published/folder:*")

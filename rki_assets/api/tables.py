@@ -14,7 +14,7 @@ from rki_assets.storage.sql import first_row, identifier, literal
 _REFERENCE = ("gold.regions", "gold.population", "gold.errata", "gold.series_regions")
 OF_SERIES = (
     *("gold.season", "gold.series_", "gold.signals", "gold.missing_reports"),
-    *("gold.indicator", "silver.indicator"),
+    *("gold.indicator", "silver.indicator", "gold.issued_"),
 )
 # The first of each that a table has is the one to filter by.
 _REGION_COLUMNS = ("region_id", "county_id", "IdLandkreis")
@@ -113,7 +113,7 @@ def _in_order(db: DuckDBPyConnection, query: str) -> str:
     if {"number_of_cases", "AnzahlFall"} & {*columns}:
         return query
     keys = ["rank", "indicator", "series", *_REGION_COLUMNS, *_AGE_COLUMNS, "gender", "stage"]
-    keys += ["publication_date", *_DATE_COLUMNS, "days", "valid_from", "used_from"]
+    keys += ["publication_date", "issued_at", *_DATE_COLUMNS, "days", "valid_from", "used_from"]
     order = ", ".join(key for key in dict.fromkeys(keys) if key in columns)
     return f"FROM ({query}) ORDER BY {order}" if order else query
 
@@ -141,7 +141,8 @@ def _publication(
     loaded = "meta.loads"
     if name.startswith(OF_SERIES):
         loaded = "(FROM gold.series_publications WHERE status = 'loaded')"
-        if indicators:
+        # Issued forecasts outlast their indicator.
+        if indicators and name != "gold.issued_forecasts":
             refuse_absent(db, name, "FROM gold.indicators", "indicator", indicators)
             chosen = f"(FROM gold.indicators WHERE {among('indicator', indicators)})"
             loaded += f" SEMI JOIN {chosen} USING (series)"

@@ -27,7 +27,10 @@ def score(
     forecasts: bool,
     against: Path | None,
 ) -> None:
-    """Show how the estimates of INDICATOR, or of all, compare with what was published later."""
+    """Show how the estimates of INDICATOR, or of all, compare with what was published later.
+
+    Forecasts that were issued live get a table of their own. All else is a backtest.
+    """
     import pandas as pd
     from tabulate import tabulate
 
@@ -53,5 +56,12 @@ def score(
     with reading(data.path) as db:
         if is_simulated(db):
             click.echo(NOTICE, err=True)
-    formats = [".1%" if name.startswith("within") else ".3f" for name in means]
-    click.echo(tabulate(means.to_dict("list"), "keys", floatfmt=formats))
+    tables = []
+    for record in sorted(set(means["record"]), reverse=True):
+        rows = means[means["record"] == record].drop(columns="record")
+        headers = [
+            f"{record}_{name}" if name in ("nowcasts", "forecasts") else name for name in rows
+        ]
+        formats = [".1%" if name.startswith("within") else ".3f" for name in rows]
+        tables.append(tabulate(rows.to_dict("list"), headers, floatfmt=formats))
+    click.echo("\n\n".join(tables))

@@ -15,7 +15,7 @@ from rki_assets.defs.resources import WarehouseParam
 from rki_assets.infections import gold, silver
 from rki_assets.infections.gold import publications
 from rki_assets.series import gold as series_gold
-from rki_assets.series.gold import errata, forecasts, nowcasts, revisions, scores
+from rki_assets.series.gold import errata, forecasts, issued, nowcasts, revisions, scores
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import builds, tables
 from rki_assets.storage.builds import WHOLE
@@ -122,7 +122,7 @@ ASSETS = [
     tried_days,
     *map(derived_asset, [*gold.DERIVED, *series_gold.DERIVED]),
     view_asset(scores.TABLES[0], nowcasts.TABLE.key, HISTORY.key),
-    view_asset(scores.TABLES[1], forecasts.TABLE.key, HISTORY.key),
+    view_asset(scores.TABLES[1], forecasts.TABLE.key, issued.TABLE.key, HISTORY.key),
     view_asset(revisions.TABLE, HISTORY.key),
     # The errata come with the package. They wait so that a run takes the writer's lock late.
     view_asset(errata.TABLE, HISTORY.key),

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -17,15 +17,18 @@ from rki_assets.publishing import (
     editions,
     feed,
     files,
+    recomputed,
     users_files,
 )
 from rki_assets.report.page import render
+from rki_assets.series.gold import issued
 from rki_assets.series.silver import shared_tables as series
-from rki_assets.storage.edition import Edition, read_edition, standing_edition
+from rki_assets.storage.database import transaction
+from rki_assets.storage.edition import Edition, standing_edition, standing_folder
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.realness import is_simulated
 from rki_assets.storage.swap import finish_interrupted_swap, swap_in
-from rki_assets.warehouse import catalog, source_states
+from rki_assets.warehouse import catalog, issued_copy, source_states
 
 _CHANGELOG = "CHANGELOG.md"
 
@@ -36,6 +39,8 @@ class Staged:
     path: Path | None
     """None if the folder in place is up to date."""
     is_new_version: bool
+    warehouse: DuckDBPyConnection
+    """Where its forecasts are noted as issued, once it is in place."""
 
 
 def lost_days(folder: DataFolder, db: DuckDBPyConnection) -> set[date]:
@@ -51,20 +56,26 @@ def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
     states = source_states.current(folder, db)
     edition = editions.next_edition(folder, db, states)
     if editions.is_published(folder, edition):
-        return Staged(edition, None, False)
+        return Staged(edition, None, False, db)
+
+    recomputed_rows = {}
+    if before:
+        recomputed_rows = recomputed.changed_rows(db, standing_folder(folder), before, edition)
+        edition = replace(edition, version=before.version + 1) if recomputed_rows else edition
 
     source_states.write(db, states)
     staged = scratch / "published"
     staged.mkdir()
     all_stats = [load.stats for load in known.loads.values()]
     newest = all_stats[-1] if all_stats else None
-    (staged / _CHANGELOG).write_text(_changelog(folder, db, before, edition), encoding="utf-8")
+    log = _changelog(folder, db, before, edition, recomputed_rows)
+    (staged / _CHANGELOG).write_text(log, encoding="utf-8")
     _write_data(folder, db, staged, scratch, newest)
     feed.write(db, staged)
     models = {table.name: table.model for table in catalog.TABLES}
     licences = {stats.licence for stats in all_stats}
     datapackage.write(staged, edition, newest, licences, series.credits(db), models)
-    return Staged(edition, staged, before is None or before.version != edition.version)
+    return Staged(edition, staged, before is None or before.version != edition.version, db)
 
 
 def put_in_place(folder: DataFolder, staged: Staged) -> None:
@@ -73,21 +84,27 @@ def put_in_place(folder: DataFolder, staged: Staged) -> None:
         previous = folder.previously_published if staged.is_new_version else None
         swap_in(staged.path, folder.published, previous)
         users_files.drop_carried(folder)
+        with transaction(staged.warehouse) as db:
+            issued_copy.catch_up(folder, db)
 
 
 def _changelog(
-    folder: DataFolder, db: DuckDBPyConnection, before: Edition | None, edition: Edition
+    folder: DataFolder,
+    db: DuckDBPyConnection,
+    before: Edition | None,
+    edition: Edition,
+    recomputed_rows: dict[str, int],
 ) -> str:
-    standing = folder.published if read_edition(folder.published) else folder.previously_published
     log, old = "", before.rows if before else {}
     with suppress(FileNotFoundError):
-        log = (standing / _CHANGELOG).read_text(encoding="utf-8")
+        log = (standing_folder(folder) / _CHANGELOG).read_text(encoding="utf-8")
     if before and before.version == edition.version:
         return log
     loaded = db.sql("FROM gold.publications WHERE status = 'loaded' ORDER BY 1").to_arrow_table()
     changed = {day for day, _ in old.items() ^ edition.rows.items()}
+    versions = edition.series_changed_since(before)
     return changelog.with_version(
-        log, edition.version, loaded.to_pylist(), changed, edition.series_changed_since(before)
+        log, edition.version, loaded.to_pylist(), changed, versions, recomputed_rows
     )
 
 
@@ -98,7 +115,7 @@ def _write_data(
     scratch: Path,
     newest: FileStats | None,
 ) -> None:
-    simulated = bool(is_simulated(db))
+    simulated, rows = bool(is_simulated(db)), {issued.NAME: issued.as_published(issued.now())}
 
     def write_silver() -> None:
         target = files.path_of(staged, silver.INFECTIONS, "parquet")
@@ -108,7 +125,7 @@ def _write_data(
 
     def write_database() -> None:
         with db.cursor() as own:
-            database.write(folder, own, staged / folder.published_database.name, scratch)
+            database.write(folder, own, staged / folder.published_database.name, scratch, rows)
 
     # Each of the three leaves a core idle much of the time.
     with ThreadPoolExecutor(2) as pool:
@@ -116,7 +133,7 @@ def _write_data(
         (staged / folder.report.name).write_text(render(db), encoding="utf-8")
         for table in catalog.TABLES:
             if table is not silver.INFECTIONS:
-                files.write_table(db, table, staged, simulated)
+                files.write_table(db, table, staged, simulated, rows.get(table.name))
         for name in editions.shared_tables(db):
             files.write_shared(db, name, staged, simulated)
         for job in running:

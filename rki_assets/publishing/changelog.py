@@ -27,8 +27,12 @@ def with_version(
     loaded: Sequence[Mapping[str, Any]],
     changed: Collection[str],
     series: Mapping[str, VersionCounts],
+    recomputed: Mapping[str, int],
 ) -> str:
-    """`loaded` are rows of `gold.publications`, `changed` the days that this version alters."""
+    """`loaded` are rows of `gold.publications`, `changed` the days that this version alters.
+
+    `recomputed` counts the rows of each table that new code has changed.
+    """
     withdrawn = sorted(set(changed) - {str(row["publication_date"]) for row in loaded})
     news = [row for row in reversed(loaded) if str(row["publication_date"]) in changed]
     table = tabulate(
@@ -46,6 +50,7 @@ def with_version(
         ]
     ]
     versions = [[name, counts["loaded"], counts["newest"]] for name, counts in series.items()]
+    by_code = ", ".join(f"{name} ({count:,})" for name, count in recomputed.items())
     entry = [
         f"## Version {version}",
         *(
@@ -56,6 +61,7 @@ def with_version(
         *([table] if news else []),
         *([tabulate(versions, ["Series", "Versions", "Newest"], "github")] if versions else []),
         *([f"Withdrawn: {', '.join(withdrawn)}."] if withdrawn else []),
+        *([f"New code changed figures of the same data. Rows: {by_code}."] if by_code else []),
         *(["Warnings:", "\n".join(warnings)] if warnings else ["No warnings."]),
     ]
     older = earlier.removeprefix(_HEADING).removeprefix(_INTRODUCTION)

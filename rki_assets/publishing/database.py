@@ -3,8 +3,8 @@
 Writing it anew would take as long as loading a day, so the one before is patched.
 """
 
-import hashlib
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
@@ -18,7 +18,7 @@ from rki_assets.series.gold.reading import first_stale_days, stale_rows
 from rki_assets.storage import builds
 from rki_assets.storage.builds import WHOLE, Slice
 from rki_assets.storage.database import FORMAT_VERSION, create, format_of, open_for_writing
-from rki_assets.storage.edition import listed_files
+from rki_assets.storage.edition import file_hash, listed_files
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.patching import patch
 from rki_assets.storage.realness import NOTICE, NOTICE_VIEW, is_simulated
@@ -28,7 +28,10 @@ from rki_assets.warehouse import catalog
 _PRIVATE_COLUMNS = {"meta.rejections": "detail"}
 
 
-def write(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Path) -> None:
+def write(
+    folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Path, rows: Mapping[str, str]
+) -> None:
+    """`rows` has a subquery for each table that is not published just as it is stored."""
     shared = shared_tables(db)
     if not _copy_last(folder, db, target, scratch):
         target.unlink(missing_ok=True)
@@ -44,7 +47,7 @@ def write(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Pat
             patch(
                 db,
                 f"public_copy.{name}",
-                f"(SELECT * {hidden} FROM {name})",
+                f"(SELECT * {hidden} FROM {rows.get(name, name)})",
                 scopes.get(name, "true"),
             )
         for name in shared:
@@ -90,9 +93,8 @@ def _copy_last(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch
     listed = listed_files(folder.published).get(target.name)
     if not (listed and folder.published_database.exists()):
         return False
-    with shutil.copyfile(folder.published_database, target).open("rb") as file:
-        if listed["hash"] != f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}":
-            return False
+    if listed["hash"] != file_hash(shutil.copyfile(folder.published_database, target)):
+        return False
     with open_for_writing(target, scratch) as last:
         return (
             format_of(last) == FORMAT_VERSION

@@ -1,6 +1,5 @@
 """`datapackage.json`: the Frictionless description of a published folder."""
 
-import hashlib
 import inspect
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -12,7 +11,7 @@ from rki_assets.publishing.files import LABEL
 from rki_assets.reference import case_file
 from rki_assets.series.silver.shared_tables import Credit
 from rki_assets.storage import tables
-from rki_assets.storage.edition import DESCRIPTOR, Edition
+from rki_assets.storage.edition import DESCRIPTOR, Edition, file_hash
 
 _DOI = f"https://doi.org/{case_file.DOI}"
 _CITATION = f"Robert Koch-Institut: SARS-CoV-2 Infektionen in Deutschland. {_DOI}"
@@ -27,7 +26,13 @@ _REFERENCE_SOURCES = [
 ]
 # Frictionless takes `parquet` for a table to parse, and then checks neither size nor hash.
 _FORMATS = {".parquet": "apache-parquet"}
-_FIELD_TYPES = {"VARCHAR": "string", "DATE": "date", "DOUBLE": "number", "BOOLEAN": "boolean"}
+_FIELD_TYPES = {
+    "VARCHAR": "string",
+    "DATE": "date",
+    "TIMESTAMP": "datetime",
+    "DOUBLE": "number",
+    "BOOLEAN": "boolean",
+}
 
 
 def write(
@@ -77,15 +82,13 @@ def _licence(name: str) -> dict[str, str]:
 
 def _resource(folder: Path, path: Path, models: Mapping[str, tables.Model]) -> dict[str, Any]:
     relative = path.relative_to(folder).as_posix()
-    with path.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     resource = {
         "name": relative.lower().replace("/", "-").replace(".", "-"),
         "profile": "data-resource",
         "path": relative,
         "format": _FORMATS.get(path.suffix, path.suffix.removeprefix(".")),
         "bytes": path.stat().st_size,
-        "hash": f"sha256:{sha256}",
+        "hash": file_hash(path),
     }
     if model := models.get(f"{path.parent.name}.{path.stem}"):
         columns = tables.columns(model)

@@ -5,6 +5,8 @@ from dataclasses import replace
 from duckdb import DuckDBPyConnection
 
 from rki_assets.infections import ledger
+from rki_assets.publishing import recomputed
+from rki_assets.series.gold import issued
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage import builds
 from rki_assets.storage.code import code_version
@@ -35,6 +37,7 @@ def next_edition(folder: DataFolder, db: DuckDBPyConnection, states: list[Source
         db.execute(f"FROM {series.INDICATORS.name} ORDER BY ALL").fetchall(),
         # A source that fails or falls silent changes no table either.
         states,
+        issued.digest(db),
         [
             (name, first_row(db, f"SELECT count(*), sum(hash(t)) FROM {name} t"))
             for name in shared_tables(db)
@@ -42,7 +45,7 @@ def next_edition(folder: DataFolder, db: DuckDBPyConnection, states: list[Source
     )
     before, edition = (
         standing_edition(folder),
-        Edition(1, rows, contents, series.version_counts(db)),
+        Edition(1, rows, contents, series.version_counts(db), recomputed.code_versions(db)),
     )
     if before is None:
         return edition

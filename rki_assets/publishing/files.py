@@ -23,8 +23,11 @@ def path_of(folder: Path, table: Table, suffix: str) -> Path:
     return folder / schema / f"{name}.{suffix}"
 
 
-def write_table(db: DuckDBPyConnection, table: Table, folder: Path, simulated: bool) -> None:
-    query = f"FROM {table.name}" + (f" ORDER BY {table.order}" if table.order else "")
+def write_table(
+    db: DuckDBPyConnection, table: Table, folder: Path, simulated: bool, rows: str | None = None
+) -> None:
+    """`rows` is a subquery to write in place of the stored ones."""
+    query = f"FROM {rows or table.name}" + (f" ORDER BY {table.order}" if table.order else "")
     for suffix in table.files:
         _write(db, query, path_of(folder, table, suffix), simulated)
 

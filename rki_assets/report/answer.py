@@ -50,11 +50,12 @@ def _sentences(data: Row, headline: Row, region_id: str, language: Language) -> 
         yield t("A wave was first seen on {day}.", day=language.day(wave))
     if "forecast" in region:
         words = _outlook(region, language)
-        yield (
-            t("Forecast at the time: {words}.", words=words)
-            if is_past
-            else t("Forecast: {words}.", words=words)
-        )
+        if not is_past:
+            yield t("Forecast: {words}.", words=words)
+        elif region["is_live"]:
+            yield t("Forecast at the time: {words}.", words=words)
+        else:
+            yield t("Backtest of the forecast: {words}.", words=words)
 
 
 def _standing(now: Row, language: Language) -> str:

@@ -4,16 +4,26 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.models.weeks import LONGEST_WAVE
 from rki_assets.report.queries import Row, rows
+from rki_assets.series.gold import issued
 
 
 def forecasts(db: DuckDBPyConnection, newest_versions: str) -> list[Row]:
+    """The last one that was issued live, or is about to be. Without one, that of today's code."""
     return rows(
         db,
         f"""
-        SELECT indicator, region_id,
+        WITH live AS (
+            SELECT {issued.FIGURES}, is_live FROM {issued.NAME} WHERE is_live AND {newest_versions}
+            QUALIFY rank() OVER (PARTITION BY indicator ORDER BY issued_at DESC NULLS FIRST) = 1
+        )
+        SELECT indicator, region_id, is_live,
             list((date, q025, q25, q50, q75, q975) ORDER BY date) AS forecast
-        FROM gold.indicator_forecasts
-        WHERE age_group = 'all' AND q50 IS NOT NULL AND {newest_versions} GROUP BY 1, 2
+        FROM (
+            FROM live UNION ALL
+            SELECT {issued.FIGURES}, false FROM gold.indicator_forecasts
+            WHERE {newest_versions} AND indicator NOT IN (
+                SELECT indicator FROM live WHERE q50 IS NOT NULL)
+        ) WHERE age_group = 'all' AND q50 IS NOT NULL GROUP BY ALL
         """,
     )
 
@@ -23,15 +33,17 @@ def track_records(db: DuckDBPyConnection) -> list[Row]:
     return rows(
         db,
         """
-        SELECT indicator, region_id, list(record ORDER BY record.horizon) AS record
+        SELECT indicator, region_id, list(record ORDER BY record.is_live, record.horizon) AS record
         FROM (
             SELECT indicator, region_id, {
-                horizon: horizon, scored: count(*), held: count(*) FILTER (within_95),
+                is_live: is_live, horizon: horizon,
+                scored: count(*), held: count(*) FILTER (within_95),
                 outcome: list_sum(list(outcome ORDER BY publication_date)),
                 error: list_sum(list(abs(q50 - outcome) ORDER BY publication_date)),
                 unchanged_error: list_sum(list(reported_wis ORDER BY publication_date))
             } AS record
-            FROM gold.indicator_forecast_scores WHERE age_group = 'all' GROUP BY 1, 2, horizon
+            FROM gold.indicator_forecast_scores WHERE age_group = 'all'
+            GROUP BY 1, 2, is_live, horizon
         ) GROUP BY 1, 2
         """,
     )

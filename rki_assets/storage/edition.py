@@ -1,5 +1,6 @@
 """Which version of the data a published folder holds. Read without opening any database."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -28,6 +29,8 @@ class Edition:
     contents: str
     """A digest of everything that shows in the folder, refusals and comparisons included."""
     series: dict[str, VersionCounts] = field(default_factory=dict)
+    code: dict[str, str] = field(default_factory=dict)
+    """For each derived table, the version of the code that built it."""
 
     def series_changed_since(self, before: "Edition | None") -> dict[str, VersionCounts]:
         digests = (
@@ -48,14 +51,19 @@ def fingerprint_of(number: int) -> str:
 def read_edition(published: Path) -> Edition | None:
     try:
         found = _descriptor(published)["rki_assets"]
-        return Edition(found["version"], found["rows"], found["contents"], found.get("series", {}))
+        later = (found.get(name, {}) for name in ("series", "code"))
+        return Edition(found["version"], found["rows"], found["contents"], *later)
     except (OSError, ValueError, KeyError, TypeError):
         return None
 
 
+def standing_folder(folder: DataFolder) -> Path:
+    """`published/`, or the one before if someone has deleted it."""
+    return folder.published if read_edition(folder.published) else folder.previously_published
+
+
 def standing_edition(folder: DataFolder) -> Edition | None:
-    """Also if someone has deleted `published/`."""
-    return read_edition(folder.published) or read_edition(folder.previously_published)
+    return read_edition(standing_folder(folder))
 
 
 def listed_files(published: Path) -> dict[str, dict[str, Any]]:
@@ -72,6 +80,17 @@ def is_whole(published: Path) -> bool:
         (published / name).is_file() and (published / name).stat().st_size == entry["bytes"]
         for name, entry in listed_files(published).items()
     )
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
+def is_as_listed(published: Path, name: str) -> bool:
+    """Whether that file is there, with the bytes that we wrote."""
+    listed, path = listed_files(published).get(name), published / name
+    return bool(listed and path.is_file() and listed["hash"] == file_hash(path))
 
 
 def _descriptor(published: Path) -> Any:

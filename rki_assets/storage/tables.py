@@ -19,6 +19,7 @@ Model = type[DataFrameModel]
 # Arrow-backed columns cross between DuckDB, Parquet and pandas without a copy or a change of type.
 Text = pyarrow_engine.ArrowString
 Day = pyarrow_engine.ArrowDate32
+Moment = pyarrow_engine.ArrowTimestamp
 Flag = pyarrow_engine.ArrowInt8
 Count = pyarrow_engine.ArrowInt32
 BigCount = pyarrow_engine.ArrowInt64
@@ -33,6 +34,7 @@ _SQL_TYPES = {
     CATEGORY: "VARCHAR",
     pa.string(): "VARCHAR",
     pa.date32(): "DATE",
+    pa.timestamp("us"): "TIMESTAMP",
     pa.int8(): "TINYINT",
     pa.int32(): "INTEGER",
     pa.int64(): "BIGINT",

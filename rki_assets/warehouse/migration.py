@@ -11,7 +11,7 @@ from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage import builds, ownership
 from rki_assets.storage.database import FORMAT_VERSION, format_of
 from rki_assets.storage.folder import DataFolder
-from rki_assets.warehouse import catalog, format_1
+from rki_assets.warehouse import catalog, format_1, format_3
 
 # Formats 1 and 2 did not note which tables and views are ours. These they always had.
 _OF_FORMAT_1 = """
@@ -57,6 +57,7 @@ def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
         _from_before_format_3(folder, db, old)
     else:
         _widen(db, old)
+        format_3.keep_issued(folder, db)
     _keep_regions_by_version(db)
     _make_reasons_private(db)
     db.execute(f"UPDATE meta.format SET version = {FORMAT_VERSION}")

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.errors import PlainError
 from rki_assets.storage.database import Database, transaction
 from rki_assets.storage.folder import DataFolder
-from rki_assets.warehouse import catalog, migration, recovery
+from rki_assets.warehouse import catalog, issued_copy, migration, recovery
 
 
 class Warehouse(Database):
@@ -34,6 +34,7 @@ class Warehouse(Database):
             with transaction(db):
                 migration.migrate(self.folder, db)
                 catalog.complete(db)
+                issued_copy.catch_up(self.folder, db)
                 catalog.renew_views(self.folder, db)
         except BaseException:
             db.close()

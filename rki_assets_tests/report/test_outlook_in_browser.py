@@ -302,3 +302,24 @@ def test_deaths_stand_against_the_expected_at_each_states_own_newest_week(
     for key in ("Enter", "Tab", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#care [aria-current] th")).to_have_text(cells(page, "#care")[1][0])
+
+
+def test_an_issued_forecast_is_shown_as_issued_and_the_rest_as_a_backtest(visit, report_after):
+    report = report_after(f"""{AS_IF_REAL}
+        UPDATE meta.source_states SET state = 'ended', is_past = true;
+        INSERT INTO gold.issued_forecasts BY NAME
+            SELECT * REPLACE (0 AS q025, 7 AS q50, 99999 AS q975), 'are' AS series,
+                publication_date AS issued_at, 'earlier' AS model_version, true AS is_live
+            FROM gold.indicator_forecasts WHERE indicator = 'are_incidence'
+                AND publication_date IN ('{DAY}', DATE '{DAY}' - 70);
+    """)
+    page = visit(report, "indicator=are_incidence")
+    expect(page.locator("#forecast")).to_contain_text(re.compile("about 7 .*forecast at the time"))
+    expect(page.locator("#forecast-live")).to_contain_text("in 4 of 4 earlier forecasts")
+    expect(page.locator("#forecast-record")).to_contain_text("Backtest of the forecasts")
+    page.locator("#indicator").select_option("influenza_incidence")
+    expect(page.locator("#forecast")).to_contain_text("This is a backtest")
+    expect(page.locator("#forecast-live")).to_have_count(0)
+    expect(page.locator("#answer li").first).to_contain_text("Backtest of the forecast: ")
+    german = visit(report, "indicator=influenza_incidence", locale="de-DE")
+    expect(german.locator("#forecast")).to_contain_text("Das ist ein Backtest")

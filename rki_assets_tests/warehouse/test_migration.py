@@ -3,7 +3,9 @@
 `format_N.tar.xz` is what that release wrote from the simulated files beside it, less the report
 and Dagster's history, and that release's worked queries. Of 2020-10-12 to 10-18, 10-12 and 10-13
 are pruned, 10-14 is missing, 10-16 refused and 10-17 accepted although implausible. Format 2 also
-has five versions each of influenza and RSV, one of them refused.
+has five versions each of influenza and RSV, one of them refused. So has format 3, with forecasts.
+It loaded RSV at once, and influenza with the clock set back: its first two versions on the day of
+the second, and the others 1, 9 and 3 days after theirs.
 """
 
 import json
@@ -17,6 +19,8 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from rki_assets.series.gold import issued
+from rki_assets.storage.edition import read_edition
 from rki_assets_tests import killer
 from rki_assets_tests.series.versions import DAYS as THURSDAYS
 from rki_assets_tests.series.versions import Store, notified
@@ -35,7 +39,7 @@ OF_THE_SERIES = [
 ]
 
 
-@pytest.fixture(params=[1, 2], ids="format {}".format)
+@pytest.fixture(params=[1, 2, 3], ids="format {}".format)
 def old(request, tmp_path):
     with tarfile.open(Path(__file__).with_name(f"format_{request.param}.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
@@ -87,10 +91,12 @@ def assert_whole(project):
 def test_every_day_and_every_answer_comes_back(old, without):
     before = answers(old)
     assert sum(map(bool, before)) >= 10
+    changelog = old.folder.published / "CHANGELOG.md"
+    logged = changelog.read_text().count("## Version")
     for name in without:
         path = old.folder.root / name
         shutil.rmtree(path) if path.is_dir() else path.unlink()
-    assert "to format 3" in old.cli("run", LOADED[-1])
+    assert "to format 4" in old.cli("run", LOADED[-1])
     assert_whole(old)
     assert answers(old, before) == before
     assert old.tables() == tables_of(old.folder.published_database)
@@ -106,10 +112,13 @@ def test_every_day_and_every_answer_comes_back(old, without):
     ]
     assert b"/srv/rki" not in old.folder.published_database.read_bytes()
     assert old.sql("FROM gold.publications WHERE reason LIKE '%--accept%'") == []
-    package = json.loads((old.folder.published / "datapackage.json").read_text())
-    assert (
-        package["version"] == {1: "3.0.0", 2: "5.0.0" if "raw" in without else "6.0.0"}[old.format]
-    )
+    # Only changed figures make a new version, and the changelog then says which.
+    added = changelog.read_text().split("## Version")[1 : -logged or None]
+    assert len(added) <= 1
+    assert all("New code changed" in entry or "| Series" in entry for entry in added)
+    if old.format == 1:
+        assert "gold.incidence_as_published" in added[0]
+    assert read_edition(old.folder.published).version == logged + len(added)
 
 
 @of_format(1)
@@ -144,7 +153,7 @@ def test_a_users_table_under_a_new_name_of_ours_is_moved_aside(old):
     assert "gold.season_yours" not in tables_of(old.folder.published_database)
 
 
-@of_format(2)
+@pytest.mark.parametrize("old", [2, 3], indirect=True)
 def test_the_series_go_on_from_their_stored_versions(old, tmp_path):
     before = old.sql(AS_IT_WAS)
     source = Store(tmp_path / "later", simulated=True)
@@ -155,6 +164,47 @@ def test_the_series_go_on_from_their_stored_versions(old, tmp_path):
         "SELECT status FROM gold.series_publications WHERE series = 'rsv' ORDER BY publication_date"
     )
     assert [status for (status,) in old.sql(tried)] == [*["loaded"] * 2, "refused", *["loaded"] * 3]
+
+
+ISSUES = """SELECT DISTINCT publication_date, is_live FROM gold.issued_forecasts
+    WHERE indicator = 'influenza_cases' ORDER BY 1"""
+
+
+def upgrade_as_if_real(old):
+    old.change("UPDATE gold.indicators SET simulated = false")
+    old.cli("prune", "--keep", 99)
+
+
+@of_format(3)
+def test_forecasts_made_at_the_time_are_kept_as_issued(old):
+    made = set(old.sql("FROM gold.indicator_forecasts"))
+    upgrade_as_if_real(old)
+    # The first was never the newest. The fourth came late, and is in published.previous/.
+    assert old.sql(ISSUES) == list(zip(THURSDAYS[1:5], [True, True, False, True], strict=True))
+    assert set(old.sql(f"SELECT {issued.FIGURES} FROM gold.issued_forecasts")) == {
+        row for row in made if row[3] >= THURSDAYS[1 if row[0].startswith("influenza") else 4]
+    }
+
+
+def fetch_the_first_again(old):
+    log = old.folder.root / "raw" / "influenza" / "log.jsonl"
+    entries = [json.loads(line) for line in log.read_text().splitlines()]
+    min(entries, key=lambda entry: entry["publication_date"])["fetched_at"] = "2025-06-01T00:00:00Z"
+    log.write_text("".join(f"{json.dumps(entry)}\n" for entry in entries))
+
+
+def change_the_code(old):
+    for place in (old.folder.published, old.folder.previously_published):
+        with duckdb.connect(str(place / "rki.duckdb")) as db:
+            db.execute("UPDATE meta.builds SET code_version = 'edited'")
+
+
+@of_format(3)
+@pytest.mark.parametrize("doubt", [fetch_the_first_again, change_the_code])
+def test_forecasts_that_may_have_been_rewritten_stay_a_backtest(old, doubt):
+    doubt(old)
+    upgrade_as_if_real(old)
+    assert old.sql(ISSUES) == [(THURSDAYS[3], False), (THURSDAYS[4], False)]
 
 
 @pytest.mark.slow

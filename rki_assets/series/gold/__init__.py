@@ -3,6 +3,7 @@
 from rki_assets.series.gold import (
     errata,
     forecasts,
+    issued,
     missing_reports,
     nowcasts,
     revisions,
@@ -19,4 +20,10 @@ DERIVED = [
     season.SEASON,
     signals.SIGNALS,
 ]
-TABLES = [*(derived.table for derived in DERIVED), *scores.TABLES, revisions.TABLE, errata.TABLE]
+TABLES = [
+    *(derived.table for derived in DERIVED),
+    issued.TABLE,
+    *scores.TABLES,
+    revisions.TABLE,
+    errata.TABLE,
+]

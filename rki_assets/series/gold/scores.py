@@ -3,13 +3,13 @@
 from pandera.pandas import Field
 
 from rki_assets.models.scores import scores_sql
-from rki_assets.series.gold import forecasts, nowcasts
+from rki_assets.series.gold import issued, nowcasts
 from rki_assets.series.gold.nowcasts import FINAL_AFTER, Estimate
 from rki_assets.storage.tables import Count, Day, Model, Real, Table, Truth, columns
 
 
 class IndicatorNowcastScores(Estimate):
-    """One row is a past estimate, against the final value in a later version."""
+    """One row is a past estimate, against the final value in a later version: a backtest."""
 
     outcome_from: Day = Field(description="The last version before the date was final.")
     outcome: Real = Field(description="The value in that version.")
@@ -20,10 +20,14 @@ class IndicatorNowcastScores(Estimate):
 
 
 class IndicatorForecastScores(IndicatorNowcastScores):
-    """One row is a past forecast, against the final value in a later version."""
+    """One row is a past forecast, against the final value in a later version.
+
+    It is the forecast as first issued, if it is in gold.issued_forecasts.
+    """
 
     reported: Real = Field(description="The newest whole week's value in that version.")
     horizon: Count = Field(description="As in gold.indicator_forecasts.")
+    is_live: Truth = Field(description="As in gold.issued_forecasts. Other rows are a backtest.")
 
 
 _FINAL_AFTER = " ".join(f"WHEN '{period}' THEN {days}" for period, days in FINAL_AFTER.items())
@@ -46,5 +50,5 @@ CREATE OR REPLACE VIEW {name} AS FROM {name}_as_of(DATE '9999-12-31');
 
 TABLES = [
     _view("gold.indicator_nowcast_scores", IndicatorNowcastScores, nowcasts.NAME),
-    _view("gold.indicator_forecast_scores", IndicatorForecastScores, forecasts.NAME),
+    _view("gold.indicator_forecast_scores", IndicatorForecastScores, issued.AS_SCORED),
 ]

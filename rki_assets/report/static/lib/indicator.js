@@ -20,7 +20,7 @@ export function indicatorIn(name, wanted) {
   const region = near in about.regions ? near : Object.keys(about.regions)[0];
   const { ages, details, decimals, nowcast, forecast, reason, now, partial } =
     about.regions[region];
-  const { extrapolated, gaps = [], versions = [], record = [] } = about.regions[region];
+  const { extrapolated, gaps = [], versions = [], record = [], is_live } = about.regions[region];
   const isInGap = (date) => gaps.some((gap) => gap.first_date <= date && date <= gap.last_date);
   const points = endingAt(about.dates, ages.all);
   const dateInWeek = new Map(about.dates.map((date) => [mondayOf(date), date]));
@@ -53,6 +53,7 @@ export function indicatorIn(name, wanted) {
     median,
     reason,
     forecast: byDate(forecast),
+    isLive: is_live,
     record,
     detail,
     missing: gaps.find((gap) => gap.is_ongoing),

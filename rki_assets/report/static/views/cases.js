@@ -43,7 +43,7 @@ function publishedTile(now) {
 function estimateTile({ estimate, low, high, reason }) {
   const about = {
     id: "nowcast",
-    title: caseFile.is_past ? t("Estimated at the time") : t("Once late reports are in"),
+    title: caseFile.is_past ? t("Estimated in a backtest") : t("Once late reports are in"),
   };
   if (!isKnown(estimate)) {
     return tile(

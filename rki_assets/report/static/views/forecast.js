@@ -10,15 +10,18 @@ import { chartOf, estimateFrom, mainLine, markers, only } from "views/season_cha
 
 const WEEKS_BEFORE = 10;
 
-function outlook({ forecast, when, write, source }) {
+function outlook({ forecast, when, write, source, isLive }) {
   const week = (date) => {
     const [low, , median, , high] = forecast.get(date).map(write);
     return t("{when}: about {median} ({low} to {high}).", { when: when(date), low, median, high });
   };
   const dates = [...forecast.keys()];
+  const inThePast = isLive ? t("This was our forecast at the time, with its 95% range.") : t(
+    "This is a backtest with its 95% range: it was worked out later, from the figures known then.",
+  );
   return sentences(
     ...[...new Set([dates[0], dates.at(-1)])].map(week),
-    source.is_past ? t("This was our forecast at the time, with its 95% range.") : t(
+    source.is_past ? inThePast : t(
       "In 19 of 20 weeks the final figure should lie in such a range. This is our forecast, not an official one.",
     ),
   );
@@ -52,11 +55,14 @@ const shares = ({ scored, held, outcome, error, unchanged_error }) => [
   ...[error, unchanged_error].map((sum) => (outcome ? sum / outcome : null)),
 ];
 
-function recordInWords(record) {
+function recordInWords(record, isLive) {
   const sum = (key) => record.reduce((total, one) => total + one[key], 0);
   const all = Object.fromEntries(Object.keys(record[0]).map((key) => [key, sum(key)]));
   const [, error, unchanged] = shares(all).map((share) => percent(share, 0));
   return sentences(
+    isLive
+      ? t("These forecasts were published at the time.")
+      : t("These forecasts were worked out later, from the figures known then."),
     t("The 95% range held the final figure in {held} of {all} earlier forecasts.", {
       held: number(all.held),
       all: number(all.scored),
@@ -69,7 +75,9 @@ function recordInWords(record) {
   );
 }
 
-function trackRecord({ record, title, place, source }) {
+function trackRecord({ record: both, title, place, source }, isLive) {
+  const record = both.filter((one) => one.is_live === isLive);
+  if (!record.length) return false;
   const share = (label) => column.percent(label, (value) => percent(value, 0));
   const columns = [
     column.text(t("Ahead")),
@@ -78,11 +86,13 @@ function trackRecord({ record, title, place, source }) {
   ];
   const ahead = (horizon) => tn("{count} week", "{count} weeks", horizon);
   return figure({
-    id: "forecast-record",
-    title: t("How earlier forecasts fared, {place}", { place }),
+    id: isLive ? "forecast-live" : "forecast-record",
+    title: isLive
+      ? t("How earlier forecasts fared, {place}", { place })
+      : t("Backtest of the forecasts, {place}", { place }),
     unit: title,
     source,
-    remark: recordInWords(record),
+    remark: recordInWords(record, isLive),
     content: {
       columns,
       rows: record.map((one) => [ahead(one.horizon), one.scored, ...shares(one)]),
@@ -90,5 +100,8 @@ function trackRecord({ record, title, place, source }) {
   });
 }
 
-export const forecast = (one) =>
-  one.now && one.forecast.size > 0 && columns(fan(one), one.record.length > 0 && trackRecord(one));
+export function forecast(one) {
+  if (!(one.now && one.forecast.size)) return false;
+  const [beside, below] = [trackRecord(one, true), trackRecord(one, false)].filter(Boolean);
+  return [columns(fan(one), beside), below && columns(below)];
+}

@@ -50,7 +50,7 @@ function lateReports({ now, estimates, write, source, gets_nowcast }) {
   }
   if (source.is_past) {
     return median &&
-      t("Our estimate at the time was {median}, with a 95% interval of {low} to {high}.", {
+      t("A backtest estimates {median}, with a 95% interval of {low} to {high}.", {
         low,
         median,
         high,

@@ -67,7 +67,7 @@ function estimateInWords({ now, write, source }) {
     return null;
   }
   return source.is_past
-    ? t("Estimated at the time: {estimate}", { estimate })
+    ? t("Estimated in a backtest: {estimate}", { estimate })
     : t("About {estimate} once late reports are in", { estimate });
 }
 

@@ -1,0 +1,62 @@
+"""Brings the warehouse's issued forecasts up to those in published/, which says what was issued.
+
+That is how a run's drafts become issued, also if it was killed just after publishing. It equally
+mends a warehouse that was restored from an older copy, or whose rows were edited.
+"""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from duckdb import DuckDBPyConnection
+
+from rki_assets.series.gold import issued
+from rki_assets.series.gold.issued import IS_DRAFT, NAME
+from rki_assets.storage.database import open_for_reading
+from rki_assets.storage.edition import is_as_listed, listed_files, standing_folder
+from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.sql import row_hash
+
+_FILE = f"{NAME.replace('.', '/')}.parquet"
+_ISSUE = "indicator, publication_date, issued_at"
+
+
+def lacking(folder: DataFolder, db: DuckDBPyConnection) -> pa.Table | None:
+    """The published issues that the warehouse does not hold just so, with all their rows.
+
+    A series that the warehouse does not know is left out, as its user may have removed it. So is an
+    indicator whose name another series has now, as the warehouse has its rows under a new one.
+    """
+    if (published := _published_rows(folder)) is None:
+        return None
+    digest = row_hash([issued.FIGURES, "issued_at", "model_version", "is_live"])
+    query = f"""FROM published SEMI JOIN gold.series_publications USING (series)
+        ANTI JOIN gold.indicators AS now
+            ON now.indicator = published.indicator AND now.series <> published.series
+        WHERE ({_ISSUE}) IN (
+            SELECT {_ISSUE} FROM published WHERE {digest} NOT IN (SELECT {digest} FROM {NAME}))"""
+    db.register("published", published)
+    rows = db.sql(query).to_arrow_table()
+    db.unregister("published")
+    return rows if len(rows) else None
+
+
+def catch_up(folder: DataFolder, db: DuckDBPyConnection) -> None:
+    """Belongs in a transaction."""
+    if (rows := lacking(folder, db)) is not None:
+        db.register("lacking", rows)
+        db.execute(f"""
+            DELETE FROM {NAME} WHERE {IS_DRAFT} AND indicator IN (SELECT indicator FROM lacking);
+            DELETE FROM {NAME} WHERE NOT {IS_DRAFT}
+                AND ({_ISSUE}) IN (SELECT {_ISSUE} FROM lacking);
+            INSERT INTO {NAME} BY NAME FROM lacking""")
+        db.unregister("lacking")
+
+
+def _published_rows(folder: DataFolder) -> pa.Table | None:
+    """From either of the two files that hold them, if it is as we wrote it."""
+    place = standing_folder(folder)
+    if is_as_listed(place, _FILE):
+        return pq.ParquetFile(place / _FILE).read()
+    if _FILE in listed_files(place) and is_as_listed(place, folder.published_database.name):
+        with open_for_reading(place / folder.published_database.name) as copy:
+            return copy.sql(f"FROM {NAME}").to_arrow_table()
+    return None
