@@ -7,8 +7,7 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 
-from rki_assets.models.case_nowcast import nowcast, score
-from rki_assets.models.scores import measured
+from rki_assets.models.case_nowcast import nowcast, score, with_measures
 from rki_assets.reference.regions import GERMANY
 
 
@@ -57,10 +56,8 @@ def summarise(scores: pd.DataFrame) -> dict[str, float]:
 def _read_scores(warehouse: Path, first: date, last: date) -> pd.DataFrame:
     with duckdb.connect(warehouse, read_only=True) as connection:
         query = "FROM gold.nowcast_scores WHERE publication_date::DATE BETWEEN ? AND ?"
-        rows = connection.execute(query, [first, last]).df()
-    # A published database of an earlier release has no stored WIS.
-    scores = measured(rows.assign(reported=rows["reported_7d"], outcome=rows["final_7d"]))
-    return rows.assign(**dict(scores.items()))
+        # A database of an earlier format has no stored WIS.
+        return with_measures(connection.execute(query, [first, last]).df())
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -20,7 +20,7 @@ from rki_assets.models.case_model import (
 from rki_assets.models.scores import measured
 from rki_assets.reasons import Reason
 
-__all__ = ["HISTORY_DAYS", "QUANTILES", "REGION_IDS", "nowcast", "score"]
+__all__ = ["HISTORY_DAYS", "QUANTILES", "REGION_IDS", "nowcast", "score", "with_measures"]
 
 REGION_IDS = tuple(f"{number:02d}" for number in range(17))
 QUANTILES = ("q025", "q25", "q50", "q75", "q975")
@@ -96,14 +96,18 @@ def score(
     regions = _region_numbers(scores["region_id"])
     final = by_day[numbers[:, None] - first - _LAGS, regions[:, None]].sum(axis=1)
     divisor = np.where(final == 0, np.nan, final)
-    measures = measured(
-        scores[list(QUANTILES)].assign(reported=scores["reported_7d"], outcome=final)
-    )
-    return scores.assign(
+    scores = scores.assign(
         final_7d=final,
         error=scores["q50"] / divisor - 1,
         reported_error=scores["reported_7d"] / divisor - 1,
-    ).join(measures[["within_50", "within_95", "wis", "reported_wis"]])
+    )
+    return with_measures(scores)
+
+
+def with_measures(rows: pd.DataFrame) -> pd.DataFrame:
+    """Adds the scorer's columns to estimates that have their `final_7d`."""
+    given = rows[list(QUANTILES)].assign(reported=rows["reported_7d"], outcome=rows["final_7d"])
+    return rows.assign(**{str(name): column for name, column in measured(given).items()})
 
 
 def _why_no_estimate(loaded: Flags) -> str | None:

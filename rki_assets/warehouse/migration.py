@@ -5,10 +5,12 @@ import logging
 from duckdb import DuckDBPyConnection
 
 from rki_assets.infections import ledger
+from rki_assets.infections.gold.nowcasts import SCORES_TABLE
 from rki_assets.infections.silver import HISTORY, merging
+from rki_assets.models.case_nowcast import with_measures
 from rki_assets.series.rki import RKI_NAMES
 from rki_assets.series.silver import shared_tables as series
-from rki_assets.storage import builds, ownership
+from rki_assets.storage import builds, ownership, tables
 from rki_assets.storage.database import FORMAT_VERSION, format_of
 from rki_assets.storage.folder import DataFolder
 from rki_assets.warehouse import catalog, format_1, format_3
@@ -58,6 +60,7 @@ def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
     else:
         _widen(db, old)
         format_3.keep_issued(folder, db)
+    _score_case_nowcasts(db)
     _keep_regions_by_version(db)
     _make_reasons_private(db)
     db.execute(f"UPDATE meta.format SET version = {FORMAT_VERSION}")
@@ -103,6 +106,14 @@ def _widen(db: DuckDBPyConnection, old: int) -> None:
     for number, (table, columns) in enumerate(added.items()):
         db.execute(f"""INSERT INTO {table} BY NAME SELECT {", ".join(columns)} FROM old_{number};
             DROP TABLE temp.old_{number}""")
+
+
+def _score_case_nowcasts(db: DuckDBPyConnection) -> None:
+    """Before format 4 they had no weighted interval score."""
+    name, model = SCORES_TABLE.name, SCORES_TABLE.model
+    rows = with_measures(db.sql(f"FROM {name}").df())
+    tables.create_table(db, name, tables.columns(model))
+    tables.insert_frame(db, name, tables.to_frame(model, rows))
 
 
 def _keep_regions_by_version(db: DuckDBPyConnection) -> None:

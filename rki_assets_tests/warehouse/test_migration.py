@@ -21,6 +21,8 @@ import pytest
 
 from rki_assets.series.gold import issued
 from rki_assets.storage.edition import read_edition
+from rki_assets.storage.tables import columns
+from rki_assets.warehouse import catalog
 from rki_assets_tests import killer
 from rki_assets_tests.series.versions import DAYS as THURSDAYS
 from rki_assets_tests.series.versions import Store, notified
@@ -164,6 +166,16 @@ def test_the_series_go_on_from_their_stored_versions(old, tmp_path):
         "SELECT status FROM gold.series_publications WHERE series = 'rsv' ORDER BY publication_date"
     )
     assert [status for (status,) in old.sql(tried)] == [*["loaded"] * 2, "refused", *["loaded"] * 3]
+
+
+def test_every_table_has_todays_columns_before_any_is_built_again(old):
+    old.change("""INSERT INTO gold.nowcast_scores
+        VALUES ('2020-10-12', '00', 80, 90, 90, 90, 90, 90, 100, -0.1, -0.2, false, false)""")
+    old.cli("prune", "--keep", 99)
+    for table in catalog.TABLES:
+        stored = [row[0] for row in old.sql(f"DESCRIBE {table.name}")]
+        assert stored == [column.name for column in columns(table.model)], table.name
+    assert old.sql("SELECT wis, reported_wis FROM gold.nowcast_scores") == [(10, 20)]
 
 
 ISSUES = """SELECT DISTINCT publication_date, is_live FROM gold.issued_forecasts
