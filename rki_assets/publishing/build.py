@@ -60,8 +60,12 @@ def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
 
     recomputed_rows = {}
     if before:
-        recomputed_rows = recomputed.changed_rows(db, standing_folder(folder), before, edition)
-        edition = replace(edition, version=before.version + 1) if recomputed_rows else edition
+        standing = standing_folder(folder)
+        if edition.series_changed_since(before) and recomputed.has_same_series(db, standing):
+            before = replace(before, series=edition.series)
+        recomputed_rows = recomputed.changed_rows(db, standing, before, edition)
+        is_new = edition.has_other_data_than(before) or bool(recomputed_rows)
+        edition = replace(edition, version=before.version + is_new)
 
     source_states.write(db, states)
     staged = scratch / "published"

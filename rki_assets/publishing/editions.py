@@ -49,8 +49,7 @@ def next_edition(folder: DataFolder, db: DuckDBPyConnection, states: list[Source
     )
     if before is None:
         return edition
-    is_new = before.rows != rows or bool(edition.series_changed_since(before))
-    return replace(edition, version=before.version + is_new)
+    return replace(edition, version=before.version + edition.has_other_data_than(before))
 
 
 def shared_tables(db: DuckDBPyConnection) -> list[str]:

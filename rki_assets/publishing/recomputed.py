@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.infections import gold
 from rki_assets.series import gold as series_gold
-from rki_assets.series.silver.shared_tables import VERDICTS
+from rki_assets.series.silver.shared_tables import HISTORY, VERDICTS
 from rki_assets.storage.edition import Edition, is_as_listed
 from rki_assets.storage.sql import first_row, identifier, literal, row_hash, without_wildcards
 from rki_assets.storage.tables import Table, columns
@@ -32,8 +32,10 @@ def changed_rows(
     tables = [one for one in _TABLES if before.code.get(one.name) != now.code.get(one.name)]
     days = (date.fromisoformat(day) for day, _ in before.rows.items() ^ now.rows.items())
     case_news = series_news = min(days, default=None)
-    if tables and now.series_changed_since(before):
-        series_news = min(_first_series_news(db, published), case_news or date.max)
+    if tables:
+        series_news = min(
+            filter(None, [_first_series_news(db, published), case_news]), default=None
+        )
     counts = {
         one.name: _differing(db, published, one, case_news if one in _OF_CASE_FILE else series_news)
         for one in tables
@@ -41,15 +43,22 @@ def changed_rows(
     return {name: count for name, count in counts.items() if count}
 
 
-def _first_series_news(db: DuckDBPyConnection, published: Path) -> date:
-    """The first day on which a series' version was added, withdrawn or changed."""
+def has_same_series(db: DuckDBPyConnection, published: Path) -> bool:
+    """Whether the same files give the same values. New code may still give them another digest."""
+    if _first_series_news(db, published) or not _published(published, HISTORY):
+        return False
+    return not _differing(db, published, HISTORY, None)
+
+
+def _first_series_news(db: DuckDBPyConnection, published: Path) -> date | None:
+    """The first day for which a series' file was added, withdrawn or replaced."""
     if not (then := _published(published, VERDICTS)):
         return date.min
     loaded = "SELECT series, publication_date, sha256 FROM {} WHERE status = 'loaded'"
     old, new = loaded.format(then), loaded.format(VERDICTS.name)
     query = f"SELECT min(publication_date) FROM (({old} EXCEPT {new}) UNION ({new} EXCEPT {old}))"
-    # The same files give other values if a declaration was edited.
-    return first_row(db, query)[0] or date.min
+    day: date | None = first_row(db, query)[0]
+    return day
 
 
 def _differing(db: DuckDBPyConnection, published: Path, table: Table, news: date | None) -> int:

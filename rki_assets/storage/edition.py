@@ -40,6 +40,9 @@ class Edition:
             name: now for name, now in self.series.items() if now["digest"] != digests.get(name)
         }
 
+    def has_other_data_than(self, before: "Edition") -> bool:
+        return self.rows != before.rows or bool(self.series_changed_since(before))
+
     def as_property(self) -> dict[str, Any]:
         return {"rki_assets": asdict(self)}
 

@@ -117,9 +117,9 @@ def test_every_day_and_every_answer_comes_back(old, without):
     # Only changed figures make a new version, and the changelog then says which.
     added = changelog.read_text().split("## Version")[1 : -logged or None]
     assert len(added) <= 1
-    assert all("New code changed" in entry or "| Series" in entry for entry in added)
+    assert all("New code changed" in entry for entry in added)
     if old.format == 1:
-        assert "gold.incidence_as_published" in added[0]
+        assert "gold.population" in added[0]
     assert read_edition(old.folder.published).version == logged + len(added)
 
 
