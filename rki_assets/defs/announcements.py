@@ -11,7 +11,9 @@ from rki_assets.defs import published
 from rki_assets.defs.resources import SettingsParam, WarehouseParam
 from rki_assets.publishing import news
 from rki_assets.publishing.outbox import Outbox
+from rki_assets.series.gold.signals import SIGNALS
 from rki_assets.sources import webhook
+from rki_assets.warehouse.freshness import refuse_stale
 
 KEY = ["published", "announcements"]
 ARE_DELIVERED = Claim("are_delivered", "The webhook has taken every new signal.", blocking=False)
@@ -28,22 +30,22 @@ _log = logging.getLogger(__name__)
 def announcements(
     settings: SettingsParam, database: WarehouseParam
 ) -> Iterator[dg.MaterializeResult[None]]:
-    """Posts each new row of gold.signals once, to RKI_WEBHOOK_URL if that is set.
+    """Posts each new row of gold.signals to RKI_WEBHOOK_URL if that is set.
 
-    A first load or a backfill posts no history. What the webhook refuses is tried by the next run.
+    A first load or a backfill posts no history. The next run repeats a post that got no OK.
     """
     with checks.plain_failures():
+        refuse_stale(database.connection, [SIGNALS.table.name])
         url, posted, problem = settings.webhook_url or "", 0, None
         outbox = Outbox(settings.folder, database.connection, can_post=bool(url))
         for title, lines, signals in news.items(outbox.new() if url else []):
-            # Marked first: a kill while the answer is awaited must not post it twice.
-            outbox.mark(signals, is_done=True)
             try:
                 webhook.post(url, "a new signal.", "\n".join([title, *lines]), attempts=1)
             except webhook.NotDeliveredError as error:
-                outbox.mark(signals, is_done=error.may_have_arrived)
                 _log.warning(problem := str(error))
                 break
+            # Marked only now, as a repeated post is better than a lost one.
+            outbox.mark(signals)
             posted += len(signals)
         outbox.settle()
     yield dg.MaterializeResult(

@@ -52,10 +52,9 @@ class Outbox:
             or not self._newest.keys() <= self._record.reached.keys()
         )
 
-    def mark(self, signals: list[Told], is_done: bool) -> None:
-        keys = {signal.key for signal in signals}
-        self._record.done = self._record.done | keys if is_done else self._record.done - keys
-        self._save()
+    def mark(self, signals: list[Told]) -> None:
+        self._record.done |= {signal.key for signal in signals}
+        write_whole(self._folder.root, self._folder.posted_signals, self._record.model_dump_json())
 
     def settle(self) -> None:
         """Puts all behind us but what a webhook still waits for."""
@@ -65,7 +64,4 @@ class Outbox:
             reached[series] = max(self._newest[series], reached.get(series, date.min))
         # A key begins with its day.
         self._record.done = {key for key in self._record.done if key >= str(self._first)}
-        self.mark([signal for signal in self._recent if signal not in waiting], is_done=True)
-
-    def _save(self) -> None:
-        write_whole(self._folder.root, self._folder.posted_signals, self._record.model_dump_json())
+        self.mark([signal for signal in self._recent if signal not in waiting])

@@ -71,13 +71,13 @@ def load(
 ) -> Summary:
     """The newest publication, that of `first`, or all from `first` to `last`."""
     source = Source(settings.source)
-    summary = Summary(_asked(settings, source, first, last))
 
     def note(outcome: Outcome) -> None:
         summary.outcomes[outcome.day] = outcome
         show(summary, outcome)
 
     with Launcher(settings) as launcher:
+        summary = Summary(_asked(settings, source, first, last))
         summary.wanted, failures = _wanted(launcher, summary.asked, options), 0
         for day in summary.wanted:
             note(outcome := _load_day(launcher, source, day, options, bool(summary.asked[1:])))

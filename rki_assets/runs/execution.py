@@ -1,5 +1,6 @@
 """Executes a planned run with Dagster, in the history that the UI shows."""
 
+import logging
 from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -8,13 +9,17 @@ import dagster as dg
 
 from rki_assets.checks import STATUS, failure_reason
 from rki_assets.definitions import for_settings
+from rki_assets.defs import alerts
+from rki_assets.defs.dead_runs import fail_dead_runs
 from rki_assets.defs.event_log import history_failures, open_instance
 from rki_assets.defs.home import dagster_home
 from rki_assets.runs.planner import PlannedRun
 from rki_assets.settings import Settings
+from rki_assets.sources.webhook import NotDeliveredError
 from rki_assets.storage.database import INTERRUPTED
 
 _QUIET = {"console": {"config": {"log_level": "CRITICAL"}}}
+_log = logging.getLogger(__name__)
 
 
 class RunResult(NamedTuple):
@@ -45,6 +50,9 @@ class Executor:
         self._defs = with_settings(settings, **resources)
         with history_failures():
             self._instance = stack.enter_context(open_instance(dagster_home(settings)))
+        self._webhook_url = settings.webhook_url
+        # Not after each run, where a webhook that is down would hold up a backfill.
+        stack.callback(self._post_failures)
 
     def execute(self, run: PlannedRun, tags: Mapping[str, str] | None) -> RunResult:
         with history_failures():
@@ -54,7 +62,7 @@ class Executor:
                 partition_key=str(run.day) if run.day else None,
                 asset_selection=[dg.AssetKey(key) for key in run.assets] or None,
                 raise_on_error=False,
-                tags=tags,
+                tags={**(tags or {}), **(alerts.DUE if self._webhook_url else {})},
             )
         failed = result.get_step_failure_events()
         if not (failed or result.success):
@@ -72,3 +80,13 @@ class Executor:
             str(one.metadata[STATUS].value) for one in said if one and STATUS in one.metadata
         ]
         return RunResult(failures, statuses[-1] if statuses else None)
+
+    def _post_failures(self) -> None:
+        """Under cron no sensor does it. Earlier runs count too, if killed or not yet posted."""
+        if self._webhook_url:
+            try:
+                with history_failures():
+                    fail_dead_runs(self._instance)
+                    alerts.post_due(self._instance, self._webhook_url)
+            except (NotDeliveredError, OSError) as error:
+                _log.warning(str(error))

@@ -18,6 +18,7 @@ from rki_assets.runs.planner import REFRESH, PlannedRun
 from rki_assets.series.own import known_series
 from rki_assets.series.raw.origins import ChosenOrigin
 from rki_assets.settings import Settings
+from rki_assets.sources import webhook
 from rki_assets.warehouse.opening import Warehouse
 
 if TYPE_CHECKING:
@@ -37,8 +38,14 @@ class Launcher:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._stack.close()
+        # No run records this error, as when the source cannot even be asked for its newest day.
+        if isinstance(error, Exception) and (url := self.settings.webhook_url):
+            try:
+                webhook.post(url, "a command failed.", str(error))
+            except webhook.NotDeliveredError as lost:
+                _log.warning(str(lost))
 
     def launch(self, run: PlannedRun, tags: Mapping[str, str] | None = None) -> "RunResult":
         return self._executor.execute(run, tags)

@@ -1,11 +1,12 @@
 """Posts to a Slack or Mattermost channel. No error from here holds the URL."""
 
 import requests
-from urllib3.exceptions import ProtocolError, ReadTimeoutError
 
 from rki_assets.sources import download
 
 _TIMEOUT_SECONDS = 5
+# Three attempts must fit into the minute that a sensor's tick may take.
+_ATTEMPTS = 3
 _LONGEST_TEXT = 3000
 # A text can quote a user's file. These would end the code block, link, or ping the channel.
 _DEFUSED = str.maketrans(
@@ -19,12 +20,11 @@ _DEFUSED = str.maketrans(
 
 
 class NotDeliveredError(Exception):
-    def __init__(self, problem: str, may_have_arrived: bool) -> None:
+    def __init__(self, problem: str) -> None:
         super().__init__(f"The message to RKI_WEBHOOK_URL was not delivered: {problem}.")
-        self.may_have_arrived = may_have_arrived
 
 
-def post(url: str, heading: str, details: str, attempts: int) -> None:
+def post(url: str, heading: str, details: str, attempts: int = _ATTEMPTS) -> None:
     """`heading` must be our own words. `details` stays text, whatever it holds."""
     quoted = details.translate(_DEFUSED)[:_LONGEST_TEXT]
     message: dict[str, str | bool] = {
@@ -38,14 +38,10 @@ def post(url: str, heading: str, details: str, attempts: int) -> None:
                 url, json=message, timeout=_TIMEOUT_SECONDS, allow_redirects=False
             )
     except (requests.RequestException, ValueError) as error:
-        cause = getattr(next(iter(error.args), None), "reason", None)
-        problem, is_unanswered = (
-            type(error).__name__,
-            isinstance(cause, ProtocolError | ReadTimeoutError),
-        )
+        problem = type(error).__name__
     else:
         if 200 <= response.status_code < 300:
             return
-        problem, is_unanswered = f"HTTP {response.status_code}", False
+        problem = f"HTTP {response.status_code}"
     # Raised out here so that the original, whose text holds the URL, is not chained to it.
-    raise NotDeliveredError(problem, is_unanswered)
+    raise NotDeliveredError(problem)

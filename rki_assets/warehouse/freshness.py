@@ -1,20 +1,54 @@
 """Which of the warehouse's derived tables are stale."""
 
+from collections.abc import Iterable
+
 from duckdb import DuckDBPyConnection
 
+from rki_assets.errors import PlainError
 from rki_assets.infections import gold
-from rki_assets.infections.gold import publications
+from rki_assets.infections.gold import publications, revisions
 from rki_assets.series import gold as series_gold
-from rki_assets.series.gold import issued
+from rki_assets.series.gold import forecasts, issued
 from rki_assets.series.silver import covid
+from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import builds
 from rki_assets.storage.folder import DataFolder
 
+_COVID = f"silver.{builds.CASE_FILE}"
+_DERIVED = {one.table.name: one for one in (*gold.DERIVED, *series_gold.DERIVED)}
+_INPUTS = {
+    **{name: [table.name for table in one.inputs] for name, one in _DERIVED.items()},
+    HISTORY.name: [_COVID],
+    _COVID: [revisions.TABLE.name],
+    issued.NAME: [forecasts.NAME],
+}
+
 
 def stale_tables(folder: DataFolder, db: DuckDBPyConnection) -> list[str]:
-    stale = [one.table.name for one in (*gold.DERIVED, *series_gold.DERIVED) if one.changes(db)]
+    stale = [name for name in _INPUTS if _is_stale(db, name)]
     if builds.stale(builds.read(db, publications.TABLE.name), publications.wanted(db, folder)):
         stale.append(publications.TABLE.name)
-    if issued.is_stale(db):
-        stale.append(issued.NAME)
-    return [*stale, "silver.covid"] if covid.stale(db) else stale
+    return stale
+
+
+def with_inputs(names: Iterable[str]) -> list[str]:
+    """These tables and all that they are built from, each after its inputs."""
+    found = (table for name in names for table in [*with_inputs(_INPUTS.get(name, [])), name])
+    return list(dict.fromkeys(found))
+
+
+def refuse_stale(db: DuckDBPyConnection, inputs: Iterable[str]) -> None:
+    """For a step that is about to read these tables."""
+    if stale := [name for name in with_inputs(inputs) if _is_stale(db, name)]:
+        raise PlainError(
+            f"Nothing was written, as this builds on what is stale: {', '.join(stale)}. "
+            "Launch the job refresh, or materialize this together with its upstream assets."
+        )
+
+
+def _is_stale(db: DuckDBPyConnection, name: str) -> bool:
+    if name == _COVID:
+        return bool(covid.stale(db))
+    if name == issued.NAME:
+        return issued.is_stale(db)
+    return name in _DERIVED and _DERIVED[name].changes(db) is not None

@@ -87,6 +87,12 @@ def _has_a_live_thread(group):
 
 
 class _Channel(BaseHTTPRequestHandler):
+    def handle(self):
+        if self.server.hang_ups:
+            self.server.hang_ups -= 1
+        else:
+            super().handle()
+
     def do_POST(self):
         assert (self.path, self.headers["Content-Type"]) == (f"/{SECRET}", "application/json")
         body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -102,9 +108,12 @@ class _Channel(BaseHTTPRequestHandler):
 
 @contextmanager
 def webhook():
-    """Collects `messages`, and answers with `statuses` in turn, the last one for ever."""
+    """Collects `messages`, and answers with `statuses` in turn, the last one for ever.
+
+    Before that it closes `hang_ups` connections unread.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Channel) as server:
-        server.messages, server.statuses = [], [200]
+        server.messages, server.statuses, server.hang_ups = [], [200], 0
         server.before_answering = lambda: None
         server.url = f"http://127.0.0.1:{server.server_port}/{SECRET}"
         Thread(target=server.serve_forever, args=[0.02], daemon=True).start()

@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+from datetime import timedelta
 
 import dagster as dg
 import pytest
@@ -49,10 +50,15 @@ def report(error):
         report_last_run(instance)
 
 
-def test_a_refused_day_is_reported_with_the_reason_that_the_command_gave(project, channel):
+def history_of(project):
+    return dg.DagsterInstance.from_config(str(project.folder.root / "dagster"))
+
+
+def test_the_command_posts_a_failed_run_and_the_sensor_does_not_repeat_it(project, channel):
     project.publish(DAYS[0], project.rows(DAYS[0])[:50])
     output = project.error("run", DAYS[0])
-    with dg.DagsterInstance.from_config(str(project.folder.root / "dagster")) as instance:
+    assert len(channel.messages) == 1
+    with history_of(project) as instance:
         run = report_last_run(instance)
 
     (message,) = channel.messages
@@ -61,6 +67,58 @@ def test_a_refused_day_is_reported_with_the_reason_that_the_command_gave(project
     assert job == f"load_day for {DAYS[0]}"
     assert "counties are missing" in reason
     assert reason in output
+
+
+def test_the_command_does_not_repeat_what_the_sensor_posted_first(project, channel, monkeypatch):
+    post_due = alerts.post_due
+
+    def after_the_sensor(instance, url):
+        report_last_run(instance)
+        assert len(channel.messages) == 1
+        post_due(instance, url)
+
+    monkeypatch.setattr(alerts, "post_due", after_the_sensor)
+    project.file(DAYS[0]).unlink()
+    project.error("run", DAYS[0])
+    assert len(channel.messages) == 1
+
+
+@pytest.mark.parametrize("by", ["command", "sensor"])
+def test_a_failure_whose_post_was_lost_is_posted_later(project, channel, monkeypatch, by):
+    channel.hang_ups = 3
+    for day in DAYS[:2]:
+        project.file(day).unlink()
+    assert "not delivered" in project.error("run", DAYS[0])
+    assert channel.messages == []
+    if by == "command":
+        project.error("run", DAYS[1])
+    else:
+        with history_of(project) as instance:
+            for wait, posted in ((timedelta(hours=1), 0), (timedelta(microseconds=1), 1)):
+                monkeypatch.setattr(alerts, "_SENSOR_RETRIES_AFTER", wait)
+                resources = {"settings": Settings.from_environment()}
+                context = dg.build_sensor_context(instance=instance, resources=resources)
+                alerts.report_failure.evaluate_tick(context)
+                assert len(channel.messages) == posted
+    jobs = [message["text"].splitlines()[2] for message in channel.messages]
+    assert jobs == [f"load_day for {day}" for day in DAYS[: 2 if by == "command" else 1]]
+
+
+def test_a_command_that_fails_before_any_run_posts_too(project, channel, tmp_path):
+    (empty := tmp_path / "empty").mkdir()
+    output = project.error("run", "--source", empty)
+    heading, _, reason, _ = channel.messages.pop()["text"].splitlines()
+    assert (heading, channel.messages) == ("rki-assets: a command failed.", [])
+    assert str(empty) in reason and reason in output
+
+
+def test_a_re_execution_is_posted_although_it_inherits_the_tags(channel):
+    with dg.DagsterInstance.ephemeral() as instance:
+        tags = {}
+        for _ in range(2):
+            instance.report_run_failed(instance.add_run(dg.DagsterRun("daily", tags=tags)))
+            tags = instance.get_run_by_id(report_last_run(instance).run_id).tags
+    assert len(channel.messages) == 2
 
 
 def test_a_bug_is_reported_without_its_stack_trace(channel):

@@ -75,16 +75,27 @@ def test_a_refused_post_fails_no_run_and_is_made_by_the_next(wards, channel):
     assert heard(channel) == ["Reports are missing (Hessen)"] * 2
 
 
-def test_a_kill_while_the_server_holds_the_post_repeats_nothing(wards, channel):
+def test_a_post_whose_connection_is_closed_unread_is_made_by_the_next_run(wards, channel):
+    channel.hang_ups = 1
+    assert "not delivered" in wards.serve(28).cli("series")
+    assert channel.messages == []
+    for _ in range(2):
+        wards.cli("series")
+    assert heard(channel) == ["Reports are missing (Hessen)"]
+
+
+def test_a_kill_before_the_answer_repeats_that_post_alone(wards, channel):
     process = wards.serve(28, 29, 30).start("rki-assets", "series")
     channel.before_answering = process.kill
     process.communicate()
     assert (process.returncode, len(channel.messages)) == (-signal.SIGKILL, 1)
+    channel.before_answering = lambda: None
     wards.cli("series")
-    assert heard(channel) == ["Reports are missing (Hessen)", "Reports have resumed (Hessen)"]
+    first, *others = heard(channel)
+    assert others == [first, "Reports have resumed (Hessen)"]
 
 
-def test_a_kill_at_any_of_the_last_steps_loses_and_repeats_nothing(wards, channel, tmp_path):
+def test_a_kill_at_any_of_the_last_steps_loses_nothing(wards, channel, tmp_path):
     def victim(name):
         shutil.copytree(wards.folder.root, tmp_path / name / "data")
         channel.messages.clear()
@@ -95,7 +106,7 @@ def test_a_kill_at_any_of_the_last_steps_loses_and_repeats_nothing(wards, channe
         project = victim(str(step))
         assert killer.killed_at(step, project, "series")[0] == -signal.SIGKILL
         project.cli("series")
-        assert heard(channel) == ["Reports are missing (Hessen)"], step
+        assert set(heard(channel)) == {"Reports are missing (Hessen)"}, step
 
 
 @pytest.mark.parametrize("had_one", [True, False])
