@@ -81,6 +81,16 @@ def check_specs(
         ]
 
 
+def may_skip(asset: dg.AssetsDefinition, *claims: Claim) -> None:
+    """Lets the asset leave out these checks, which Dagster then shows as skipped.
+
+    Its public way to allow that, `can_subset`, would also offer to run a check without its asset.
+    """
+    for output, spec in asset.check_specs_by_output_name.items():
+        if spec.name in {claim.name for claim in claims}:
+            asset.op.output_def_named(output)._is_required = False
+
+
 def column_schema(table_columns: Sequence[tables.Column]) -> dg.TableSchema:
     return dg.TableSchema(
         [
@@ -144,6 +154,17 @@ def plain_failures() -> Iterator[None]:
         duckdb.FatalException,
     ) as error:
         raise dg.Failure(f"Reading or writing failed, and nothing is lost: {error}") from None
+
+
+def refusal(context: dg.AssetExecutionContext, reason: str, **metadata: str) -> dg.Failure:
+    """Fails a step that refuses a file. Only raw's step asks the source, and it has not failed."""
+    # The command line's runs belong to no code location.
+    if context.run.remote_job_origin:
+        reason += (
+            ' Once the source is repaired, re-execute "All steps" or launch a new run: '
+            "a re-execution of only what failed reads the kept copy again."
+        )
+    return dg.Failure(reason, metadata, allow_retries=False)
 
 
 def failure_reason(failure: dg.DagsterEvent) -> str:

@@ -15,6 +15,7 @@ from rki_assets.infections.silver import cleaning
 from rki_assets.recipes import definitions as recipes
 from rki_assets.recipes import sales
 from rki_assets.recipes.subscribers import cleaning as subscribers
+from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import tables
 from rki_assets.storage.derived import Update
 from rki_assets.warehouse import issued_copy
@@ -46,7 +47,7 @@ def red(result):
     return {
         found.asset_check_key.to_user_string()
         for found in result.get_asset_check_evaluations()
-        if not found.passed and not found.description.startswith("Not compared")
+        if not found.passed
     }
 
 
@@ -81,8 +82,13 @@ def demo(demo_folder, tmp_path):
     return project
 
 
-def make_stale(project):
-    project.change("UPDATE meta.builds SET code_version = 'of an earlier release'")
+def make_stale(project, key):
+    """This asset alone, as none builds on a stale input."""
+    table = key.replace("/", ".")
+    rows = {"silver.covid": "source = 'covid'", "silver.*": "source <> 'covid'"}.get(table)
+    where = f"table_name = '{HISTORY.name}' AND {rows}" if rows else f"table_name = '{table}'"
+    if rows or table.startswith("gold."):
+        project.change(f"UPDATE meta.builds SET code_version = 'earlier' WHERE {where}")
 
 
 def test_no_check_is_left_out():
@@ -144,7 +150,7 @@ def test_a_bug_in_cleaning(project, monkeypatch, check):
     *(f"silver/{name}:*" for name in ("infections_*", "changes", "history", "indicator*", "covid")),
 )
 def test_a_derived_row_that_breaks_its_model(demo, empty_row, check):
-    make_stale(demo)
+    make_stale(demo, check.partition(":")[0])
     before = demo.tables()
     empty_row()
     assert_blocks(demo.execute("refresh", assets=[check.partition(":")[0]]), check)
@@ -165,7 +171,7 @@ def test_a_bug_that_loses_cases_in_gold(loaded, monkeypatch, check):
         update = compute(db, changes)
         return Update([rows[len(rows) // 2 :] for rows in update.pieces], update.outdated)
 
-    make_stale(loaded)
+    make_stale(loaded, key)
     before = loaded.tables()
     monkeypatch.setitem(vars(derived), "compute", half)
     assert_blocks(loaded.execute("refresh", assets=[key]), check)
@@ -227,7 +233,7 @@ def test_a_newest_version_that_is_an_error_page(project, tmp_path, expected):
 @pytest.mark.slow
 @of_each_series("silver/{}:matches_schema")
 def test_a_series_row_that_breaks_its_model(demo, empty_row, expected):
-    make_stale(demo)
+    make_stale(demo, "silver/*")
     before = demo.tables()
     empty_row()
     assert (

@@ -1,18 +1,17 @@
+from collections import Counter
 from datetime import UTC, datetime
 
 import dagster as dg
 import pytest
 
-from rki_assets import days, served
+from rki_assets import served
 from rki_assets.building import publication_days
 from rki_assets.checks import COLUMN_SCHEMA, ROW_COUNT
 from rki_assets.definitions import defs
 from rki_assets.defs.infections.automation import every_morning
-from rki_assets.defs.unfinished import unfinished_work
-from rki_assets.runs.planner import REFRESH
 from rki_assets.settings import Settings
 from rki_assets.warehouse import catalog
-from rki_assets_tests.support import DAYS, doubled
+from rki_assets_tests.support import DAYS, cleaned, doubled, fetch
 
 GOLD = [
     *("demographics", "incidence", "incidence_as_published", "nowcast", "nowcast_scores"),
@@ -60,15 +59,23 @@ def test_every_table_shows_its_columns_and_rows_and_is_checked(project):
         if spec.key.path[1] not in ("all_series", "announcements"):
             assert all(column.description for column in spec.metadata[COLUMN_SCHEMA].columns)
         if spec.key in shown and spec.key.path[1] != "announcements":
-            assert shown[spec.key] >= {"size" if spec.group_name == "raw" else ROW_COUNT, "preview"}
+            assert "preview" in shown[spec.key]
+            assert shown[spec.key] & {"size", ROW_COUNT, "rows_checked"}
             assert spec.group_name in ("raw", "published") or (spec.key, "matches_schema") in checks
-    not_passed = {
-        name: found.description for (_, name), found in checks.items() if not found.passed
-    }
-    assert not_passed == {
+    assert [key for key, found in checks.items() if not found.passed] == []
+    (bronze,) = result.asset_materializations_for_node("bronze__infections")
+    for name, why in {
         "agrees_with_rki": "Not compared, as the file is simulated.",
         "follows_the_day_before": "Not compared, as no other day is loaded.",
-    }
+    }.items():
+        assert (bronze.asset_key, name) not in checks
+        assert bronze.metadata[name].value == why
+    for event in result.get_asset_materialization_events():
+        if query := event.materialization.metadata.get("Query"):
+            for database in (project.folder.warehouse, project.folder.published_database):
+                fetch(database, query.value)
+    (silver,) = result.asset_materializations_for_node("silver__infections")
+    assert Counter(project.sql(silver.metadata["Query"].value)) == cleaned(project.rows(DAYS[0]))
 
 
 @pytest.mark.slow
@@ -102,37 +109,6 @@ def test_a_tick_asks_for_its_own_day_if_its_file_is_out(tmp_path, utc, day):
         "45 7 * * *",
         "Europe/Berlin",
     )
-
-
-def test_the_sensor_fails_our_dead_runs_and_no_other(tmp_path):
-    with dg.instance_for_test(temp_dir=str(tmp_path)) as instance:
-        ours, theirs = (
-            instance.add_run(dg.DagsterRun(job, status=dg.DagsterRunStatus.STARTED))
-            for job in ("daily", "of_another_location")
-        )
-        for run in (ours, theirs):
-            instance.report_engine_event("Started process for run (pid: 4000000).", run)
-        (tmp_path / "running").mkdir()
-        (tmp_path / "running" / ours.run_id).write_text("locked")
-        context = dg.build_sensor_context(instance=instance)
-        unfinished_work(context, settings=Settings(tmp_path / "data"), known_series=[])
-        statuses = [instance.get_run_by_id(run.run_id).status.name for run in (ours, theirs)]
-    assert statuses == ["FAILURE", "STARTED"]
-
-
-def test_a_load_that_outlasts_the_sensors_refresh_is_published(loaded):
-    loaded.change("DELETE FROM gold.weekly")
-    with dg.instance_for_test() as instance:
-        load = instance.add_run(dg.DagsterRun("load_series"))
-        refresh = instance.add_run(dg.DagsterRun("refresh", tags={"rki/finishes": REFRESH.reason}))
-        for run in (refresh, load):
-            instance.report_dagster_event(
-                dg.DagsterEvent("PIPELINE_SUCCESS", run.job_name), run.run_id
-            )
-        cursor = f"{days.today()}\nan earlier run\n{REFRESH.reason}"
-        context = dg.build_sensor_context(instance=instance, cursor=cursor)
-        request = unfinished_work(context, settings=loaded.settings, known_series=[])
-    assert request.job_name == "refresh"
 
 
 def test_every_documented_table_is_an_asset_with_a_check_that_publishing_waits_for():

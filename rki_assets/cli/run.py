@@ -34,6 +34,8 @@ def run(settings: Settings, first: date | None, last: date | None, options: DayO
         summary = load(settings, first, last, options, show)
     if last or summary.outcomes.keys() - {*summary.asked}:
         click.echo(_groups(summary))
+        if summary.days("missing"):
+            click.echo(f"Looked in {source}.")
     elif not (summary.wanted or summary.failure):
         click.echo(f"{summary.asked[0]} is loaded already. Use --force to fetch and load it again.")
     if first is None and days.has_ended(summary.asked[0]):

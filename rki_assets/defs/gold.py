@@ -22,6 +22,7 @@ from rki_assets.storage.builds import WHOLE
 from rki_assets.storage.derived import Changes, Derived, Renewal, Update, stage
 from rki_assets.storage.sql import first_row
 from rki_assets.storage.tables import Table
+from rki_assets.warehouse.freshness import refuse_stale
 
 CARRIES_TOTALS = Claim("carries_totals", "Germany's cases and deaths add up to those of silver.")
 _SAMPLE_ROWS = 20_000
@@ -40,6 +41,7 @@ def derived_asset(derived: Derived) -> dg.AssetsDefinition:
     def renewed(database: WarehouseParam) -> checks.Events:
         with checks.plain_failures():
             db = database.connection
+            refuse_stale(db, (one.name for one in derived.inputs))
             renewal, findings, metadata = renewal_of(db, derived, derived.changes(db))
             if any(finding.blocks for finding in findings):
                 # The fault may lie in stored rows, so the next run starts from scratch.
@@ -62,8 +64,8 @@ def renewal_of(
         rows = f"(FROM {staged} UNION ALL FROM {table.name} WHERE NOT ({outdated}))"
         if derived.wrong_totals:
             findings.append(CARRIES_TOTALS.with_problems(*derived.wrong_totals(db, rows)))
-        frame, count = _first_rows(db, table, rows, checks.PREVIEW_ROWS)
-        written = first_row(db, f"SELECT count(*) FROM {staged}")[0]
+        frame, count = _first_rows(db, table, rows, checks.PREVIEW_ROWS), _count(db, rows)
+        written = _count(db, staged)
     else:
         frame = tables.to_frame(table.model, result)
         renewal, findings = Renewal(frame=frame), [checks.matches_schema(table.model, frame)]
@@ -76,25 +78,33 @@ def renewal_of(
     return renewal, findings, checks.preview(frame, count) | {"rows_written": written}
 
 
-def view_asset(table: Table, *deps: list[str]) -> dg.AssetsDefinition:
-    """For rows that an earlier asset has audited and stored. It tests what is read back."""
+def view_asset(table: Table, *deps: list[str], is_counted: bool = True) -> dg.AssetsDefinition:
+    """For rows that an earlier asset has audited and stored. It tests what is read back.
+
+    Views that join large tables are not counted, which would take a second on real data.
+    """
 
     @dg.asset(**checks.table_asset(table.key, table.model), deps=deps)
     def read_back(database: WarehouseParam) -> checks.Events:
         with checks.plain_failures():
-            sample, count = _first_rows(database.connection, table, table.name, _SAMPLE_ROWS)
+            db = database.connection
+            refuse_stale(db, map(".".join, deps))
+            sample = _first_rows(db, table, table.name, _SAMPLE_ROWS)
             findings = [checks.matches_schema(table.model, sample)]
-            yield from checks.audited(Renewal(), findings, checks.preview(sample, count))
+            metadata = checks.preview(sample, _count(db, table.name) if is_counted else None)
+            if not is_counted:
+                metadata["rows_checked"] = metadata.pop(checks.ROW_COUNT)
+            yield from checks.audited(Renewal(), findings, metadata)
 
     return cast(dg.AssetsDefinition, read_back)
 
 
-def _first_rows(
-    db: DuckDBPyConnection, table: Table, rows: str, limit: int
-) -> tuple[pd.DataFrame, int]:
-    """And the number of all rows."""
-    first = db.sql(f"FROM {rows} LIMIT {limit}").to_arrow_table()
-    return tables.to_frame(table.model, first), first_row(db, f"SELECT count(*) FROM {rows}")[0]
+def _first_rows(db: DuckDBPyConnection, table: Table, rows: str, limit: int) -> pd.DataFrame:
+    return tables.to_frame(table.model, db.sql(f"FROM {rows} LIMIT {limit}").to_arrow_table())
+
+
+def _count(db: DuckDBPyConnection, rows: str) -> int:
+    return int(first_row(db, f"SELECT count(*) FROM {rows}")[0])
 
 
 @dg.asset(
@@ -121,9 +131,9 @@ ASSETS = [
     ),
     tried_days,
     *map(derived_asset, [*gold.DERIVED, *series_gold.DERIVED]),
-    view_asset(scores.TABLES[0], nowcasts.TABLE.key, HISTORY.key),
-    view_asset(scores.TABLES[1], forecasts.TABLE.key, issued.TABLE.key, HISTORY.key),
-    view_asset(revisions.TABLE, HISTORY.key),
+    view_asset(scores.TABLES[0], nowcasts.TABLE.key, HISTORY.key, is_counted=False),
+    view_asset(scores.TABLES[1], forecasts.TABLE.key, issued.TABLE.key, HISTORY.key, is_counted=False),
+    view_asset(revisions.TABLE, HISTORY.key, is_counted=False),
     # The errata come with the package. They wait so that a run takes the writer's lock late.
     view_asset(errata.TABLE, HISTORY.key),
 ]

@@ -59,8 +59,7 @@ def update_series(
     if request and (request.days or not options.accept_implausible) and len(names) != 1:
         raise PlainError("Name one series, as in `rki-assets series rsv --withdraw`.")
     with Launcher(settings) as launcher:
-        # Nothing is fetched for these two, or another version could turn out to be the newest.
-        is_offline = options.withdraw or options.undo
+        is_offline = bool(request and request.is_about_the_past)
         origin = None if is_offline else _origin(launcher)
         chosen = _chosen(settings, origin, names)
         before, failed = _tried_versions(settings, chosen), {}
@@ -69,7 +68,7 @@ def update_series(
         if request and (is_offline or len(chosen) > 1):
             meant = list(before) if names else _with_newest_refusal(settings, chosen)
             failed = {name: why for name, why in failed.items() if name not in meant}
-            failed |= _launch(launcher, meant, ["silver"], options._replace(force=False))
+            failed |= _launch(launcher, meant, planner.LAYERS[1:], options._replace(force=False))
         if publish and (failure := launcher.finish()):
             failed["publishing"] = failure
     for series, tried in zip(chosen, _tried_versions(settings, chosen).values(), strict=True):

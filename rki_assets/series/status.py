@@ -57,8 +57,7 @@ def status_of(
 ) -> SeriesStatus:
     loaded = [verdict for _, verdict in sorted(verdicts.items()) if verdict.is_loaded]
     changed = [verdict for verdict in loaded if verdict.is_new_normal]
-    refusal = verdicts[max(verdicts)].as_newest if verdicts else None
-    problem = (look and (look.problem or look.load_problem)) or refusal
+    problem = (look and (look.problem or look.load_problem)) or refusal_of(verdicts, look)
     return SeriesStatus(
         series.name,
         "failing" if problem else _state(series, loaded, look, today),
@@ -70,6 +69,26 @@ def status_of(
         problem,
         f"{changed[-1].publication_date}: {changed[-1].reason}" if changed else None,
     )
+
+
+def refusals(
+    verdicts: Mapping[date, TriedVersion], look: Look | None
+) -> dict[date, TriedVersion | None]:
+    """Each day's version if it is refused. A refused file that has left the source is ignored."""
+    found = {}
+    for day, one in verdicts.items():
+        has_left = look is not None and look.ends_before(day)
+        if one.is_loaded or not has_left:
+            is_refused = one.is_refused and not (has_left and one.sha256 != one.tried_sha256)
+            found[day] = one if is_refused else None
+    return found
+
+
+def refusal_of(verdicts: Mapping[date, TriedVersion], look: Look | None) -> str | None:
+    """Why the newest version is not loaded."""
+    found = refusals(verdicts, look)
+    newest = found[max(found)] if found else None
+    return newest.as_newest if newest else None
 
 
 def _state(series: Rhythm, loaded: list[TriedVersion], look: Look | None, today: date) -> State:

@@ -25,13 +25,11 @@ from rki_assets.infections.bronze.file_stats import FileStats
 from rki_assets.infections.bronze.parquet import BronzeFile, Footer
 from rki_assets.infections.bronze.verdicts import AGREES, FOLLOWS, Problems
 from rki_assets.infections.ledger import Ledger, Rejection
-from rki_assets.infections.raw import fetch_log, fetching
+from rki_assets.infections.raw import fetch_log
 from rki_assets.infections.raw.fetch_log import RawFile
-from rki_assets.infections.raw.source import Source
 from rki_assets.infections.schemas import Bronze
 from rki_assets.storage import tables
 from rki_assets.storage.folder import DataFolder
-from rki_assets.warehouse.holdings import holds_simulated
 from rki_assets.warehouse.opening import Warehouse
 
 ON_ITS_OWN = [
@@ -69,10 +67,6 @@ def bronze_infections(
     """
     day, folder = date.fromisoformat(context.partition_key), settings.folder
     with checks.plain_failures():
-        if context.run.parent_run_id:
-            # Re-executing leaves out raw, which did not fail. Its copy would be refused again.
-            source, held = Source(settings.source), holds_simulated(folder)
-            raw = fetching.keep(folder, fetching.fetch(folder, source, day, staging, held))
         try:
             file = None if config.force else _as_loaded(database, day, raw)
             file = file or parquet.from_kept_files(
@@ -84,7 +78,7 @@ def bronze_infections(
             with database.transaction() as db:
                 refused = Rejection(status="refused", sha256=raw.sha256, reason=str(error))
                 judging.reject(db, day, refused)
-            raise refusal(folder, day, str(error)) from None
+            raise refusal(context, folder, day, str(error)) from None
 
         # Asked before the writer's lock is taken, as it can be a download.
         official, stats = totals.by_day, file.footer.stats
@@ -94,14 +88,18 @@ def bronze_infections(
             verdict = judging.judge(db, file.footer, config.accept_implausible)
         passes = verdict.belongs or config.accept_implausible
         if passes:
-            first = parquet.first_rows(file.path, checks.PREVIEW_ROWS)
-            yield dg.Output(file, metadata=described(stats, first))
+            skipped = dict(_not_compared(known, stats, verdict.problems))
+            metadata = described(stats, parquet.first_rows(file.path, checks.PREVIEW_ROWS))
+            yield dg.Output(file, metadata=metadata | skipped)
         yield from (found.result() for found in _findings(known, stats, verdict.problems, passes))
         if not passes:
             reason = " ".join(verdict.reasons)
             # Forcing in a file that lacks counties is never the way.
             may_be_right = "covers_all_counties" not in verdict.problems
-            raise refusal(folder, day, reason, may_be_right, known.was_loaded(stats))
+            raise refusal(context, folder, day, reason, may_be_right, known.was_loaded(stats))
+
+
+checks.may_skip(bronze_infections, FOLLOWS_NEIGHBOURS, AGREES_WITH_RKI)
 
 
 def _as_loaded(database: Warehouse, day: date, raw: RawFile | None) -> BronzeFile | None:
@@ -119,7 +117,12 @@ def described(stats: FileStats, first_rows: pa.Table) -> dict[str, Any]:
 
 
 def refusal(
-    folder: DataFolder, day: date, reason: str, may_be_right: bool = False, was_loaded: bool = False
+    context: dg.AssetExecutionContext,
+    folder: DataFolder,
+    day: date,
+    reason: str,
+    may_be_right: bool = False,
+    was_loaded: bool = False,
 ) -> dg.Failure:
     """The reason, with where the file came from and what to do next."""
     status, heading = "refused", f"Refused {day}, so no figure has changed."
@@ -133,7 +136,7 @@ def refusal(
         said.append(
             "If this one is right, pass --accept-implausible (in the UI: accept_implausible)."
         )
-    return dg.Failure(" ".join(said), {STATUS: status}, allow_retries=False)
+    return checks.refusal(context, " ".join(said), **{STATUS: status})
 
 
 def _findings(
@@ -145,20 +148,20 @@ def _findings(
         yield Finding(claim, tuple(problems.get(claim.name, [])), waived=passes)
     if FOLLOWS in problems:
         yield Finding(FOLLOWS_NEIGHBOURS, tuple(problems[FOLLOWS]), waived=passes)
-    else:
-        why = "it is implausible on its own" if any(problems.values()) else "no other day is loaded"
-        yield _not_compared(FOLLOWS_NEIGHBOURS, why)
     if official := known.official_for(stats):
         differences = tuple(plausibility.different_from(official, stats.figures))
         yield Finding(AGREES_WITH_RKI, differences, waived=passes or not problems[AGREES])
-    else:
-        why = "the file is simulated" if stats.simulated else "RKI's totals are not at hand"
-        yield _not_compared(AGREES_WITH_RKI, why)
     oddities, before = list(stats.warnings), known.loads.get(stats.day - DAY)
     if before and not before.overridden:
         oddities += plausibility.oddities_since(before.stats.figures.totals, stats.figures)
     yield HAS_NO_ODDITIES.with_problems(*oddities)
 
 
-def _not_compared(claim: Claim, why: str) -> Finding:
-    return Finding(claim, (f"Not compared, as {why}.",), waived=True)
+def _not_compared(known: Ledger, stats: FileStats, problems: Problems) -> Iterator[tuple[str, str]]:
+    """The checks that are skipped, each with its reason."""
+    if FOLLOWS not in problems:
+        why = "it is implausible on its own" if any(problems.values()) else "no other day is loaded"
+        yield FOLLOWS, f"Not compared, as {why}."
+    if not known.official_for(stats):
+        why = "the file is simulated" if stats.simulated else "RKI's totals are not at hand"
+        yield AGREES, f"Not compared, as {why}."

@@ -45,9 +45,7 @@ def loading_config(context: dg.AssetExecutionContext) -> LoadingConfig:
     return LoadingConfig(**step_config(context, "bronze__infections"))
 
 
-def layer_asset(
-    layer: str, kind: str, columns: list[Column], *claims: Claim, **metadata: str
-) -> dict[str, Any]:
+def layer_asset(layer: str, kind: str, columns: list[Column], *claims: Claim) -> dict[str, Any]:
     """The arguments of `dagster.asset` that the three layers have in common."""
     key = [layer, "infections"]
     return {
@@ -60,7 +58,6 @@ def layer_asset(
         "metadata": {
             checks.COLUMN_SCHEMA: checks.column_schema(columns),
             "partition_expr": "publication_date",
-            **metadata,
         },
     }
 

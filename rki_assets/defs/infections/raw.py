@@ -7,7 +7,7 @@ from typing import Any
 
 import dagster as dg
 
-from rki_assets import checks
+from rki_assets import checks, days
 from rki_assets.checks import STATUS, Claim
 from rki_assets.defs.infections.common import ON_PARSE_QUEUE, layer_asset, loading_config
 from rki_assets.defs.resources import SettingsParam, StagingParam, WarehouseParam
@@ -42,7 +42,7 @@ def raw_infections(
 ) -> checks.Events:
     """One day's COVID-19 case file, byte for byte, with its sha256, size, origin and licence.
 
-    Each file restates the whole pandemic. A day for which the source has no file stays missing.
+    Each file restates the whole pandemic. A day without a file says where it was looked for.
     """
     day, source = date.fromisoformat(context.partition_key), Source(settings.source)
     folder, is_backfill = settings.folder, bool(context.run.tags.keys() & _BACKFILL_TAGS)
@@ -61,9 +61,9 @@ def raw_infections(
         reason = f"{error} Looked in {source}."
         yield IS_PUBLISHED.with_problems(reason).result()
         context.instance.add_run_tags(context.run.run_id, {NOT_PUBLISHED_TAG: str(day)})
-        # The UI shows the warning. A program that asks for a single day needs a failure.
-        if not (is_backfill or "dagster/from_ui" in context.run.tags):
+        if not _may_be_absent(context.run, day):
             raise dg.Failure(reason, {STATUS: "missing"}, allow_retries=False) from None
+        context.log.warning(reason)
     except (PlainError, OSError) as error:
         raise dg.Failure(str(error), {STATUS: fetching.absence_kind(error)}) from None
     else:
@@ -72,6 +72,14 @@ def raw_infections(
         metadata |= {"path": dg.MetadataValue.path(file.path(folder))}
         found = [IS_PUBLISHED.with_problems()]
         yield from checks.audited(download, found, metadata | _preview(download.path))
+
+
+def _may_be_absent(run: dg.DagsterRun, day: date) -> bool:
+    """Any other run without its file fails, or a backfill of nothing would read as a success."""
+    if "dagster/backfill" in run.tags:
+        return False
+    # The command line lists a range's absent days itself, and today's file may be yet to come.
+    return BACKFILL_TAG in run.tags or ("dagster/from_ui" in run.tags and day == days.today())
 
 
 def _preview(path: Path) -> dict[str, Any]:

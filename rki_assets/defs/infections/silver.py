@@ -10,7 +10,6 @@ from rki_assets.checks import MATCHES_SCHEMA, STATUS, Claim, Finding
 from rki_assets.defs.infections.bronze import described, refusal
 from rki_assets.defs.infections.common import layer_asset, loading_config, note_failure
 from rki_assets.defs.io_managers.files import files_of
-from rki_assets.defs.io_managers.tables import AS_OF
 from rki_assets.defs.resources import SettingsParam, StagingParam, WarehouseParam
 from rki_assets.errors import PlainError
 from rki_assets.infections import ledger
@@ -36,7 +35,6 @@ CARRIES_ROWS = Claim(
         tables.columns(Silver),
         MATCHES_SCHEMA,
         CARRIES_ROWS,
-        **{AS_OF: "silver.infections_as_of"},
     ),
     ins={"bronze": files_of("bronze", "infections")},
     hooks={note_failure},
@@ -67,7 +65,7 @@ def silver_infections(
             with database.transaction():
                 judging.judge(db, bronze.footer, accept=False)
             bronze.path.unlink()
-            raise refusal(settings.folder, day, " ".join(judged[stats.key].reasons))
+            raise refusal(context, settings.folder, day, " ".join(judged[stats.key].reasons))
 
         new, metadata = None, {STATUS: "withdrawn", checks.ROW_COUNT: 0}
         if belongs:

@@ -1,8 +1,8 @@
 """dagster-duckdb-pandas made transactional: a write happens whole or not at all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import dagster as dg
 import pandas as pd
@@ -17,8 +17,8 @@ from rki_assets.storage import tables
 from rki_assets.storage.database import Database
 from rki_assets.storage.sql import has_table, identifier, literal
 
-AS_OF = "rki_assets/as_of"
-"""Metadata that names the macro which gives the rows of one of an asset's partitions."""
+# A partition of this view is no subset of its rows: a macro gives it, for one day.
+_MACROS = {"silver.infections": "silver.infections_as_of"}
 
 
 class FrameHandler(DuckDBPandasTypeHandler):
@@ -53,11 +53,11 @@ class FrameHandler(DuckDBPandasTypeHandler):
         except CatalogException:
             name = context.asset_key.to_user_string()
             raise PlainError(f"{name} has no table yet. Materialize it first.") from None
-        if not upstream.keys() & {COLUMN_SCHEMA, AS_OF}:
+        if COLUMN_SCHEMA not in upstream:
             return super().load_input(context, table_slice, connection)
         query = DuckDbClient.get_select_statement(table_slice)
-        if macro := upstream.get(AS_OF):
-            view = f"{table_slice.schema}.{table_slice.table}"
+        view = f"{table_slice.schema}.{table_slice.table}"
+        if macro := _MACROS.get(view):
             days = _days_rows(context, connection, view, macro)
             query = f"SELECT {', '.join(table_slice.columns or '*')} FROM ({days})"
         # Through Arrow, so that decimals, dates and integers with gaps come back as they went in.
@@ -112,8 +112,8 @@ def _in_stored_order(db: DuckDBPyConnection, table: str, frame: pd.DataFrame) ->
 
 
 class _Client(DuckDbClient):
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, select: Callable[[TableSlice], str]) -> None:
+        self._database, self._select = database, select
 
     @contextmanager
     def connect(self, *_: Any) -> Iterator[DuckDBPyConnection]:  # type: ignore[override]
@@ -124,12 +124,24 @@ class _Client(DuckDbClient):
     def delete_table_slice(*_: Any, **__: Any) -> None:
         """The handler deletes, as only it knows whether a frame replaces the rows."""
 
+    def get_select_statement(self, table_slice: TableSlice) -> str:  # type: ignore[override]
+        """The "Query" on an asset's page."""
+        macro = _MACROS.get(f"{table_slice.schema}.{table_slice.table}")
+        if macro and table_slice.partition_dimensions:
+            day = cast(dg.TimeWindow, table_slice.partition_dimensions[0].partitions).start.date()
+            return f"SELECT * FROM {macro}('{day}')"
+        return self._select(table_slice)
 
-def table_io_manager(database: Database, *handlers: DbTypeHandler[Any]) -> DbIOManager:
+
+def table_io_manager(
+    database: Database,
+    *handlers: DbTypeHandler[Any],
+    select: Callable[[TableSlice], str] = DuckDbClient.get_select_statement,
+) -> DbIOManager:
     """It hands each output to the handler of its type, inside one transaction."""
     return DbIOManager(
         type_handlers=handlers,
-        db_client=_Client(database),
+        db_client=_Client(database, select),
         database=database.path.stem,
         default_load_type=pd.DataFrame,
     )

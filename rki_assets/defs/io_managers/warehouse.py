@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 import pandas as pd
-from dagster_duckdb.io_manager import TableSlice
+from dagster_duckdb.io_manager import DuckDbClient, TableSlice
 from duckdb import CatalogException, DuckDBPyConnection
 
 from rki_assets import checks
@@ -13,6 +13,7 @@ from rki_assets.defs.io_managers.tables import FrameHandler, table_io_manager
 from rki_assets.errors import PlainError
 from rki_assets.infections.silver import merging
 from rki_assets.series.silver import merging as series_merging
+from rki_assets.series.silver.shared_tables import verdicts
 from rki_assets.storage import derived, ownership
 from rki_assets.storage.derived import Renewal
 from rki_assets.storage.folder import DataFolder
@@ -66,7 +67,7 @@ class _OurOutputs(FrameHandler):
             derived.apply(connection, table, obj)
         # A series that has never had a version has no view to show.
         with suppress(CatalogException):
-            if checks.ROW_COUNT not in (context.output_metadata or {}):
+            if "preview" not in (context.output_metadata or {}):
                 rows = connection.sql(f"FROM {table}")
                 first = rows.limit(checks.PREVIEW_ROWS).to_arrow_table().to_pandas()
                 context.add_output_metadata(checks.preview(first, len(rows)))
@@ -78,4 +79,12 @@ class _OurOutputs(FrameHandler):
 )
 def warehouse_io_manager(context: dg.InitResourceContext) -> dg.IOManager:
     warehouse = context.resources.database
-    return table_io_manager(warehouse, _UsersFrames(), _OurOutputs(warehouse.folder))
+
+    def select(part: TableSlice) -> str:
+        """A series' own view is not in published/rki.duckdb, which `rki-assets query` asks."""
+        if part.schema == "silver" and verdicts(warehouse.connection, part.table):
+            own = f"SELECT indicator FROM gold.indicators WHERE series = '{part.table}'"
+            return f"SELECT * FROM silver.indicators WHERE indicator IN ({own})"
+        return DuckDbClient.get_select_statement(part)
+
+    return table_io_manager(warehouse, _UsersFrames(), _OurOutputs(warehouse.folder), select=select)

@@ -1,7 +1,7 @@
 """A series' raw, bronze and silver assets. Each takes all versions that are new to it."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
@@ -26,7 +26,7 @@ from rki_assets.series.schemas import Values
 from rki_assets.series.silver import merging, shared_tables, sweep
 from rki_assets.series.silver.decisions import Request
 from rki_assets.series.silver.shared_tables import TriedVersion
-from rki_assets.series.status import status_of
+from rki_assets.series.status import refusal_of, refusals, status_of
 from rki_assets.storage import tables
 from rki_assets.storage.derived import Renewal
 from rki_assets.warehouse.holdings import holds_simulated
@@ -34,9 +34,9 @@ from rki_assets.warehouse.holdings import holds_simulated
 SERIES_TAG = "rki/series"
 
 SOURCE_ANSWERS = Claim("source_answers", "The source gave its versions.")
-IS_READABLE = Claim("matches_schema", "Each version meets the Pandera model of the series' file.")
+IS_READABLE = Claim("matches_schema", "New versions meet the Pandera model of the series' file.")
 IS_PLAUSIBLE = Claim(
-    "is_plausible", "Each version fits its own past, and the versions before and after it."
+    "is_plausible", "New versions fit their own past, and the versions before and after them."
 )
 IS_CURRENT = Claim("is_current", "The newest values are not late, or the series has ended.", False)
 
@@ -52,7 +52,7 @@ class SeriesConfig(dg.Config):
         default=False, description="Load the newest refused version, or those of `days`, anyway."
     )
     withdraw: bool = Field(
-        default=False, description="Take the newest version, or those of `days`, out of history."
+        default=False, description="Withdraw the newest version, even a refused one, or `days`."
     )
     undo: bool = Field(
         default=False, description="Undo the last acceptance or withdrawal, or those of `days`."
@@ -77,7 +77,9 @@ def _raw(series: Series) -> Any:
     columns = [column._replace(sql_type="text") for column in parquet.columns(series)[1:]]
     about = f"{series.title} ({series.credit}): each version as served, packed, with its licence."
     out = dg.AssetOut(
-        **_shown("raw", series, about, "csv", columns), io_manager_key="raw_series_io_manager"
+        **_shown("raw", series, about, "csv", columns),
+        io_manager_key="raw_series_io_manager",
+        is_required=False,
     )
 
     # Unlike `asset`, `multi_asset` can give its step the name that run config uses.
@@ -89,6 +91,7 @@ def _raw(series: Series) -> Any:
         op_tags={"dagster/priority": "3"},
     )
     def fetch(
+        context: dg.AssetExecutionContext,
         config: SeriesConfig,
         series_origin: OriginParam,
         staging: StagingParam,
@@ -96,25 +99,27 @@ def _raw(series: Series) -> Any:
     ) -> checks.Events:
         shelf = Shelf(database.folder, series.name)
         with checks.plain_failures():
+            request = config.request
             try:
-                origin, held = series_origin.get(), holds_simulated(shelf.folder)
-                since = config.first_day
+                origin = None if request and request.is_about_the_past else series_origin.get()
+                held, since = holds_simulated(shelf.folder), config.first_day
                 new = fetching.fetch(series, shelf, origin, staging, held, since, config.force)
             except PlainError as error:
                 yield SOURCE_ANSWERS.with_problems(str(error)).result()
                 raise
             kept = {day: entries[-1] for day, entries in shelf.entries().items()}
+            is_asked = origin is not None and origin.has(series)
+            if not (is_asked or request or (config.force and kept)):
+                context.log.info(f"No source with {series.name} is set, so its steps are skipped.")
+                return
             kept |= {entry.publication_date: entry for entry in new.entries}
             shown = {"publication_date", "file", "licence", "source"}
             newest = [kept[day].model_dump(include=shown) for day in sorted(kept, reverse=True)]
             metadata = checks.preview(pd.DataFrame(newest)) | {"fetched": len(new.entries)}
             metadata["path"] = dg.MetadataValue.path(shelf.path)
-            is_asked = origin and origin.has(series)
-            unasked = () if is_asked else ("No source with this series is set, so none was asked.",)
-            yield from checks.audited(
-                new, [Finding(SOURCE_ANSWERS, unasked, waived=True)], metadata
-            )
+            yield from checks.audited(new, [SOURCE_ANSWERS.with_problems()] * is_asked, metadata)
 
+    checks.may_skip(fetch, SOURCE_ANSWERS)
     return fetch
 
 
@@ -133,15 +138,20 @@ def _bronze(series: Series) -> Any:
     ) -> checks.Events:
         config = _config(context, series)
         with checks.plain_failures():
+            before = parquet.manifest(raw.folder, series.name)
             again_since = (config.first_day or date.min) if config.force else None
             parsed = parquet.parse(series, raw, staging, again_since)
-        files = [newest for newest, *_ in parsed.manifest.values()]
+            if not (parsed.manifest or config.request):
+                raise PlainError(f"raw/{series.name} has no version yet. Materialize it first.")
+        files, look = [newest for newest, *_ in parsed.manifest.values()], raw.last_look()
         listing = pd.DataFrame(
             one.model_dump(include={"day", "columns"}) for one in reversed(files)
         )
         rows = sum(one.row_count for one in files)
         yield dg.Output(parsed, metadata=checks.preview(listing, rows) | {"versions": len(files)})
-        yield _on_newest(IS_READABLE, {one.day: one.problem for one in files}).result()
+        offered = (one for one in files if not (look and look.ends_before(one.day)))
+        news = [one.day for one in files if before and one not in before.get(one.day, [])]
+        yield _on_newest(IS_READABLE, {one.day: one.problem for one in offered}, news).result()
 
     return parse
 
@@ -158,32 +168,22 @@ def _silver(series: Series) -> Any:
         op_tags=_priority(series),
     )
     def load(
-        context: dg.AssetExecutionContext,
-        bronze: Manifest,
-        series_origin: OriginParam,
-        staging: StagingParam,
-        database: WarehouseParam,
+        context: dg.AssetExecutionContext, bronze: Manifest, database: WarehouseParam
     ) -> checks.Events:
         config, shelf = _config(context, series), Shelf(database.folder, series.name)
         with checks.plain_failures():
-            if context.run.parent_run_id:
-                # Re-executing leaves out the layers that did not fail, and they hold the bad copy.
-                origin, held = series_origin.get(), holds_simulated(shelf.folder)
-                fetching.keep(shelf.folder, fetching.fetch(series, shelf, origin, staging, held))
-                parquet.keep(shelf.folder, parsed := parquet.parse(series, shelf, staging, None))
-                bronze = parsed.manifest
             db, chosen = database.connection, [d for d in bronze if d >= (config.first_day or d)]
-            change = sweep.sweep(
-                db, shelf.folder, series, bronze, chosen * config.force, config.request
-            )
+            old = shared_tables.verdicts(db, series.name)
+            _refuse_stale_bronze(series, shelf, bronze, is_known=bool(old))
+            request = _request(context, config, old)
+            change = sweep.sweep(db, shelf.folder, series, bronze, chosen * config.force, request)
             problems = [*merging.problems(db, change)] if change else []
             shelf.note_load(" ".join(problems) or None)
             if (audit := MATCHES_SCHEMA.with_problems(*problems)).blocks:
                 yield from checks.audited(None, [audit], {})
-            old = shared_tables.verdicts(db, series.name)
             tried = old | {one.publication_date: one for one in (change.versions if change else ())}
             news = [one for day, one in tried.items() if one != old.get(day)]
-            refusal = tried[max(tried)].as_newest if tried else None
+            refusal = refusal_of(tried, shelf.last_look())
             if not refusal or any(one.took_newest_file for one in news):
                 loaded = sum(one.is_loaded for one in tried.values())
                 yield dg.Output(change or Renewal(), metadata={"versions": loaded})
@@ -191,11 +191,30 @@ def _silver(series: Series) -> Any:
                 # An output would show the series as green, so the refusal alone is noted here.
                 with database.transaction():
                     merging.merge(db, change)
-            yield from (one.result() for one in (audit, *_findings(series, shelf, tried)))
+            # What a first load refuses of the past is history, and no news.
+            changed = [one.publication_date for one in news if old]
+            yield from (one.result() for one in (audit, *_findings(series, shelf, tried, changed)))
             if refusal:
-                raise PlainError(refusal)
+                raise checks.refusal(context, refusal)
 
     return load
+
+
+def _refuse_stale_bronze(series: Series, shelf: Shelf, bronze: Manifest, is_known: bool) -> None:
+    series.refuse_if_faulty()
+    if not (bronze or is_known):
+        raise PlainError(f"bronze/{series.name} has no version yet. Materialize it first.")
+    code = {file.code_version for files in bronze.values() for file in files}
+    if code - {series.code_version} and parquet.to_parse(series, shelf):
+        raise PlainError(f"bronze/{series.name} was parsed by other code. Materialize it first.")
+
+
+def _request(
+    context: dg.AssetExecutionContext, config: SeriesConfig, seen: dict[date, TriedVersion]
+) -> Request | None:
+    if context.run.parent_run_id and config.withdraw and not config.days:
+        raise PlainError("Name the `days` to withdraw: the newest may have changed since that run.")
+    return config.request and config.request.with_its_day(seen)
 
 
 def _priority(series: Series) -> dict[str, str]:
@@ -203,20 +222,33 @@ def _priority(series: Series) -> dict[str, str]:
     return {"dagster/priority": "2" if series in RKI_SERIES else "1"}
 
 
-def _findings(series: Series, shelf: Shelf, tried: dict[date, TriedVersion]) -> Iterator[Finding]:
+def _findings(
+    series: Series, shelf: Shelf, tried: dict[date, TriedVersion], news: Collection[date]
+) -> Iterator[Finding]:
     # The files that bronze could not read are reported there too.
-    reasons = {day: one.reason if one.is_refused else None for day, one in tried.items()}
-    yield _on_newest(IS_PLAUSIBLE, reasons)
-    status = status_of(series, tried, shelf.last_look(), days.today())
-    late = f"The newest values are those of {status.newest_date}."
-    yield IS_CURRENT.with_problems(late if status.state == "late" else status.problem)
+    look = shelf.last_look()
+    reasons = {day: one.reason if one else None for day, one in refusals(tried, look).items()}
+    yield _on_newest(IS_PLAUSIBLE, reasons, news)
+    status = status_of(series, tried, look, days.today())
+    said = {
+        "late": f"The newest values are those of {status.newest_date}.",
+        "empty": "No version is loaded.",
+    }
+    yield IS_CURRENT.with_problems(said.get(status.state, status.problem))
 
 
-def _on_newest(claim: Claim, problems: dict[date, str | None]) -> Finding:
-    """A problem of the newest version is an error. Those of earlier ones are warnings."""
+def _on_newest(claim: Claim, problems: dict[date, str | None], news: Collection[date]) -> Finding:
+    """A problem of the newest version is an error, and one of an earlier version a warning.
+
+    It warns once, while its day is among the `news`. After that the check only mentions it.
+    """
     said = [f"{day}: {problem}" for day, problem in sorted(problems.items()) if problem]
+    said = said[-tables.MAX_VIOLATIONS :]
     is_past = not (said and problems[max(problems)])
-    return Finding(claim, tuple(said[-tables.MAX_VIOLATIONS :]), waived=is_past)
+    if said and is_past and not any(map(problems.get, news)):
+        overtaken = " ".join(["Later versions have overtaken those that were refused.", *said])
+        return replace(claim, description=overtaken).with_problems()
+    return Finding(claim, tuple(said), waived=is_past)
 
 
 def _config(context: dg.AssetExecutionContext, series: Series) -> SeriesConfig:

@@ -16,6 +16,7 @@ from rki_assets.series.silver import covid, merging
 from rki_assets.series.silver.shared_tables import HISTORY, TABLES
 from rki_assets.storage.builds import CASE_FILE
 from rki_assets.storage.derived import Renewal
+from rki_assets.warehouse.freshness import refuse_stale
 
 _ALL_SERIES, _COVID = ["silver", "all_series"], ["silver", CASE_FILE]
 
@@ -42,6 +43,7 @@ _ARGUMENTS["description"] = "The case file by week, state and age: its part of s
 def covid_by_week(database: WarehouseParam) -> checks.Events:
     with checks.plain_failures():
         db = database.connection
+        refuse_stale(db, [revisions.TABLE.name, reference.POPULATION.name])
         loaded = [load.stats for load in ledger.read(db).loads.values()]
         files = {stats.day: stats.sha256 for stats in loaded}
         change = covid.derive(db, files, any(stats.simulated for stats in loaded))

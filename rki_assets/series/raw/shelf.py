@@ -48,10 +48,14 @@ class Look(BaseModel, frozen=True):
 
     at: datetime = Field(default_factory=_now)
     problem: str | None = None
-    load_problem: str | None = None
-    """Why silver could write nothing of what was fetched."""
+    load_problem: str | None = Field(default=None, exclude=True)
+    """Why silver could write nothing of what was fetched. Silver keeps this outside raw/."""
     newest_offered: date | None = None
     search: Search | None = None
+
+    def ends_before(self, day: date) -> bool:
+        """Whether the source has only older versions, as when it has taken that one back."""
+        return self.newest_offered is not None and self.newest_offered < day
 
 
 @dataclass(frozen=True)
@@ -76,15 +80,27 @@ class Shelf:
 
     def last_look(self) -> Look | None:
         with suppress(FileNotFoundError, ValidationError):
-            return Look.model_validate_json((self.path / "last-look.json").read_bytes())
+            look = Look.model_validate_json((self.path / "last-look.json").read_bytes())
+            return look.model_copy(update={"load_problem": self._load_problem()})
         return None
 
     def note(self, look: Look) -> None:
         write_whole(self.folder.root, self.path / "last-look.json", look.model_dump_json())
 
     def note_load(self, problem: str | None) -> None:
-        if (look := self.last_look()) and look.load_problem != problem:
-            self.note(look.model_copy(update={"load_problem": problem}))
+        if problem:
+            write_whole(self.folder.root, self._failed_load, problem)
+        else:
+            self._failed_load.unlink(missing_ok=True)
+
+    @property
+    def _failed_load(self) -> Path:
+        return self.folder.root / "failed-loads" / f"{self.series}.txt"
+
+    def _load_problem(self) -> str | None:
+        with suppress(FileNotFoundError):
+            return self._failed_load.read_text("utf-8")
+        return None
 
     def file_of(self, entry: Entry) -> Path | None:
         """None if there never was one, or it was deleted."""
