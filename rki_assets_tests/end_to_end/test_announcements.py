@@ -91,8 +91,9 @@ def test_a_kill_before_the_answer_repeats_that_post_alone(wards, channel):
     assert (process.returncode, len(channel.messages)) == (-signal.SIGKILL, 1)
     channel.before_answering = lambda: None
     wards.cli("series")
-    first, *others = heard(channel)
-    assert others == [first, "Reports have resumed (Hessen)"]
+    first, *others, killed_job = heard(channel)
+    assert (others, killed_job) == ([first, "Reports have resumed (Hessen)"], "refresh")
+    assert "The process of this run is gone." in channel.messages[-1]["text"]
 
 
 def test_a_kill_at_any_of_the_last_steps_loses_nothing(wards, channel, tmp_path):
@@ -106,7 +107,7 @@ def test_a_kill_at_any_of_the_last_steps_loses_nothing(wards, channel, tmp_path)
         project = victim(str(step))
         assert killer.killed_at(step, project, "series")[0] == -signal.SIGKILL
         project.cli("series")
-        assert set(heard(channel)) == {"Reports are missing (Hessen)"}, step
+        assert set(heard(channel)) - {"refresh"} == {"Reports are missing (Hessen)"}, step
 
 
 @pytest.mark.parametrize("had_one", [True, False])

@@ -103,7 +103,7 @@ def test_an_asset_on_silver_gets_the_rows_of_its_days(project):
 
 
 def test_an_asset_cannot_take_the_name_of_one_of_our_tables(loaded):
-    asset = dg.asset(lambda: pd.DataFrame({"n": [1]}), key=["silver", "history"])
+    asset = dg.asset(lambda: pd.DataFrame({"n": [1]}), key=["meta", "loads"])
     before = loaded.tables()
     assert "is one of our tables" in failure_message(materialize(loaded, asset))
     assert loaded.tables() == before
