@@ -48,7 +48,7 @@ def unfinished_work(
             run = planner.next_run(settings, db, known_series, tried)
             if not run and ended and _left_gold_unchecked(ended[0].dagster_run):
                 run = REFRESH if planner.has_content(folder, db) else None
-            waiting = None if run or not tried else planner.next_run(settings, db, known_series, ())
+            waiting = not run and tried and planner.next_run(settings, db, known_series, ())
     except PlainError as error:
         return dg.SkipReason(str(error))
     if run:

@@ -162,7 +162,7 @@ class Dagster:
 
         return wait_for(finished, pause=1)
 
-    def materialize(self, job, day=None, assets=None):
+    def materialize(self, job, day=None, assets=None, ops=None):
         """Launches a run as the button does, and returns it once it has ended."""
         selector = REPOSITORY | {"jobName": job}
         if assets:
@@ -171,18 +171,14 @@ class Dagster:
         launched = self.ask(
             """mutation($run: ExecutionParams!) {launchRun(executionParams: $run) {
                 __typename ... on LaunchRunSuccess {run {id}}}}""",
-            run={"selector": selector, "executionMetadata": {"tags": tags}},
+            run={
+                "selector": selector,
+                "executionMetadata": {"tags": tags},
+                "runConfigData": {"ops": ops or {}},
+            },
         )
         (run,) = self.finished_runs(runIds=[launched["run"]["id"]])
         return run
-
-    def retry(self, run, strategy):
-        again = self.ask(
-            """mutation($again: ReexecutionParams!) {launchRunReexecution(
-                reexecutionParams: $again) {__typename ... on LaunchRunSuccess {run {id}}}}""",
-            again={"parentRunId": run["id"], "strategy": strategy},
-        )
-        return self.finished_runs(runIds=[again["run"]["id"]])[0]
 
     def backfill(self, job, days):
         return self.ask(

@@ -119,10 +119,11 @@ def test_backfill_survives_a_killed_worker_and_equals_a_local_run(
             command = running([*CLUSTER, *arguments], log, environment, stop=signal.SIGKILL)
             return stack.enter_context(command)
 
+        # First, or the sensor could publish the day that is loaded already.
+        assert "Queued: 6" in backfill()
         dagster = Dagster(port, start("coordinator", "--port", port))
         start("worker", "parse")
         writer = start("worker", "warehouse")
-        assert "Queued: 6" in backfill()
         wait_for(dagster.is_up)
 
         # Frozen first, so that it dies in the middle of a day whatever the machine's speed.

@@ -1,6 +1,7 @@
 """What a step reads, writes and shows when it is launched alone, again, or with run config."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -189,6 +190,12 @@ def test_a_series_without_data_is_never_materialized(project):
         alone = project.execute("load_series", assets=[key])
         assert "has no version yet" in checks.failure_message(alone)
         assert written(alone) == set()
+
+
+def test_bronze_follows_when_raw_was_deleted(rsv):
+    shutil.rmtree(rsv.folder.root / "raw")
+    assert rsv.run(LAYERS[1:]).success
+    assert rsv.versions() == [0, 1]
 
 
 def test_a_series_whose_versions_are_all_withdrawn_is_not_current(rsv):

@@ -7,17 +7,24 @@ import os
 import re
 import signal
 import socket
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
+from urllib.parse import quote
 
+import dagster as dg
 import pandas as pd
 import pytest
 import requests
+from dagster._core.definitions.job_base import InMemoryJob
+from dagster._core.execution.api import execute_run
 from playwright.sync_api import expect
 
 import rki_assets
 from rki_assets import days
+from rki_assets.definitions import defs
 from rki_assets.infections.simulate import simulate
+from rki_assets.runs.execution import with_settings
 from rki_assets.storage.staging import lock
 from rki_assets_tests.end_to_end.servers import (
     REPOSITORY,
@@ -32,7 +39,7 @@ from rki_assets_tests.end_to_end.servers import (
 )
 from rki_assets_tests.series.versions import DAYS as THURSDAYS
 from rki_assets_tests.series.versions import Store, notified
-from rki_assets_tests.support import BIN, Project, doubled, fetch, tables_of
+from rki_assets_tests.support import BIN, Project, doubled, fetch, files_of, tables_of
 
 pytestmark = pytest.mark.slow
 # Up to today, which is the day that the schedule asks for.
@@ -133,12 +140,38 @@ def launched_by(page, mutation, click):
     return launched
 
 
-def re_execute(ui, page, run):
-    """With the button that a failed run's page offers first."""
+def re_execute(ui, page, run, choice=None):
+    """With the button that a failed run's page offers first, or a choice from its menu."""
     page.goto(f"{ui.url}/runs/{run['id']}")
     button = page.get_by_role("button", name=re.compile("Re-execute"))
+    if choice:
+        button.locator("xpath=following::button[1]").click()
+        button = page.get_by_role("menuitem", name=re.compile(choice))
     again = launched_by(page, "launchPipelineReexecution", button.click)
     return ui.finished_runs(runIds=[again["run"]["id"]])[0]
+
+
+def assert_shown(ui, page, asset, status):
+    page.goto(f'{ui.url}/assets?asset-selection=key:"{asset}"')
+    shown = page.get_by_text(re.compile("^(Failed|Materialized|Never materialized)")).first
+    expect(shown, asset).to_have_text(re.compile(f"^{status}"), timeout=PATIENCE_MS)
+
+
+def assert_in_log(ui, page, run, text):
+    page.goto(f"{ui.url}/runs/{run['id']}?logs={quote(text)}")
+    page.get_by_role("main").get_by_text(text).last.wait_for()
+
+
+@contextmanager
+def run_not_started(site, job, **tags):
+    """As the UI's launch leaves it for some seconds. It is executed when the block ends."""
+    job = (
+        with_settings(site.settings).resolve_job_def(job).with_executor_def(dg.in_process_executor)
+    )
+    with dg.DagsterInstance.from_config(str(site.folder.root / "dagster")) as instance:
+        run = instance.create_run_for_job(job, tags=tags)
+        yield
+        assert execute_run(InMemoryJob(job), run, instance).success
 
 
 def test_it_starts_from_the_checkout_without_a_warning(ui, site):
@@ -195,7 +228,36 @@ def test_a_newcomer_is_told_where_to_start_and_what_follows(ui, site, page):
         page.get_by_text(text).first.wait_for()
 
 
-def test_materialize_all_over_a_day_that_was_never_published(ui, page):
+def test_a_first_run_is_published_after_a_tick_that_found_it_not_started(ui, site, page):
+    assert ui.materialize("load_series")["status"] == "SUCCESS"
+    with run_not_started(site, "load_day", **{"dagster/partition": str(DAYS[0])}):
+        seen = len(ui.ticks("unfinished_work"))
+        wait_for(lambda: ui.ticks("unfinished_work")[seen:], pause=1)
+        assert len(ui.runs(statuses=["NOT_STARTED"])) == 1
+    (refresh,) = ui.finished_runs(pipelineName="refresh")
+    assert (refresh["status"], published_days(site)) == ("SUCCESS", {DAYS[0]})
+    assert_shown(ui, page, "published/folder", "Materialized")
+
+
+def test_that_first_run_shows_no_failed_check_and_no_series(ui, page):
+    for asset in map(
+        dg.AssetKey.to_user_string, defs.resolve_asset_graph().materializable_asset_keys
+    ):
+        assert "FAILED" not in str(ui.checks(asset)), asset
+    page.goto(f"{ui.url}/assets/{BRONZE}?view=checks&checkDetail=agrees_with_rki")
+    page.get_by_text("Skipped").first.wait_for()
+    assert_shown(ui, page, "silver/rsv", "Never materialized")
+
+
+def test_the_query_on_an_assets_page_runs(ui, site, page):
+    page.goto(f"{ui.url}/assets/{SILVER}?view=partitions&partition={DAYS[0]}")
+    query = page.get_by_text(re.compile(r"^SELECT \* FROM")).first.inner_text()
+    assert len(site.cli("query", query, "--format", "csv").splitlines()[1:]) == len(
+        site.rows(DAYS[0])
+    )
+
+
+def test_materialize_all_over_a_day_that_was_never_published(ui, site, page):
     page.goto(f"{ui.url}/asset-groups")
     with page.expect_response(
         lambda answer: "LaunchpadRootQuery" in (answer.request.post_data or "")
@@ -211,26 +273,25 @@ def test_materialize_all_over_a_day_that_was_never_published(ui, page):
     backfill = launched_by(page, "launchPartitionBackfill", launch)["backfillId"]
     page.goto("about:blank")
 
-    # Dagster counts a partition that stays missing against the backfill.
     assert ui.backfill_result(backfill) == "COMPLETED_FAILED"
     ui.settle()
-    runs = ui.runs()
-    assert {run["status"] for run in runs} == {"SUCCESS"}
-    assert str(NEVER_PUBLISHED) in [run["tags"].get("rki/not_published") for run in runs]
+    (absent,) = ui.runs(statuses=["FAILURE"])
+    assert absent["tags"]["rki/not_published"] == str(NEVER_PUBLISHED)
+    assert_in_log(ui, page, absent, f"Looked in {site.source}")
 
     loaded = dict.fromkeys(set(FIRST_SIX) - {NEVER_PUBLISHED}, "SUCCEEDED")
     assert ui.checks("raw/infections")["is_published"] == loaded | {NEVER_PUBLISHED: "FAILED"}
-    checked = loaded | {NEVER_PUBLISHED: "SKIPPED"}
+    checked = loaded | {NEVER_PUBLISHED: "EXECUTION_FAILED"}
     assert ui.checks(SILVER) == {"matches_schema": checked, "carries_rows_and_totals": checked}
     assert ui.checks(BRONZE)["covers_all_counties"] == checked
     # RKI has no totals for simulated days.
-    assert ui.checks(BRONZE)["agrees_with_rki"] == checked | dict.fromkeys(loaded, "FAILED")
+    assert ui.checks(BRONZE)["agrees_with_rki"] == checked | dict.fromkeys(loaded, "SKIPPED")
     assert set(ui.checks("gold/incidence_as_published").values()) == {"SUCCEEDED"}
     page.goto(f"{ui.url}/assets/{SILVER}?view=partitions&partition={NEVER_PUBLISHED}")
     page.get_by_text("Materialized (5)").wait_for()
-    page.get_by_text("View all historical events (0)").wait_for()
     for layer in ("raw/infections", BRONZE, SILVER):
-        assert ui.partitions(layer) == dict.fromkeys(loaded, "MATERIALIZED")
+        shown = ui.partitions(layer)
+        assert shown == dict.fromkeys(loaded, "MATERIALIZED") | {NEVER_PUBLISHED: "FAILED"}
 
 
 def test_that_backfill_equals_a_local_one(site, tmp_path):
@@ -266,31 +327,37 @@ def test_a_launch_of_the_latest_day_before_it_is_out_leaves_no_check_failed(ui, 
     assert page.get_by_text("Failed").count() == 0
 
 
-def test_a_failed_run_from_the_command_line_shows_and_reaches_the_webhook(ui, site, channel):
-    site.error("run", NEVER_PUBLISHED)
-    assert [run["status"] for run in ui.runs(statuses=["FAILURE"])] == ["FAILURE"]
+def test_a_failed_run_from_the_command_line_shows_and_is_posted_once(ui, site, channel):
+    with patch.dict(site.environment, RKI_WEBHOOK_URL=channel.url):
+        site.error("run", NEVER_PUBLISHED)
+    seen = len(ui.ticks("report_failure"))
+    wait_for(lambda: "SUCCESS" in str(ui.ticks("report_failure")[seen - 1 :]), pause=1)
+    assert len(ui.runs(statuses=["FAILURE"])) == 2
+    # The backfill's absent day has posted nothing.
     (message,) = wait_for(lambda: channel.messages)
     assert f"load_day for {NEVER_PUBLISHED}" in message["text"]
     assert f"Looked in {site.source}" in message["text"]
     assert SECRET not in site.log.read_text()
 
 
-@pytest.mark.parametrize("day", [CUT, BEFORE_GAP], ids=["by the button", "from the failure"])
-def test_a_cut_file_loads_when_it_is_repaired_and_re_executed(ui, site, page, day):
-    file, whole = site.file(day), site.file(day).read_bytes()
-    on_a_line_end = whole.index(b"\n", len(whole) // 2) + 1
-    file.write_bytes(whole[: on_a_line_end + (9 if day == CUT else 0)])
-    failed = ui.materialize("load_day", day)
+def test_a_cut_file_loads_when_it_is_repaired_and_all_steps_are_re_executed(
+    ui, site, page, channel
+):
+    file, whole = site.file(CUT), site.file(CUT).read_bytes()
+    file.write_bytes(whole[: whole.index(b"\n", len(whole) // 2) + 1])
+    failed = ui.materialize("load_day", CUT)
     assert str(file) in ui.failure(failed)
-    assert "Load the day again once the source has a good file." in ui.failure(failed)
     assert "accept" not in ui.failure(failed)
-    assert ui.partitions(SILVER)[day] == "FAILED"
+    assert ui.partitions(SILVER)[CUT] == "FAILED"
 
     file.write_bytes(whole)
-    again = re_execute(ui, page, failed) if day == CUT else ui.retry(failed, "FROM_FAILURE")
-    assert again["status"] == "SUCCESS"
-    assert ui.partitions(SILVER)[day] == "MATERIALIZED"
-    assert ui.checks(BRONZE)["covers_all_counties"][day] == "SUCCEEDED"
+    raw = files_of(site.folder.raw)
+    assert_in_log(ui, page, re_execute(ui, page, failed), 're-execute "All steps"')
+    assert files_of(site.folder.raw) == raw
+    assert re_execute(ui, page, failed, "All steps")["status"] == "SUCCESS"
+    assert ui.partitions(SILVER)[CUT] == "MATERIALIZED"
+    assert ui.checks(BRONZE)["covers_all_counties"][CUT] == "SUCCEEDED"
+    wait_for(lambda: f"run {failed['id'][:8]} failed" in str(channel.messages))
 
 
 def test_a_refused_replacement_shows_as_failed_and_the_loaded_version_stays(ui, site):
@@ -309,7 +376,7 @@ def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
         site.series.serve(name, THURSDAYS[0], notified(0))
     assert ui.materialize("load_series")["status"] == "SUCCESS"
     site.series.serve("influenza", THURSDAYS[1], notified(1))
-    site.series.serve("rsv", THURSDAYS[1], notified(1)[:-3])
+    site.series.serve("rsv", THURSDAYS[1], "<html>")
     failed = ui.materialize("load_series")
     ui.settle()
     for asset, status in {
@@ -317,9 +384,7 @@ def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
         "silver/influenza": "Materialized",
         "published/folder": "Materialized",
     }.items():
-        page.goto(f'{ui.url}/assets?asset-selection=key:"{asset}"')
-        shown = page.get_by_text(re.compile("^(Failed|Materialized)")).first
-        expect(shown, asset).to_have_text(re.compile(f"^{status}"), timeout=PATIENCE_MS)
+        assert_shown(ui, page, asset, status)
     newest = """SELECT series, max(publication_date) FROM gold.series_publications
         WHERE status = 'loaded' AND series != 'covid' GROUP BY 1 ORDER BY 1"""
     assert fetch(site.folder.published_database, newest) == [
@@ -328,12 +393,36 @@ def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
     ]
 
     site.series.serve("rsv", THURSDAYS[1], notified(1))
-    assert ui.retry(failed, "FROM_FAILURE")["status"] == "SUCCESS"
+    assert ui.checks("bronze/rsv")["matches_schema"] == "FAILED"
+    assert re_execute(ui, page, failed, "All steps")["status"] == "SUCCESS"
+    assert ui.checks("bronze/rsv")["matches_schema"] == "SUCCEEDED"
     assert ui.checks("silver/rsv")["is_plausible"] == "SUCCEEDED"
 
 
-def test_closing_the_terminal_during_a_backfill_blocks_nothing(ui, site):
-    wait_for(lambda: BEFORE_GAP in published_days(site))
+def test_a_withdrawal_fetches_nothing_and_forecasts_wait_for_their_nowcasts(ui, site, page):
+    page.goto(f"{ui.url}/locations/rki/sensors/unfinished_work")
+    launched_by(
+        page, "StopRunningSensor", page.locator("label:has(input[type=checkbox])").first.click
+    )
+    site.series.serve("influenza", THURSDAYS[2], notified(2))
+    ops = {"series__influenza": {"config": {"withdraw": True}}}
+    assets = [f"{layer}/influenza" for layer in ("raw", "bronze", "silver")]
+    assert ui.materialize("load_series", assets=assets, ops=ops)["status"] == "SUCCESS"
+    tried = "SELECT status FROM gold.series_publications WHERE series = 'influenza'"
+    shown = site.cli(
+        "query", "--warehouse", f"{tried} ORDER BY publication_date", "--format", "csv"
+    )
+    assert shown.split() == ["status", "loaded", "refused"]
+
+    alone = ui.materialize("refresh", assets=["gold/indicator_forecasts"])
+    assert_in_log(ui, page, alone, "builds on what is stale")
+    assert_shown(ui, page, "gold/indicator_forecasts", "Failed")
+    page.goto(f"{ui.url}/locations/rki/sensors/unfinished_work")
+    launched_by(page, "StartSensor", page.locator("label:has(input[type=checkbox])").first.click)
+
+
+def test_closing_the_terminal_during_a_backfill_blocks_nothing(ui, site, page):
+    wait_for(lambda: CUT in published_days(site))
     ui.settle()
     # Holding the lock keeps both runs, which fill the queue, from ever ending.
     with lock(site.folder.root, "writer"):
@@ -350,11 +439,14 @@ def test_closing_the_terminal_during_a_backfill_blocks_nothing(ui, site):
     for run in ui.finished_runs(runIds=dead):
         assert (run["status"], ui.failure(run)) == ("FAILURE", "The process of this run is gone.")
 
-    assert ui.backfill_result(backfill) == "COMPLETED_SUCCESS"
+    assert ui.backfill_result(backfill) == "COMPLETED_FAILED"
+    page.goto(f"{ui.url}/runs/b/{backfill}?tab=runs")
+    page.get_by_text("Failure").first.wait_for()
+    assert "3 of 3" not in page.inner_text("body")
     shown = ui.partitions(SILVER)
     assert [shown.get(day) for day in (BEFORE_GAP, GAP, AFTER_GAP)] == [
         "MATERIALIZED",
-        None,
+        "FAILED",
         "MATERIALIZED",
     ]
 

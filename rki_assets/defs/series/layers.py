@@ -108,11 +108,11 @@ def _raw(series: Series) -> Any:
                 yield SOURCE_ANSWERS.with_problems(str(error)).result()
                 raise
             kept = {day: entries[-1] for day, entries in shelf.entries().items()}
-            is_asked = origin is not None and origin.has(series)
-            if not (is_asked or request or (config.force and kept)):
-                context.log.info(f"No source with {series.name} is set, so its steps are skipped.")
-                return
             kept |= {entry.publication_date: entry for entry in new.entries}
+            is_asked = origin is not None and origin.has(series)
+            if not (request or (kept and (is_asked or config.force))):
+                context.log.info(f"No source offers {series.name}, so its steps are skipped.")
+                return
             shown = {"publication_date", "file", "licence", "source"}
             newest = [kept[day].model_dump(include=shown) for day in sorted(kept, reverse=True)]
             metadata = checks.preview(pd.DataFrame(newest)) | {"fetched": len(new.entries)}
@@ -141,7 +141,7 @@ def _bronze(series: Series) -> Any:
             before = parquet.manifest(raw.folder, series.name)
             again_since = (config.first_day or date.min) if config.force else None
             parsed = parquet.parse(series, raw, staging, again_since)
-            if not (parsed.manifest or config.request):
+            if not (parsed.manifest or before or config.request):
                 raise PlainError(f"raw/{series.name} has no version yet. Materialize it first.")
         files, look = [newest for newest, *_ in parsed.manifest.values()], raw.last_look()
         listing = pd.DataFrame(
