@@ -161,7 +161,7 @@ def refusal(context: dg.AssetExecutionContext, reason: str, **metadata: str) -> 
     # The command line's runs belong to no code location.
     if context.run.remote_job_origin:
         reason += (
-            ' Once the source is repaired, re-execute "All steps" or launch a new run: '
+            ' Once the source is repaired, press "Re-execute all" or launch a new run: '
             "a re-execution of only what failed reads the kept copy again."
         )
     return dg.Failure(reason, metadata, allow_retries=False)

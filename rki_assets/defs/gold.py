@@ -132,7 +132,9 @@ ASSETS = [
     tried_days,
     *map(derived_asset, [*gold.DERIVED, *series_gold.DERIVED]),
     view_asset(scores.TABLES[0], nowcasts.TABLE.key, HISTORY.key, is_counted=False),
-    view_asset(scores.TABLES[1], forecasts.TABLE.key, issued.TABLE.key, HISTORY.key, is_counted=False),
+    view_asset(
+        scores.TABLES[1], forecasts.TABLE.key, issued.TABLE.key, HISTORY.key, is_counted=False
+    ),
     view_asset(revisions.TABLE, HISTORY.key, is_counted=False),
     # The errata come with the package. They wait so that a run takes the writer's lock late.
     view_asset(errata.TABLE, HISTORY.key),

@@ -10,7 +10,6 @@ import socket
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
-from urllib.parse import quote
 
 import dagster as dg
 import pandas as pd
@@ -141,12 +140,12 @@ def launched_by(page, mutation, click):
 
 
 def re_execute(ui, page, run, choice=None):
-    """With the button that a failed run's page offers first, or a choice from its menu."""
+    """With the button "Re-execute all", or a choice from its menu."""
     page.goto(f"{ui.url}/runs/{run['id']}")
     button = page.get_by_role("button", name=re.compile("Re-execute"))
     if choice:
         button.locator("xpath=following::button[1]").click()
-        button = page.get_by_role("menuitem", name=re.compile(choice))
+        button = page.get_by_role("menuitem", name=re.compile(choice)).first
     again = launched_by(page, "launchPipelineReexecution", button.click)
     return ui.finished_runs(runIds=[again["run"]["id"]])[0]
 
@@ -157,9 +156,9 @@ def assert_shown(ui, page, asset, status):
     expect(shown, asset).to_have_text(re.compile(f"^{status}"), timeout=PATIENCE_MS)
 
 
-def assert_in_log(ui, page, run, text):
-    page.goto(f"{ui.url}/runs/{run['id']}?logs={quote(text)}")
-    page.get_by_role("main").get_by_text(text).last.wait_for()
+def assert_fails_with(ui, page, run, text):
+    page.goto(f"{ui.url}/runs/{run['id']}?logs=type:STEP_FAILURE")
+    page.get_by_text(text).first.wait_for()
 
 
 @contextmanager
@@ -277,7 +276,7 @@ def test_materialize_all_over_a_day_that_was_never_published(ui, site, page):
     ui.settle()
     (absent,) = ui.runs(statuses=["FAILURE"])
     assert absent["tags"]["rki/not_published"] == str(NEVER_PUBLISHED)
-    assert_in_log(ui, page, absent, f"Looked in {site.source}")
+    assert_fails_with(ui, page, absent, f"Looked in {site.source}")
 
     loaded = dict.fromkeys(set(FIRST_SIX) - {NEVER_PUBLISHED}, "SUCCEEDED")
     assert ui.checks("raw/infections")["is_published"] == loaded | {NEVER_PUBLISHED: "FAILED"}
@@ -352,9 +351,9 @@ def test_a_cut_file_loads_when_it_is_repaired_and_all_steps_are_re_executed(
 
     file.write_bytes(whole)
     raw = files_of(site.folder.raw)
-    assert_in_log(ui, page, re_execute(ui, page, failed), 're-execute "All steps"')
+    assert_fails_with(ui, page, re_execute(ui, page, failed, "From.*failure"), '"Re-execute all"')
     assert files_of(site.folder.raw) == raw
-    assert re_execute(ui, page, failed, "All steps")["status"] == "SUCCESS"
+    assert re_execute(ui, page, failed)["status"] == "SUCCESS"
     assert ui.partitions(SILVER)[CUT] == "MATERIALIZED"
     assert ui.checks(BRONZE)["covers_all_counties"][CUT] == "SUCCEEDED"
     wait_for(lambda: f"run {failed['id'][:8]} failed" in str(channel.messages))
@@ -394,7 +393,7 @@ def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
 
     site.series.serve("rsv", THURSDAYS[1], notified(1))
     assert ui.checks("bronze/rsv")["matches_schema"] == "FAILED"
-    assert re_execute(ui, page, failed, "All steps")["status"] == "SUCCESS"
+    assert re_execute(ui, page, failed)["status"] == "SUCCESS"
     assert ui.checks("bronze/rsv")["matches_schema"] == "SUCCEEDED"
     assert ui.checks("silver/rsv")["is_plausible"] == "SUCCEEDED"
 
@@ -415,7 +414,7 @@ def test_a_withdrawal_fetches_nothing_and_forecasts_wait_for_their_nowcasts(ui, 
     assert shown.split() == ["status", "loaded", "refused"]
 
     alone = ui.materialize("refresh", assets=["gold/indicator_forecasts"])
-    assert_in_log(ui, page, alone, "builds on what is stale")
+    assert_fails_with(ui, page, alone, "builds on what is stale")
     assert_shown(ui, page, "gold/indicator_forecasts", "Failed")
     page.goto(f"{ui.url}/locations/rki/sensors/unfinished_work")
     launched_by(page, "StartSensor", page.locator("label:has(input[type=checkbox])").first.click)
