@@ -4,8 +4,9 @@ from typing import Literal
 
 import pandas as pd
 
-from rki_assets.api.choice import ALL, Day, day_of
+from rki_assets.api.choice import ALL, Day, among, day_of, foreign_countries
 from rki_assets.api.data import Data
+from rki_assets.api.reading import reading
 from rki_assets.errors import PlainError
 from rki_assets.models.scores import score
 from rki_assets.models.versions import DAYS, QUANTILES, WEEK, WHOLE, checked, strata_of
@@ -22,8 +23,11 @@ def by_level(
     data: Data, indicator: str | None, since: Day, until: Day, max_age: int | None, kind: Kind
 ) -> pd.DataFrame:
     """Mean scores of those that were made from `since` to `until`, live and backtest apart."""
+    with reading(data.path) as db:
+        abroad = among("indicator", [*foreign_countries(db)])
     query = f"""
-        SELECT indicator, if(region_id = '{GERMANY}', 'Germany', 'states') AS regions,
+        SELECT indicator, if(region_id = '{GERMANY}', if({abroad}, 'total', 'Germany'),
+                if({abroad}, 'regions', 'states')) AS regions,
             if(age_group = '{ALL}', '{ALL}', 'groups') AS ages, count(*) AS {kind}s,
             avg(wis) AS wis, avg(reported_wis) AS {_PLAIN[kind]},
             avg(within_50::INTEGER) AS within_50, avg(within_95::INTEGER) AS within_95,

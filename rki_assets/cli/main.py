@@ -107,15 +107,22 @@ def run(day: date | None, last_day: date | None, source: str | None, **options: 
 @click.option(
     "--day", "days", type=_Day(), multiple=True, help="The version that those three are to mean."
 )
-def series(names: tuple[str, ...], source: str | None, **options: Any) -> None:
+@click.option("--remove", is_flag=True, help="Delete a series of your own, with all its versions.")
+def series(names: tuple[str, ...], source: str | None, remove: bool, **options: Any) -> None:
     """Load the new versions of all series, or of those named, such as influenza or sari."""
     settings = Settings.from_environment()
     with without_collecting():
+        from rki_assets.cli import remove as removing
         from rki_assets.cli.series import series
         from rki_assets.runs.series import SeriesOptions
 
     settings = replace(settings, series_source=source or settings.series_source)
-    series(settings, names, SeriesOptions(**options))
+    if not remove:
+        series(settings, names, SeriesOptions(**options))
+    elif any(options.values()):
+        raise PlainError("--remove goes with no other option.")
+    else:
+        removing.remove(settings, names)
 
 
 @main.command()

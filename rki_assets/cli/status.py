@@ -111,7 +111,9 @@ def _series(statuses: "list[SeriesStatus]") -> Iterator[str]:
 
         yield status_table(statuses)
         for one in statuses:
-            yield from (f"  {one.series}: {said}" for said in (one.problem, one.new_normal) if said)
+            ended = ", ".join(one.ended_indicators)
+            notes = one.problem, one.new_normal, ended and f"No longer in the file: {ended}."
+            yield from (f"  {one.series}: {said}" for said in notes if said)
 
 
 def _problems(known: Ledger, logs: list[Record]) -> Iterator[str]:

@@ -106,9 +106,9 @@ def _changelog(
         return log
     loaded = db.sql("FROM gold.publications WHERE status = 'loaded' ORDER BY 1").to_arrow_table()
     changed = {day for day, _ in old.items() ^ edition.rows.items()}
-    versions = edition.series_changed_since(before)
+    versions, removed = edition.series_changed_since(before), edition.series_removed_since(before)
     return changelog.with_version(
-        log, edition.version, loaded.to_pylist(), changed, versions, recomputed_rows
+        log, edition.version, loaded.to_pylist(), changed, versions, removed, recomputed_rows
     )
 
 

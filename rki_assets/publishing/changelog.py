@@ -27,6 +27,7 @@ def with_version(
     loaded: Sequence[Mapping[str, Any]],
     changed: Collection[str],
     series: Mapping[str, VersionCounts],
+    removed: Sequence[str],
     recomputed: Mapping[str, int],
 ) -> str:
     """`loaded` are rows of `gold.publications`, `changed` the days that this version alters.
@@ -61,6 +62,7 @@ def with_version(
         *([table] if news else []),
         *([tabulate(versions, ["Series", "Versions", "Newest"], "github")] if versions else []),
         *([f"Withdrawn: {', '.join(withdrawn)}."] if withdrawn else []),
+        *([f"Removed: {', '.join(removed)}."] if removed else []),
         *([f"New code changed figures of the same data. Rows: {by_code}."] if by_code else []),
         *(["Warnings:", "\n".join(warnings)] if warnings else ["No warnings."]),
     ]

@@ -15,8 +15,10 @@ from rki_assets.infections.silver import history
 from rki_assets.publishing.editions import shared_tables
 from rki_assets.series.gold import nowcasts
 from rki_assets.series.gold.reading import first_stale_days, stale_rows
+from rki_assets.series.rki import RKI_NAMES
+from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import builds
-from rki_assets.storage.builds import WHOLE, Slice
+from rki_assets.storage.builds import CASE_FILE, WHOLE, Slice
 from rki_assets.storage.database import FORMAT_VERSION, create, format_of, open_for_writing
 from rki_assets.storage.edition import file_hash, listed_files
 from rki_assets.storage.folder import DataFolder
@@ -100,4 +102,12 @@ def _copy_last(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch
             format_of(last) == FORMAT_VERSION
             and catalog.is_complete(last)
             and set(shared_tables(last)) <= set(shared_tables(db))
+            and _of_users_series(last) <= _of_users_series(db)
         )
+
+
+def _of_users_series(db: DuckDBPyConnection) -> set[object]:
+    """Their indicators, and what each of their versions holds."""
+    named = db.execute("SELECT series, indicator FROM gold.indicators").fetchall()
+    built = [(*at, *build[1:]) for at, build in builds.read(db, HISTORY.name).items()]
+    return {row for row in [*named, *built] if row[0] not in (*RKI_NAMES, CASE_FILE)}

@@ -25,7 +25,7 @@ def write(db: DuckDBPyConnection, folder: Path) -> None:
     namespace = uuid5(_OURS, label)
     feed = Element("feed", {"xmlns": "http://www.w3.org/2005/Atom", "xml:lang": "en"})
     day = newest[0].signals[0].publication_date if newest else date(1970, 1, 1)
-    _describe(feed, namespace, f"{label}Signals from RKI's surveillance data", day, {})
+    _describe(feed, namespace, f"{label}Signals from surveillance data", day, {})
     SubElement(feed, "link", rel="self", href=NAME)
     _text(SubElement(feed, "author"), "name", "rki-assets")
     _text(feed, "subtitle", "Worked out by rki-assets. These are not statements by RKI.")

@@ -75,7 +75,7 @@ def _standing(now: Row, language: Language) -> str:
         "too uncertain": t("no clear trend"),
         "no comparison": t("no earlier figure for a trend"),
         "reports missing": t("no trend, as reports were missing"),
-        "unconfirmed": t("the newest figure is far from all before it, and is unconfirmed"),
+        "unconfirmed": t("far from all earlier figures, and unconfirmed"),
     }
     direction = directions[now.get("trend") or now.get("no_trend") or "no comparison"]
     return f"{levels[now['level']]}, {direction}" if now.get("level") else direction

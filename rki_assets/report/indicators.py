@@ -25,7 +25,7 @@ LARGER_REGIONS = "(strlen(region_id) = 2 OR region_id IN ('north', 'middle', 'so
 # Days are numbers here, which Python takes from DuckDB several times faster than dates.
 _DAY = "(date - DATE '1970-01-01')"
 _TRAITS = ["series", "sister", "cases", "gets_nowcast", "has_seasons", "may_be_negative"]
-_TRAITS += ["ended_on"]
+_TRAITS += ["ended_on", "published"]
 _LABELS = {
     name: (topic.label, label) for topic in TOPICS for name, label in topic.indicators.items()
 }
@@ -68,7 +68,7 @@ def _listed(db: DuckDBPyConnection) -> list[Row]:
     return rows(
         db,
         f"""
-        SELECT indicator, title, unit, period, newest, published, {", ".join(_TRAITS)}
+        SELECT indicator, title, unit, period, newest, {", ".join(_TRAITS)}
         FROM gold.indicators
         JOIN (SELECT indicator, coalesce(max(date) FILTER (NOT is_partial), max(date)) AS newest
               FROM silver.indicators WHERE age_group = 'all' AND {LARGER_REGIONS} GROUP BY 1)

@@ -136,6 +136,8 @@ class Series:
     """The factor by which most of an indicator's past in a region may be restated."""
     may_jump: float = 5
     """The factor by which a new total may differ from the two before it, whatever its history."""
+    may_lag: int = 26
+    """How many of its newest periods a later version may add to a first one, as late reports."""
     has_untagged_versions: bool = False
     """Whether a commit that changes the file is a version even if it has no tag."""
     first_load_days: int | None = None

@@ -30,6 +30,8 @@ class SeriesStatus:
     """Why the source could not be read, or why its newest version is not loaded."""
     new_normal: str | None = None
     """The last change that three versions in a row agreed on."""
+    ended_indicators: Sequence[str] = ()
+    """Those that the newest loaded version has no values of."""
 
 
 def statuses(settings: Settings, tried: Sequence[Mapping[str, Any]]) -> list[SeriesStatus]:
@@ -68,6 +70,7 @@ def status_of(
         loaded[-1].newest_date if loaded else None,
         problem,
         f"{changed[-1].publication_date}: {changed[-1].reason}" if changed else None,
+        sorted(loaded[-1].ended) if loaded else [],
     )
 
 
@@ -85,7 +88,14 @@ def refusals(
 
 
 def refusal_of(verdicts: Mapping[date, TriedVersion], look: Look | None) -> str | None:
-    """Why the newest version is not loaded."""
+    """Why the newest version is not loaded, or why a loaded one cannot be read any more."""
+    if unreadable := [one for _, one in sorted(verdicts.items()) if one.is_unreadable]:
+        day = unreadable[-1].publication_date
+        return (
+            f"The declaration cannot read {len(unreadable)} of the loaded versions, such as that "
+            f"of {day}. {unreadable[-1].reason} If a column was renamed, give its other name in "
+            "also_called."
+        )
     found = refusals(verdicts, look)
     newest = found[max(found)] if found else None
     return newest.as_newest if newest else None

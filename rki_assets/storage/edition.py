@@ -40,8 +40,12 @@ class Edition:
             name: now for name, now in self.series.items() if now["digest"] != digests.get(name)
         }
 
+    def series_removed_since(self, before: "Edition | None") -> list[str]:
+        return sorted(before.series.keys() - self.series.keys()) if before else []
+
     def has_other_data_than(self, before: "Edition") -> bool:
-        return self.rows != before.rows or bool(self.series_changed_since(before))
+        series = [*self.series_changed_since(before), *self.series_removed_since(before)]
+        return self.rows != before.rows or bool(series)
 
     def as_property(self) -> dict[str, Any]:
         return {"rki_assets": asdict(self)}

@@ -6,6 +6,7 @@ import shutil
 from datetime import UTC, date, datetime, timedelta
 from unittest.mock import patch
 
+import pandas as pd
 import pytest
 
 from rki_assets import days
@@ -105,7 +106,8 @@ def test_late_and_refused_sources_and_an_old_page_say_so(visit, report_after):
         UPDATE meta.source_states SET state = 'late', last_news = '2021-01-21' WHERE series = 'are';
         INSERT INTO gold.series_publications BY NAME SELECT 'sari' AS series, 'refused' AS status,
             DATE '{DAY}' + 1 AS publication_date, 'It is cut.' AS reason, false AS simulated,
-            false AS accepted_implausible, false AS override_asked, false AS is_new_normal;
+            false AS accepted_implausible, false AS override_asked, false AS is_new_normal,
+            false AS repeats_running_week;
     """)
     page = visit(report, today=DAY + timedelta(1))
     expect(page.locator("#overview .notice")).to_have_text(
@@ -154,3 +156,31 @@ def test_an_ended_source_gives_way_to_one_that_goes_on(visit, report_after):
     # This indicator is new in the last of many publications.
     expect(page.locator("#season")).to_contain_text("No publication from an earlier week has")
     expect(page.locator("main")).not_to_contain_text("Only one publication is loaded")
+
+
+def test_an_unconfirmed_total_and_an_ended_indicator_are_shown_as_such(
+    visit, demo_folder, tmp_path
+):
+    user = Project(tmp_path / "data", tmp_path)
+    for name in ("sari", "icu"):
+        (tmp_path / name).mkdir()
+        for path in sorted((demo_folder.root / "source" / "series" / name).iterdir())[-2:]:
+            newest = shutil.copy(path, tmp_path / name)
+        file = pd.read_csv(newest, sep="\t").drop(columns="faelle_covid_aktuell", errors="ignore")
+        if name == "sari":
+            file.loc[file.Kalenderwoche == "2021-W04", "Hospitalisierungsinzidenz"] *= 4
+            total = "Kalenderwoche == '2021-W04' and Altersgruppe == '00+' and SARI == 'Gesamt'"
+            reported = file.query(total).Hospitalisierungsinzidenz.item()
+        file.to_csv(newest, sep="\t", index=False)
+    user.cli("series", "--source", tmp_path)
+    page = visit(user.folder.report)
+    tile = page.locator("#tile-sari_incidence")
+    expect(tile).to_contain_text(f"{reported:.1f}")
+    expect(tile).to_contain_text("Unconfirmed")
+    expect(page.locator("#answer")).to_contain_text("and unconfirmed")
+    assert not re.search("ising|high|wave|Forecast", page.locator("#answer").inner_text())
+    expect(page.locator("main")).to_contain_text(
+        "COVID-19 patients in intensive care: The source has not had this figure since 4 Feb 2021."
+    )
+    expect(page.locator("#care")).to_contain_text("Beds free")
+    expect(page.locator("#care")).not_to_contain_text("COVID-19 patients")

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import pytest
 
 from rki_assets_tests.series.versions import SERIES, Store, real_versions
-from rki_assets_tests.support import ROOT, SHARED, needs_shared
+from rki_assets_tests.support import ROOT, SHARED, Project, fetch, needs_shared, write_rows
 
 STATES = "Deu Schl Ham Nie Bre Nor Hes Rhe Bad Bay Saa Ber Bra Mec Sachsen$ Sachsen- Th"
 ICU = {
@@ -150,3 +150,27 @@ def test_a_series_is_one_short_file_that_only_two_others_name(name):
         if re.search(rf"\b{name}(\b|_)", path.read_text("utf-8"), re.IGNORECASE)
     }
     assert naming - {"report/topics.py"} == {f"series/rki/{name}.py", "series/rki/__init__.py"}
+
+
+@needs_shared
+@pytest.mark.slow
+def test_the_beds_go_on_when_rki_drops_the_covid_columns(tmp_path):
+    user, versions = Project(tmp_path / "data", tmp_path), sorted(real_versions("icu"))[-5:]
+    (tmp_path / "icu").mkdir()
+    for number, (day, content) in enumerate(versions):
+        rows = [
+            {name: cell for name, cell in row.items() if number < 2 or "covid" not in name}
+            for row in rows_of(content, ",")
+        ]
+        write_rows(tmp_path / "icu" / f"{day}.csv", rows)
+    assert "no values of icu_covid_patients" in user.cli("series", "--source", tmp_path)
+    (_, (last_with, _), (first_without, _), _, (newest, _)) = versions
+    free = sum(int(row["intensivbetten_frei"]) for row in rows if row["datum"] == str(newest))
+    database = user.folder.published_database
+    season = "SELECT indicator, date, value FROM gold.season WHERE region_id = '00' ORDER BY 1"
+    beds, _, covid = fetch(database, season)
+    assert (beds, covid[1]) == (("icu_beds_free", newest, free), last_with)
+    assert fetch(database, "SELECT publication_date, kind, indicator, date FROM gold.signals") == [
+        (first_without, "indicator_ended", "icu_covid_patients", last_with)
+    ]
+    assert "No longer in the file: icu_covid_patients" in user.cli("status")

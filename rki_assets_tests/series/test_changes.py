@@ -180,7 +180,7 @@ def test_new_files_still_withdraw_a_version_when_the_code_changes_with_them(stor
     store.load(WARD, [row for at, row in enumerate(ward(0)) if not 3 < at < 12])
     for number in (1, 2):
         store.serve("ward", DAYS[number], ward(number))
-    store.update(replace(WARD, title="Edited"))
+    store.update(replace(WARD, may_lag=3))
     assert [one.status for one in verdicts(store)] == ["refused", "loaded", "loaded"]
 
 

@@ -21,17 +21,18 @@ from rki_assets.series.declaration import Series
 from rki_assets.series.lateness import LATE_AFTER_DAYS
 from rki_assets.series.raw import fetching
 from rki_assets.series.raw.shelf import Shelf
-from rki_assets.series.rki import RKI_SERIES
 from rki_assets.series.schemas import Values
 from rki_assets.series.silver import merging, shared_tables, sweep
 from rki_assets.series.silver.decisions import Request
-from rki_assets.series.silver.shared_tables import TriedVersion
+from rki_assets.series.silver.shared_tables import Credit, TriedVersion
 from rki_assets.series.status import refusal_of, refusals, status_of
 from rki_assets.storage import tables
 from rki_assets.storage.derived import Renewal
 from rki_assets.warehouse.holdings import holds_simulated
 
 SERIES_TAG = "rki/series"
+# Gold has no step between it and the series, so only this makes a run take them first.
+_BEFORE_GOLD = {"dagster/priority": "2"}
 
 SOURCE_ANSWERS = Claim("source_answers", "The source gave its versions.")
 IS_READABLE = Claim("matches_schema", "New versions meet the Pandera model of the series' file.")
@@ -75,7 +76,7 @@ def series_assets(series: Series) -> list[dg.AssetsDefinition]:
 
 def _raw(series: Series) -> Any:
     columns = [column._replace(sql_type="text") for column in parquet.columns(series)[1:]]
-    about = f"{series.title} ({series.credit}): each version as served, packed, with its licence."
+    about = f"{Credit.of(series).credit}: each version as served, packed, with its licence."
     out = dg.AssetOut(
         **_shown("raw", series, about, "csv", columns),
         io_manager_key="raw_series_io_manager",
@@ -131,7 +132,7 @@ def _bronze(series: Series) -> Any:
         ins={"raw": files_of("raw", series.name)},
         io_manager_key="bronze_series_io_manager",
         check_specs=_check_specs("bronze", series, IS_READABLE),
-        op_tags=_priority(series),
+        op_tags=_BEFORE_GOLD,
     )
     def parse(
         context: dg.AssetExecutionContext, raw: Shelf, staging: StagingParam
@@ -165,7 +166,7 @@ def _silver(series: Series) -> Any:
         check_specs=_check_specs("silver", series, MATCHES_SCHEMA, IS_PLAUSIBLE, IS_CURRENT),
         # It is fresh while its source is looked at. Whether that has news is up to `is_current`.
         freshness_policy=dg.FreshnessPolicy.time_window(timedelta(LATE_AFTER_DAYS[series.period])),
-        op_tags=_priority(series),
+        op_tags=_BEFORE_GOLD,
     )
     def load(
         context: dg.AssetExecutionContext, bronze: Manifest, database: WarehouseParam
@@ -215,11 +216,6 @@ def _request(
     if context.run.parent_run_id and config.withdraw and not config.days:
         raise PlainError("Name the `days` to withdraw: the newest may have changed since that run.")
     return config.request and config.request.with_its_day(seen)
-
-
-def _priority(series: Series) -> dict[str, str]:
-    """RKI's series come first, so that a user's cannot take one of their indicators' names."""
-    return {"dagster/priority": "2" if series in RKI_SERIES else "1"}
 
 
 def _findings(

@@ -93,12 +93,16 @@ def digest(db: DuckDBPyConnection) -> object:
 
 
 def _drafts_due() -> str:
+    """A series' own region without a figure is left out: it may be a stray cell of the file."""
     return f"""
         WITH newest AS MATERIALIZED (
             FROM {forecasts.NAME} SEMI JOIN (
                 SELECT indicator, max(publication_date) AS publication_date
                 FROM {forecasts.NAME} GROUP BY 1
             ) USING (indicator, publication_date)
+            WHERE q50 IS NOT NULL OR (indicator, region_id) NOT IN (
+                SELECT indicator, region_id
+                FROM gold.series_regions JOIN gold.indicators USING (series))
         ), last_issued AS (
             FROM {NAME} SEMI JOIN newest USING (indicator, publication_date) WHERE NOT {IS_DRAFT}
             QUALIFY issued_at = max(issued_at) OVER (PARTITION BY indicator)

@@ -58,6 +58,7 @@ GRIPPEWEB = Series(
     to_rows=to_rows,
     checks=[newest_period_is_whole],
     may_rescale=1.25,
+    may_lag=3,
     pauses_at_christmas=True,
     **BY_RKI,
 )

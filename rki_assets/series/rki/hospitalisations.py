@@ -73,5 +73,6 @@ HOSPITALISATIONS = Series(
     first_load_days=60,
     ended_after_days=14,
     may_rescale=1.25,
+    may_lag=3,
     **BY_RKI,
 )

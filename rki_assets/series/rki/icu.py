@@ -91,6 +91,7 @@ ICU = Series(
     # The rows of its first week come and go.
     may_lose=0.01,
     may_rescale=1.25,
+    may_lag=3,
     # Each version holds the whole past, and hardly revises it.
     first_load_days=7,
     ended_after_days=14,

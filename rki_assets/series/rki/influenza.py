@@ -67,5 +67,6 @@ INFLUENZA = Series(
     to_rows=to_rows,
     checks=[states_add_up(CASES), ages_add_up(CASES)],
     may_rescale=1.25,
+    may_lag=3,
     **BY_RKI,
 )

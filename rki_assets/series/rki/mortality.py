@@ -73,6 +73,7 @@ MORTALITY = Series(
     to_rows=to_rows,
     is_moving_window=True,
     may_rescale=1.25,
+    may_lag=3,
     # Deaths never double or halve within a week.
     may_jump=2,
     simulate=simulate,

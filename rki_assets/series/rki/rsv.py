@@ -30,6 +30,7 @@ RSV = Series(
     to_rows=to_rows,
     checks=[states_add_up(CASES), ages_add_up(CASES)],
     may_rescale=1.25,
+    may_lag=3,
     # The versions of 2024-04-11 and 2024-05-02 have no tag.
     has_untagged_versions=True,
     **BY_RKI,

@@ -80,6 +80,7 @@ SARI = Series(
     model=Sari,
     to_rows=to_rows,
     may_rescale=1.25,
+    may_lag=3,
     pauses_at_christmas=True,
     **BY_RKI,
 )

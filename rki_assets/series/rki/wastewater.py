@@ -155,6 +155,7 @@ WASTEWATER = Series(
     # RKI restates whole curves by tens of percent, and moves their start as plants come and go.
     may_lose=0.25,
     may_rescale=2,
+    may_lag=3,
     pauses_at_christmas=True,
     **{**BY_RKI, "credit": "Robert Koch-Institut and Umweltbundesamt"},
 )

@@ -6,7 +6,7 @@ from itertools import compress
 from typing import Literal, NamedTuple, Self, get_args
 
 from rki_assets.errors import PlainError
-from rki_assets.series.bronze.parquet import Manifest
+from rki_assets.series.bronze.parquet import GONE, Manifest
 from rki_assets.series.silver.shared_tables import TriedVersion
 
 Action = Literal["accept_implausible", "withdraw", "undo"]
@@ -82,7 +82,8 @@ def _obstacle(action: Action, version: TriedVersion | None, bronze: Manifest) ->
     if action == "accept_implausible":
         is_broken = version.failed_check == "matches_schema"
         return f"cannot be read, so it cannot be accepted. {version.reason}" if is_broken else None
-    kept = {file.sha256 for file in bronze.get(version.publication_date, []) if not file.problem}
+    files = bronze.get(version.publication_date, [])
+    kept = {file.sha256 for file in files if file.problem != GONE}
     if version.is_loaded and version.sha256 not in kept:
         return "has no kept file, so taking it out could not be undone. Fetch it again first."
     return None

@@ -21,10 +21,6 @@ from rki_assets.series.silver.snapshot import Snapshot
 from rki_assets.series.silver.version import KeyedValues, days_of
 from rki_assets.series.spellings import state_ids
 
-# A later version may have caught up by this many periods.
-_MAY_CATCH_UP = 3
-# One curve may be behind the others by this many.
-_MAY_BE_LATE = 26
 # Of the regions beyond so many, this share may jump or be rescaled.
 _FEW_REGIONS, _MAY_BE_ODD = 20, 0.1
 
@@ -74,12 +70,7 @@ def hindsight(series: Series, version: Snapshot, later: Snapshot) -> list[str]:
         first[[one.region_id in lacking for one in listed]] = version.dates.min()
     # Each curve counts from its own end, as some always lag.
     last = np.minimum(later.per_row(np.maximum, later.dates), later.newest)
-    last -= (later.day - version.day).days + _MAY_CATCH_UP * version.period_days
-    # A curve that ends early may be waiting for late reports, which only a long wait rules out.
-    end = np.full(len(listed), np.inf)
-    end[version.stratum] = version.per_row(np.maximum, version.dates)
-    end[end < version.newest - _MAY_BE_LATE * version.period_days] = np.inf
-    last = np.minimum(last, end[later.stratum])
+    last -= (later.day - version.day).days + series.may_lag * version.period_days
     due = later.only((later.dates >= first[later.stratum]) & (later.dates <= last))
     return _compared(series, later, version, due)
 

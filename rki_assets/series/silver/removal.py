@@ -5,7 +5,9 @@ import logging
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.series.silver.shared_tables import REMOVED
 from rki_assets.storage import ownership
+from rki_assets.storage.edition import Edition
 from rki_assets.storage.sql import identifier
 
 _log = logging.getLogger(__name__)
@@ -25,26 +27,32 @@ def give_way(db: DuckDBPyConnection, series: str, indicator: str) -> None:
     _log.warning(f"{indicator} of your series {series} is now {renamed}, as its name is needed.")
 
 
-def remove(db: DuckDBPyConnection, series: str) -> None:
+def remove(db: DuckDBPyConnection, series: str, published: Edition | None) -> None:
     """Deletes every row and view of the series. Belongs in a transaction."""
     listed = db.execute("SELECT indicator FROM gold.indicators WHERE series = ?", [series])
     indicators = [name for (name,) in listed.fetchall()]
-    for column, values in (("indicator", indicators), ("series", [series])):
-        for table in _tables_with(db, column):
-            db.execute(f"DELETE FROM {table} WHERE list_contains(?::VARCHAR[], {column})", [values])
+    by_series = _tables_with(db, "series")
+    for table in by_series:
+        db.execute(f"DELETE FROM {table} WHERE series = ?", [series])
+    for table in _tables_with(db, "indicator") - by_series:
+        db.execute(
+            f"DELETE FROM {table} WHERE list_contains(?::VARCHAR[], indicator)", [indicators]
+        )
     db.execute("DELETE FROM meta.builds WHERE source = ?", [series])
     db.execute(
         "DELETE FROM meta.model_states WHERE list_contains(?::VARCHAR[], name)", [indicators]
     )
+    if published:
+        db.execute(f"INSERT INTO {REMOVED} VALUES (?, ?)", [series, published.version])
     for schema in ("bronze", "silver"):
         if f"{schema}.{series}" in ownership.ours(db):
             db.execute(f"DROP VIEW IF EXISTS {schema}.{identifier(series)}")
             db.execute("DELETE FROM meta.our_tables WHERE name = ?", [f"{schema}.{series}"])
 
 
-def _tables_with(db: DuckDBPyConnection, column: str) -> list[str]:
+def _tables_with(db: DuckDBPyConnection, column: str) -> set[str]:
     """Ours alone, and no view."""
     query = """SELECT schema_name || '.' || table_name
         FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (database_oid, table_oid)
         WHERE database_name = current_database() AND column_name = ?"""
-    return sorted(ownership.ours(db) & {name for (name,) in db.execute(query, [column]).fetchall()})
+    return ownership.ours(db) & {name for (name,) in db.execute(query, [column]).fetchall()}

@@ -46,13 +46,19 @@ REGIONS = Table("gold.series_regions", SeriesRegions, files=("parquet", "csv"), 
 TABLES = [HISTORY, VALUES, INDICATORS, VERDICTS, REGIONS]
 """Each series' silver asset writes its own rows of them, in one transaction."""
 REGION_VERSIONS, PRIVATE_REASONS = "meta.region_versions", "meta.private_reasons"
+REMOVED = "meta.removed_series"
 BOOKKEEPING = {
     REGION_VERSIONS: """series VARCHAR, region_id VARCHAR, name VARCHAR, state_id VARCHAR,
         population DOUBLE, publication_date DATE"""
 }
 """A series' own regions, as each loaded version has them."""
-PRIVATE = {PRIVATE_REASONS: "series VARCHAR, publication_date DATE, reason VARCHAR"}
-"""Reasons that can quote a user's file or code. They never leave the warehouse."""
+PRIVATE = {
+    # These can quote a user's file or code.
+    PRIVATE_REASONS: "series VARCHAR, publication_date DATE, reason VARCHAR",
+    # The series that a user has removed, each with the last version of published/ that had it.
+    REMOVED: "series VARCHAR, version INTEGER",
+}
+"""Tables whose rows never leave the warehouse."""
 INDICATOR_VERSIONS = """(
     SELECT indicator, publication_date
     FROM gold.indicators JOIN gold.series_publications USING (series)
@@ -206,10 +212,16 @@ def version_counts(db: DuckDBPyConnection) -> dict[str, VersionCounts]:
 
 
 def shrunk(db: DuckDBPyConnection, published: Edition | None) -> list[str]:
-    """The series of which fewer versions are known than were published."""
+    """The series of which fewer versions are known than were published, and not on request."""
     query = f"SELECT series, count(*) FROM {VERDICTS.name} GROUP BY ALL"
     tried = dict(db.execute(query).fetchall() if has_table(db, VERDICTS.name) else [])
-    before = published.series if published else {}
+    before = dict(published.series) if published else {}
+    if published and has_table(db, REMOVED):
+        removed = db.execute(
+            f"SELECT series FROM {REMOVED} WHERE version >= ?", [published.version]
+        )
+        for (name,) in removed.fetchall():
+            before.pop(name, None)
     return [name for name, counts in before.items() if tried.get(name, 0) < counts["tried"]]
 
 

@@ -15,7 +15,10 @@ const byDate = (rows) => new Map(rows?.map(([date, ...quantiles]) => [date, quan
 
 export function indicatorIn(name, wanted) {
   const about = data.indicators[name];
-  const source = data.sources[about.series];
+  // An indicator that has ended speaks of the past, although its source goes on.
+  const source = about.ended_on
+    ? { ...data.sources[about.series], is_past: true, published: about.published }
+    : data.sources[about.series];
   const near = nearest(wanted, about.regions);
   const region = near in about.regions ? near : Object.keys(about.regions)[0];
   const { ages, details, decimals, nowcast, forecast, reason, now, partial } =
