@@ -8,6 +8,7 @@ from rki_assets.infections import ledger
 from rki_assets.infections.gold.nowcasts import SCORES_TABLE
 from rki_assets.infections.silver import HISTORY, merging
 from rki_assets.models.case_nowcast import with_measures
+from rki_assets.series.declaration import RKI_ON_GITHUB
 from rki_assets.series.rki import RKI_NAMES
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage import builds, ownership, tables
@@ -63,6 +64,7 @@ def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
     _score_case_nowcasts(db)
     _keep_regions_by_version(db)
     _make_reasons_private(db)
+    _drop_assumed_credit(db)
     db.execute(f"UPDATE meta.format SET version = {FORMAT_VERSION}")
 
 
@@ -121,6 +123,17 @@ def _keep_regions_by_version(db: DuckDBPyConnection) -> None:
     db.execute(f"""DELETE FROM gold.series_regions WHERE (series, publication_date) NOT IN (
             SELECT series, publication_date FROM gold.series_publications WHERE status = 'loaded');
         INSERT INTO {series.REGION_VERSIONS} BY NAME FROM gold.series_regions""")
+
+
+def _drop_assumed_credit(db: DuckDBPyConnection) -> None:
+    """Earlier formats credited a user's series to RKI. What a declaration states comes back."""
+    db.execute(
+        """UPDATE gold.indicators SET url = if(starts_with(url, $host), NULL, url),
+            licence = if(starts_with(credit, $rki), nullif(licence, 'CC-BY-4.0'), licence),
+            credit = if(starts_with(credit, $rki), credit[length($rki) + 1:], credit)
+        WHERE doi IS NULL AND NOT list_contains($ours, series)""",
+        {"host": RKI_ON_GITHUB, "rki": "Robert Koch-Institut, ", "ours": sorted(RKI_NAMES)},
+    )
 
 
 def _make_reasons_private(db: DuckDBPyConnection) -> None:

@@ -156,3 +156,43 @@ def test_taken_names_are_refused_and_rkis_data_loads(tmp_path):
     user.cli("run", "2020-09-17", "--source", SHARED / "publications")
     query = "SELECT DISTINCT series FROM gold.indicators"
     assert fetch(user.folder.published_database, query) == [("covid",)]
+
+
+@needs_shared
+def test_the_small_cases_side_by_side(tmp_path):
+    names = [
+        "withdrawn-regions",
+        "cell-leak",
+        "csv-formula",
+        "merged-regions",
+        "mixed-encoding",
+        "foreign-ids",
+        "late-weeks-withdraw-first-version",
+        "age-total-refused",
+        "x-for-missing",
+    ]
+    user = Project(tmp_path / "data", tmp_path)
+    for name in names:
+        (versions,) = (CASES / name / "versions").iterdir()
+        (tmp_path / versions.name).symlink_to(versions)
+    user.environment["RKI_OWN_SERIES"] = ":".join(str(CASES / name / "own.py") for name in names)
+    assert "48 is no German state" in user.error("series", "--source", tmp_path)
+    user.cli("series", "wd", "--withdraw")
+    database = user.folder.published_database
+    loaded = """SELECT series, count(*) FILTER (status = 'loaded')
+        FROM gold.series_publications GROUP BY 1"""
+    assert dict(fetch(database, loaded)) == {
+        **{"wd": 2, "cell": 1, "texts": 1, "slugs": 1, "mixed": 1, "us": 0},
+        **{"late": 3, "ages": 1, "marks": 1},
+    }
+    regions = "SELECT series, list(name ORDER BY name) FROM gold.series_regions GROUP BY 1"
+    named = dict(fetch(database, regions))
+    assert (named["slugs"], named["mixed"]) == (
+        ["Hof", "Київ 1", "Львів 1"],
+        ["Düren", "Köln Nord"],
+    )
+    first = "SELECT population, state_id FROM gold.series_regions WHERE series = 'wd' ORDER BY name"
+    assert fetch(database, first)[0] == (100_000, "09")
+    assert files_with(user, "confidential") == files_with(user, "tray entry") == []
+    assert files_with(user, "stray_entry") == []
+    assert ",'=1+1," in (user.folder.published / "gold" / "series_regions.csv").read_text("utf-8")
