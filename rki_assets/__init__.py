@@ -9,14 +9,20 @@ if TYPE_CHECKING:
     from rki_assets.api.loading import load, load_series
     from rki_assets.errors import PlainError
     from rki_assets.infections.simulate import simulate
-    from rki_assets.models.estimates import nowcast
+    from rki_assets.models.forecasting.ensemble import Ensemble
+    from rki_assets.models.forecasting.flat import Flat
     from rki_assets.models.forecasts import forecast
+    from rki_assets.models.nowcasts import nowcast
     from rki_assets.models.scores import score
+    from rki_assets.models.snapshot import Snapshot
 
 __all__ = [
     "Data",
+    "Ensemble",
     "ErratumWarning",
+    "Flat",
     "PlainError",
+    "Snapshot",
     "forecast",
     "load",
     "load_series",
@@ -29,12 +35,15 @@ __all__ = [
 # Each is imported when it is first used, so that a command starts at once.
 _MODULES = {
     "Data": "api.data",
+    "Ensemble": "models.forecasting.ensemble",
     "ErratumWarning": "api.errata",
+    "Flat": "models.forecasting.flat",
     "PlainError": "errors",
+    "Snapshot": "models.snapshot",
     "forecast": "models.forecasts",
     "load": "api.loading",
     "load_series": "api.loading",
-    "nowcast": "models.estimates",
+    "nowcast": "models.nowcasts",
     "open": "api.data",
     "score": "models.scores",
     "simulate": "infections.simulate",

@@ -180,6 +180,12 @@ class Reason(Enum):
     TOO_FEW_WEEKS = "Too little history: fewer than {weeks} weeks in a row have a value."
     NEWEST_VALUE_IS_OLD = "The newest value is more than {weeks} weeks before this date."
     NEGATIVE_VALUES = "The values are negative in some weeks."
+    NEWEST_VALUE_LEAPS = (
+        "The newest value is many times the one before, and may be a placeholder. The next week "
+        "will tell."
+    )
+    MODEL_GAVE_NO_FIGURE = "The model gave no figure."
+    NO_POPULATION = "No case has yet shown how cases turn into this rate."
     NO_OPENMP = (
         "Forecasts need the OpenMP library. Install libgomp1 on Debian or Ubuntu, or libomp on "
         "macOS (brew install libomp), and run again."

@@ -13,6 +13,7 @@ import bench_cases
 from bench_nowcasts import nowcasts
 from bench_plants import plants
 from bench_series import series
+from contests import contests
 from stopwatch import CLI, ROOT, Bench
 
 from rki_assets.infections.raw.source import ARCHIVE_START
@@ -41,6 +42,7 @@ PARTS = {
         bench_cases.incidence,
         series,
         nowcasts,
+        contests,
         plants,
         sales,
     )
@@ -53,6 +55,7 @@ def main() -> None:
     parser.add_argument("--source", help="a folder or URL of case files (RKI's archive)")
     parser.add_argument("--series-source", help="a folder or git mirrors of the series (RKI's)")
     parser.add_argument("--incidence", type=Path, help="RKI's national 7-day incidence file")
+    parser.add_argument("--hubs", type=Path, help="the folder of the forecast hubs' contests")
     parser.add_argument("--newest", type=day, help="the newest day to use (the source's)")
     parser.add_argument("--first", type=day, default=ARCHIVE_START, help="where `archive` starts")
     parser.add_argument("--every", type=int, default=14, help="`archive` takes every Nth day")

@@ -1,60 +1,65 @@
-"""Forecasts for a table of versions."""
+"""Forecasts for every version of an archive, by any model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from datetime import date
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from rki_assets.errors import PlainError
-from rki_assets.models.estimates import nowcast
+from rki_assets.models.archive import Archive
+from rki_assets.models.facts import DatedBy, UnitKind
 from rki_assets.models.forecasting.ensemble import Ensemble
-from rki_assets.models.forecasting.known import Known, no_rows
-from rki_assets.models.forecasting.members import has_openmp
-from rki_assets.models.missing import Gap
-from rki_assets.models.versions import (
-    DAYS,
-    WEEK,
-    WHOLE,
-    Floats,
-    Integers,
-    checked_versions,
-    country_of,
-    day_numbers,
-    strata_of,
-)
+from rki_assets.models.history import usual_weekdays
+from rki_assets.models.nowcasts import nowcasts
+from rki_assets.models.rows import Rows
+from rki_assets.models.snapshot import Snapshot
+from rki_assets.models.versions import QUANTILES, WEEK, Floats, day_numbers, stratum_of_each
 from rki_assets.reasons import Reason
 
-# The ensemble is fitted on the first version of each such period, counted from 1970.
+Model = Callable[[Snapshot], pd.DataFrame]
+"""Returns the snapshot's targets with seven quantiles.
+
+If it has a method `fit`, that gets one snapshot in 13 weeks and returns the model for those weeks.
+"""
+# Such periods are counted from 1970, so that it does not matter where a run starts.
 _REFIT_DAYS = 13 * WEEK
 # From the 10% quantile to the 90%, in standard deviations.
 _80_PERCENT = 2.563
+_TOWERING = 3
+_NO_FIGURE = Reason.MODEL_GAVE_NO_FIGURE()
 
 
-def forecast(versions: pd.DataFrame, final_after: int, holidays: str | None = None) -> pd.DataFrame:
+def forecast(
+    versions: pd.DataFrame,
+    final_after: int,
+    holidays: str | None = None,
+    *,
+    model: Model | None = None,
+    unit_kind: UnitKind | None = None,
+    dated_by: DatedBy | None = None,
+) -> pd.DataFrame:
     """Forecasts the final values of the four weeks after each publication.
 
     It takes what `nowcast` takes, with a date every seven days. The older the values go back, the
-    better it knows the seasons.
+    better it knows the seasons. `model` is any function of a snapshot, and by default `Ensemble()`.
+    `dated_by` says whether a date is its week's `first_day` or `last_day`. Without it a Monday is
+    the first, and any other weekday the last.
 
     Returns the strata, `publication_date`, `date`, `horizon`, `reported`, which is the newest value
     as published, and seven quantiles. Where these are NaN, `reason` says why. A row depends on no
     later publication.
     """
-    frame = checked_versions(versions, final_after)
-    if frame["date"].dt.weekday.nunique() > 1:
-        raise PlainError(
-            "A forecast needs weekly values, all dated on the same weekday. "
-            "Sum daily values up to weeks first."
-        )
-    if not has_openmp():
-        raise PlainError(Reason.NO_OPENMP())
-    nowcasts = nowcast(versions, final_after, holidays)
-    days = np.unique(day_numbers(frame["publication_date"]))
+    model = Ensemble() if model is None else model
+    if isinstance(model, type) or not callable(model):
+        raise PlainError(f"model must be a function of a snapshot, such as Flat(), not {model!r}.")
+    archive = Archive.of(versions, final_after, holidays, unit_kind, dated_by)
+    if archive.days and (newest := archive.as_of(archive.days[-1])):
+        _refuse_other_periods(newest)
     with on_one_thread():
-        return forecasts_from(frame, nowcasts, days, date.min, country_of(versions, holidays), {})
+        return forecasts(archive, nowcasts(archive, final_after)[0], model)
 
 
 def on_one_thread() -> AbstractContextManager[object]:
@@ -63,75 +68,99 @@ def on_one_thread() -> AbstractContextManager[object]:
     return limits
 
 
-def forecasts_from(
-    changes: pd.DataFrame,
-    nowcasts: pd.DataFrame,
-    days: Integers,
-    since: date,
-    country: str | None,
-    gaps: Mapping[int, Sequence[Gap]],
+def period_start(day: int) -> int:
+    """The forecasts of this day need the versions from the returned one on."""
+    return day // _REFIT_DAYS * _REFIT_DAYS
+
+
+def forecasts(
+    archive: Archive, nowcast_rows: pd.DataFrame, model: Model, since: int | None = None
 ) -> pd.DataFrame:
-    """For the publication `days` from `since` on. A value stands until `changes` has another."""
-    names = strata_of(changes)
-    unnamed = {name: whole for name, whole in WHOLE.items() if name not in names}
-    changes, nowcasts = changes.assign(**unnamed), nowcasts.assign(**unnamed)
-    labels = changes[[*WHOLE]].drop_duplicates().sort_values([*WHOLE], ignore_index=True)
-    first_due = (since - date(1970, 1, 1)).days
-    parts, ensemble, period = [no_rows()], None, None
-    start = first_due // _REFIT_DAYS * _REFIT_DAYS
-    for known in _known_on(days, start, changes, nowcasts, labels, gaps):
-        if known.day // _REFIT_DAYS != period:
-            ensemble, period = None, known.day // _REFIT_DAYS
-        if ensemble is None and known.is_usable.any() and has_openmp():
-            ensemble = Ensemble(known.curves(country))
-        if known.day >= first_due:
-            parts.append(known.forecasts(ensemble, country))
-    rows = pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
-    rows[DAYS] = rows[DAYS].to_numpy("datetime64[D]").astype("datetime64[ns]")
-    rows = pd.concat([labels[names].iloc[rows.pop("stratum")].reset_index(drop=True), rows], axis=1)
-    return rows.sort_values([*names, *DAYS], ignore_index=True)
+    """For the archive's days, or those from `since` on."""
+    found, estimates = Rows(archive.columns, "horizon"), _Nowcasts(nowcast_rows)
+    fit, fitted, fitted_on = getattr(model, "fit", None), model, None
+    for snapshot in archive:
+        is_wanted = since is None or snapshot.day >= since
+        is_outdated = fit and (fitted_on is None or _outdates(snapshot, fitted_on))
+        if not (is_wanted or is_outdated):
+            continue
+        now = estimates.added_to(snapshot)
+        past = now.history
+        if fit and is_outdated and past.is_usable.any():
+            fitted, fitted_on = fit(now), snapshot
+        if is_wanted:
+            rows, weeks, horizons, reasons = past.ahead
+            quantiles = np.full((len(rows), len(QUANTILES)), np.nan)
+            if (is_due := ~reasons.astype(bool)).any():
+                reasons = reasons.copy()
+                quantiles[is_due], reasons[is_due] = _answer(fitted, now)
+            where = past.strata[rows], past.dates(rows, weeks)
+            found.add(now, *where, past.reported[rows], quantiles, reasons, horizon=horizons)
+    return found.frame()
 
 
-def _known_on(
-    days: Integers,
-    start: int,
-    changes: pd.DataFrame,
-    nowcasts: pd.DataFrame,
-    labels: pd.DataFrame,
-    gaps: Mapping[int, Sequence[Gap]],
-) -> Iterator[Known]:
-    if changes.empty:
-        return
-    first_date = int(day_numbers(changes["date"]).min())
+def _outdates(snapshot: Snapshot, fitted_on: Snapshot) -> bool:
+    """A fit lasts for its period, unless a value that towered over its curve is taken back."""
+    if period_start(snapshot.day) != period_start(fitted_on.day):
+        return True
+    now = snapshot.at(fitted_on.strata, snapshot.dates)
+    highest, highest_then = (np.fmax.reduce(one, axis=1) for one in (now, fitted_on.reported))
+    return bool((highest_then > _TOWERING * highest.clip(0)).any())
 
-    def by_day(frame: pd.DataFrame, values: Floats) -> dict[int, tuple[Integers, Integers, Floats]]:
-        strata = frame[[*labels]].merge(labels.reset_index(), "left")["index"].to_numpy(np.int64)
-        weeks = (day_numbers(frame["date"]) - first_date) // WEEK
-        published = day_numbers(frame["publication_date"])
-        groups = pd.Series(published).groupby(published).indices
-        return {day: (strata[rows], weeks[rows], values[..., rows]) for day, rows in groups.items()}
 
-    changed = by_day(changes, changes["value"].to_numpy())
-    deviations = (nowcasts["q90"] - nowcasts["q10"]) / _80_PERCENT
-    estimated = by_day(nowcasts, np.array([nowcasts["q50"], deviations], float))
-    is_whole = (labels == [*WHOLE.values()]).all(axis=1).to_numpy()
-    weeks = (int(day_numbers(changes["date"]).max()) - first_date) // WEEK + 1
-    layers = np.full((3, len(labels), weeks), np.nan)
-    for day in days.tolist():
-        if day in changed:
-            strata, columns, values = changed[day]
-            layers[0, strata, columns] = values
-        # A week that is still running is left out.
-        past = layers[..., : max((day - first_date) // WEEK + 1, 0)]
-        if day >= start and not np.isnan(past[0]).all():
-            layers[1:] = np.nan
-            if day in estimated:
-                strata, columns, values = estimated[day]
-                layers[1:, strata, columns] = values
-            is_missing = np.zeros(past.shape[1:], bool)
-            dates = first_date + WEEK * np.arange(past.shape[2])
-            for gap in gaps.get(day, ()):
-                last = dates[-1] if gap.is_ongoing else gap.last_date
-                is_meant = (labels["region_id"] == gap.region_id).to_numpy()
-                is_missing[is_meant] |= (dates >= gap.first_date) & (dates <= last)
-            yield Known(day, first_date, is_whole, past, is_missing)
+class _Nowcasts:
+    def __init__(self, rows: pd.DataFrame) -> None:
+        rows = rows[rows["q50"].notna()]
+        self._strata, self._dates = stratum_of_each(rows), day_numbers(rows["date"])
+        self._layers = np.array([rows["q50"], (rows["q90"] - rows["q10"]) / _80_PERCENT], float)
+        self._of_day = rows.groupby(day_numbers(rows["publication_date"])).indices
+
+    def added_to(self, snapshot: Snapshot) -> Snapshot:
+        if (own := self._of_day.get(snapshot.day)) is None:
+            return snapshot
+        rows = [snapshot.rows[self._strata[row]] for row in own.tolist()]
+        layers = np.full((2, *snapshot.reported.shape), np.nan)
+        layers[:, rows, snapshot.dates.searchsorted(self._dates[own])] = self._layers[:, own]
+        return replace(snapshot, nowcast=layers)
+
+
+def _answer(model: Model, snapshot: Snapshot) -> tuple[Floats, np.ndarray]:
+    """The quantiles and the reason of each target. A model may give a `reason` of its own."""
+    key = [*snapshot.columns, "date"]
+    targets = {name: snapshot.target_columns[name] for name in key}
+    answer = model(snapshot)
+    of_day = f"The model's answer for {snapshot.publication_date:%Y-%m-%d}"
+    if not isinstance(answer, pd.DataFrame):
+        raise PlainError(f"{of_day} must be a DataFrame, not {type(answer).__name__}.")
+    if lacking := [name for name in [*key, *QUANTILES] if name not in answer]:
+        raise PlainError(f"{of_day} lacks {', '.join(lacking)}. Add them to snapshot.targets.")
+    try:
+        if not all(np.array_equal(answer[name].to_numpy(), targets[name]) for name in key):
+            answer = pd.DataFrame(targets).merge(answer, "left", key, validate="1:1")
+        quantiles = np.column_stack(
+            [answer[name].to_numpy(float, na_value=np.nan) for name in QUANTILES]
+        )
+    except (TypeError, ValueError) as error:
+        raise PlainError(f"{of_day} must have one row of numbers a target: {error}") from None
+    if (np.diff(quantiles) < 0).any():
+        raise PlainError(f"{of_day} has quantiles that fall from q025 to q975.")
+    reasons = np.full(len(quantiles), _NO_FIGURE, object)
+    if "reason" in answer:
+        reasons = (
+            answer["reason"]
+            .astype(object)
+            .where(answer["reason"].notna(), reasons)
+            .to_numpy(object)
+        )
+    reasons[np.isfinite(quantiles).all(axis=1)] = None
+    return quantiles, reasons
+
+
+def _refuse_other_periods(snapshot: Snapshot) -> None:
+    has_value = ~np.isnan(snapshot.reported)
+    is_weekly = snapshot.dates % WEEK == usual_weekdays(snapshot.dates, has_value)[:, None]
+    if (has_value & is_weekly).sum() < has_value.sum() / 2:
+        raise PlainError(
+            "A forecast needs weekly values, each stratum's all dated on the same weekday. "
+            "Sum daily values up to weeks first."
+        )

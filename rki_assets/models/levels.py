@@ -5,8 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from rki_assets.models.seasons import season_of, season_start
 from rki_assets.models.versions import WEEK, Floats, Integers, Mask
-from rki_assets.models.weeks import season_of, season_start
 
 LEVELS = ["baseline", "low", "moderate", "high", "very high"]
 LEAST_SEASONS = 3

@@ -3,16 +3,15 @@
 Versions are taken in order. A gap stays on record until its values are made up for.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from rki_assets.models.versions import WEEK, Floats, Integers, Mask, ratio
-from rki_assets.models.weeks import TOTAL, YEAR, Weeks
+from rki_assets.models.snapshot import ALL_AGES, TOTAL, UNCONFIRMED, Gap, Snapshot
+from rki_assets.models.versions import WEEK, YEAR, Floats, Integers, Mask, ratio
 
-CAUSES = ["silent", "absent", "sister", "parts", "unconfirmed"]
-SILENT, ABSENT, SISTER, PARTS, UNCONFIRMED = CAUSES
+CAUSES = ["silent", "absent", "sister", "parts", UNCONFIRMED]
+SILENT, ABSENT, SISTER, PARTS = CAUSES[:-1]
 # How far back a gap is looked for, and how much before that shows what is usual of late.
 _WINDOW = 8 * WEEK
 # A region is silent below this share of at least so many expected cases.
@@ -28,23 +27,12 @@ _SPOILING_SHARE = 0.03
 _ABSENT_AFTER = 2 * WEEK
 
 
-class Gap(NamedTuple):
-    """Dates of one region whose reports are missing. Days are counted from 1970."""
-
-    region_id: str
-    cause: str
-    first_date: int
-    last_date: int
-    is_ongoing: bool
-    usual_ratio: float
-    """To the sum of the other regions, or to the sister."""
-    observed: float = np.nan
-    expected: float = np.nan
-    """Both are means over the dates."""
-
-
 def gaps(
-    now: Weeks, before: Weeks | None, known: Sequence[Gap], sister: Weeks | None, is_stock: bool
+    now: Snapshot,
+    before: Snapshot | None,
+    known: Sequence[Gap],
+    sister: Snapshot | None,
+    is_stock: bool,
 ) -> list[Gap]:
     """`known` are the gaps of the version `before`."""
     known = [gap for gap in known if gap.cause != UNCONFIRMED]
@@ -63,20 +51,29 @@ def gaps(
     return sorted([*found, *_in_every_region(now, found), *_spoiled_total(now, found)])
 
 
-def unconfirmed(now: Weeks, found: Sequence[Gap]) -> list[Gap]:
+def silences(snapshots: Iterable[Snapshot]) -> dict[int, list[Gap]]:
+    """By day, the gaps that silent regions leave. It needs no declaration, and so suits any frame.
+
+    Regions vouch for each other only within one country, or under one total. A region without
+    new rows is left out, as a frame may hold an ordinary delay.
+    """
+    found: dict[int, list[Gap]] = {}
+    before, known = None, list[Gap]()
+    for snapshot in snapshots:
+        if not (snapshot.facts.country or TOTAL in snapshot.rows):
+            continue
+        is_region = [age == ALL_AGES and region != "unknown" for region, age in snapshot.strata]
+        if now := snapshot.only(np.array(is_region)[:, None] & (snapshot.ages >= 0)):
+            known = [gap for gap in gaps(now, before, known, None, False) if gap.cause != ABSENT]
+            found[now.day], before = known, now
+    return found
+
+
+def unconfirmed(now: Snapshot, found: Sequence[Gap]) -> list[Gap]:
     """Holds the newest date back in every region that does not lack its reports anyway."""
     ongoing, newest = {gap.region_id for gap in found if gap.is_ongoing}, int(now.dates[-1])
     regions = sorted(set(now.regions) - ongoing)
     return [Gap(region, UNCONFIRMED, newest, newest, True, np.nan) for region in regions]
-
-
-def spoiled(weeks: Weeks, found: Sequence[Gap]) -> Mask:
-    """True for the (region, date) that lie in a gap."""
-    cells = np.zeros(weeks.values.shape, bool)
-    for gap in found:
-        if gap.region_id in weeks.rows:
-            cells[weeks.rows[gap.region_id]] |= _within(weeks.dates, gap)
-    return cells
 
 
 def _within(dates: Integers, gap: Gap) -> Mask:
@@ -85,12 +82,17 @@ def _within(dates: Integers, gap: Gap) -> Mask:
 
 class _Evidence:
     def __init__(
-        self, now: Weeks, before: Weeks, known: Sequence[Gap], sister: Weeks | None, is_stock: bool
+        self,
+        now: Snapshot,
+        before: Snapshot,
+        known: Sequence[Gap],
+        sister: Snapshot | None,
+        is_stock: bool,
     ) -> None:
         self._now, self._before, self._sister = now, before, sister
-        self._spoiled = spoiled(before, known)
+        self._spoiled = before.in_gaps(known)
         self._is_part = np.array([region != TOTAL for region in now.regions])
-        self._others = _others(now.values, self._is_part)
+        self._others = _others(now.reported, self._is_part)
         self._of_sister = sister.at([TOTAL], now.dates)[0] if sister else now.dates * np.nan
         # The days of one week count as one value, and so do a stock's weeks.
         self._in_a_week = int((now.dates > now.dates[-1] - WEEK).sum())
@@ -101,7 +103,10 @@ class _Evidence:
         if self._is_part.sum() > 1:
             usual = self._usual_shares()
             starts = self._starts(
-                self._now.values, usual[:, None] * self._others, self._enough_cases(), _SILENT_BELOW
+                self._now.reported,
+                usual[:, None] * self._others,
+                self._enough_cases(),
+                _SILENT_BELOW,
             )
             for row in np.flatnonzero(self._is_part & (starts > 0)):
                 yield self._begun(self._now.regions[row], SILENT, starts[row], usual[row])
@@ -109,7 +114,7 @@ class _Evidence:
     def parted(self) -> Iterator[Gap]:
         """A total that is far lower beside its sister than it has been."""
         if self._sister and TOTAL in self._now.rows and (usual := self._usual_ratio()) > 0:
-            values = self._now.values[[self._now.rows[TOTAL]]]
+            values = self._now.reported[[self._now.rows[TOTAL]]]
             enough = np.array([self._enough_beside_sister(usual)])
             (start,) = self._starts(values, usual * self._of_sister[None], enough, _PARTED_BELOW)
             if start:
@@ -155,7 +160,7 @@ class _Evidence:
         """What was observed and expected on each date, or 0 where one of the two is unknown."""
         row = self._now.rows[gap.region_id]
         expected = gap.usual_ratio * (self._of_sister if gap.cause == SISTER else self._others[row])
-        return _both_known(self._now.values[row], expected)
+        return _both_known(self._now.reported[row], expected)
 
     def _measured(self, gap: Gap) -> Gap:
         dates = _within(self._now.dates, gap)
@@ -188,9 +193,9 @@ class _Evidence:
         """
         before, newest = self._before, self._now.dates[-1]
         is_year = (before.dates > newest - YEAR) & (before.dates < newest)
-        values = np.where(self._spoiled, np.nan, before.values)[:, is_year]
+        values = np.where(self._spoiled, np.nan, before.reported)[:, is_year]
         is_part = np.array([region != TOTAL for region in before.regions])
-        own, others = _both_known(values, _others(before.values[:, is_year], is_part))
+        own, others = _both_known(values, _others(before.reported[:, is_year], is_part))
         of_year = ratio(own.sum(axis=1), others.sum(axis=1))
         # The weeks up to each region's last case, so that a silence does not pass for usual.
         dates = before.dates[is_year]
@@ -207,7 +212,7 @@ class _Evidence:
             return 0
         is_past = before.dates <= self._now.dates[-1] - _WINDOW
         is_past &= before.dates > self._now.dates[-1] - 3 * YEAR
-        values = np.where(self._spoiled, np.nan, before.values)[before.rows[TOTAL], is_past]
+        values = np.where(self._spoiled, np.nan, before.reported)[before.rows[TOTAL], is_past]
         sister = self._sister.at([TOTAL], before.dates[is_past])[0]
         sums = np.cumsum(_both_known(values, sister), axis=1)
         own, others = sums[:, step:] - sums[:, :-step]
@@ -239,7 +244,7 @@ def _both_known(one: Floats, other: Floats) -> tuple[Floats, Floats]:
     return np.where(is_known, one, 0), np.where(is_known, other, 0)
 
 
-def _in_every_region(now: Weeks, found: Sequence[Gap]) -> Iterator[Gap]:
+def _in_every_region(now: Snapshot, found: Sequence[Gap]) -> Iterator[Gap]:
     """Where the total has parted from its sister, no region can be trusted."""
     for gap in found:
         if gap.cause == SISTER:
@@ -248,7 +253,7 @@ def _in_every_region(now: Weeks, found: Sequence[Gap]) -> Iterator[Gap]:
                 yield gap._replace(region_id=region, observed=np.nan, expected=np.nan)
 
 
-def _spoiled_total(now: Weeks, found: Sequence[Gap]) -> Iterator[Gap]:
+def _spoiled_total(now: Snapshot, found: Sequence[Gap]) -> Iterator[Gap]:
     silent = [gap for gap in found if gap.cause == SILENT]
     if not silent or TOTAL not in now.rows:
         return

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rki_assets.models.missing import Gap, spoiled
+from rki_assets.models.snapshot import TOTAL, Gap, Snapshot
 from rki_assets.models.versions import WEEK, Floats
-from rki_assets.models.weeks import TOTAL, Weeks
 
 # A step is doubted if it is above this factor, and above the steepest so far to this power.
 _LEAST_FACTOR, _POWER_OF_RECORD = 2.0, 1.2
@@ -16,7 +15,7 @@ _SHARE_ADDED, _CASES_ADDED = 0.05, 5
 _LEAST_HISTORY = 16 * WEEK
 
 
-def is_unconfirmed(now: Weeks, before: Weeks | None, gaps: Sequence[Gap]) -> bool:
+def is_unconfirmed(now: Snapshot, before: Snapshot | None, gaps: Sequence[Gap]) -> bool:
     """A step is taken from the two values before it, so the return from a dip is none.
 
     Nor is the step into or out of one of the `gaps` in the reports.
@@ -33,10 +32,10 @@ def is_unconfirmed(now: Weeks, before: Weeks | None, gaps: Sequence[Gap]) -> boo
     return bool(rise[-1] > limits[0] or fall[-1] > limits[1])
 
 
-def _steps(weeks: Weeks, gaps: Sequence[Gap]) -> tuple[Floats, Floats]:
+def _steps(weeks: Snapshot, gaps: Sequence[Gap]) -> tuple[Floats, Floats]:
     """The factors by which each total is above both of the two before it, and below both."""
     rows = [weeks.rows[TOTAL]] if TOTAL in weeks.rows else slice(None)
-    total = np.where(spoiled(weeks, gaps), np.nan, weeks.values)[rows].sum(axis=0)
+    total = np.where(weeks.in_gaps(gaps), np.nan, weeks.reported)[rows].sum(axis=0)
     case = weeks.case[rows].max()
     added = _SHARE_ADDED * np.nanmax(total[:-1], initial=0) + _CASES_ADDED * case
     values = total + (added or np.nan)

@@ -1,14 +1,12 @@
-"""A table of versions, checked, and taken apart into one array for each publication."""
+"""The checks that a frame of versions or estimates passes, and the words that all models share."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from rki_assets.errors import PlainError
-from rki_assets.reasons import Reason
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -26,38 +24,10 @@ QUANTILES = {
     "q90": 0.9,
     "q975": 0.975,
 }
-MISSING = "is_missing"
-"""An optional column. It marks values that lack reports, and are neither estimated nor learned."""
-REPORTS_MISSING = Reason.REPORTS_ARE_MISSING()
+LEVELS = np.array([*QUANTILES.values()])
 LONGEST_WAIT = 730
-WEEK = 7
+WEEK, YEAR = 7, 365
 _OFTEN, _A_FEW, _HARDLY_EVER = 0.15, 5, 0.01
-
-
-class Version(NamedTuple):
-    """Days are counted from 1970. `values` runs over (stratum, date), and is NaN without a row."""
-
-    day: int
-    dates: Integers
-    values: Floats
-
-    @property
-    def ages(self) -> Integers:
-        return self.day - self.dates
-
-    def shared_dates(self, other: "Version") -> tuple[Integers, Integers]:
-        """The columns, here and in the other, of the dates that both have."""
-        _, here, there = np.intersect1d(self.dates, other.dates, True, return_indices=True)
-        return here, there
-
-
-class Strata(NamedTuple):
-    """Stratum 0 is the whole. A region's age group borrows from the region, all else from 0."""
-
-    keys: list[tuple[str, str]]
-    """Region and age group."""
-    parents: Integers
-    of_row: Integers
 
 
 def checked(frame: pd.DataFrame, name: str, numbers: Sequence[str]) -> pd.DataFrame:
@@ -90,9 +60,7 @@ def checked_versions(versions: pd.DataFrame, final_after: int) -> pd.DataFrame:
         raise PlainError(f"final_after must be 1 to {LONGEST_WAIT} days, not {final_after!r}.")
     frame = checked(versions, "versions", ["value"])
     key = [*strata_of(frame), *DAYS]
-    frame = frame.loc[
-        frame["value"].notna(), [*key, "value", *frame.columns.intersection([MISSING])]
-    ]
+    frame = frame.loc[frame["value"].notna(), [*key, "value"]]
     if (repeated := frame.duplicated(key)).any():
         first = frame[repeated].iloc[0]
         raise PlainError(
@@ -104,12 +72,13 @@ def checked_versions(versions: pd.DataFrame, final_after: int) -> pd.DataFrame:
 
 def refuse_changes_alone(frame: pd.DataFrame, final_after: int) -> None:
     """In a frame of changes no value is repeated, and many leave before they are final."""
-    days, published = np.unique(day_numbers(frame["publication_date"]), return_inverse=True)
+    published, days = pd.factorize(day_numbers(frame["publication_date"]), sort=True)
     following = np.append(days[1:], np.iinfo(np.int32).max)[published]
     is_due = following <= day_numbers(frame["date"]) + final_after
     key = [*strata_of(frame), "date", "published"]
-    rows = frame.assign(published=published)
-    pairs = rows[is_due].merge(rows.assign(published=published - 1), "left", on=key)
+    is_young = days[published] <= day_numbers(frame["date"]) + final_after
+    rows = frame[is_young].assign(published=published[is_young])
+    pairs = rows[is_due[is_young]].merge(rows.eval("published = published - 1"), "left", on=key)
     is_gone, stays = pairs["value_y"].isna(), pairs["value_x"] == pairs["value_y"]
     if is_gone.sum() > max(len(pairs) * _OFTEN, _A_FEW) and stays.mean() < _HARDLY_EVER:
         raise PlainError(
@@ -118,50 +87,24 @@ def refuse_changes_alone(frame: pd.DataFrame, final_after: int) -> None:
         )
 
 
-def country_of(versions: pd.DataFrame, holidays: str | None) -> str | None:
-    country = versions.attrs.get("holidays") if holidays is None else holidays
-    return str(country).upper() if country else None
-
-
 def strata_of(frame: pd.DataFrame) -> list[str]:
     return [column for column in WHOLE if column in frame]
+
+
+def stratum_of_each(frame: pd.DataFrame) -> list[tuple[str, str]]:
+    """The region and age group of each row."""
+    columns = (
+        frame[name].tolist() if name in frame else [WHOLE[name]] * len(frame) for name in WHOLE
+    )
+    return list(zip(*columns, strict=True))
 
 
 def day_numbers(days: pd.Series) -> Integers:
     return np.asarray(days.to_numpy().astype("datetime64[D]").astype(np.int64))
 
 
-def number_strata(frame: pd.DataFrame) -> Strata:
-    keys = pd.DataFrame(
-        {name: frame.get(name, whole) for name, whole in WHOLE.items()}, frame.index
-    )
-    groups = keys.groupby(list(WHOLE))
-    present = list(groups.size().index)
-    whole = (WHOLE["region_id"], WHOLE["age_group"])
-    # A parent is a stratum even without rows, so that rows which come later change nothing.
-    strata = [whole, *sorted({*present, *((region, whole[1]) for region, _ in present)} - {whole})]
-    number = {stratum: at for at, stratum in enumerate(strata)}
-    parents = [0 if age == whole[1] else number[region, whole[1]] for region, age in strata]
-    of_group = np.array([number[stratum] for stratum in present], dtype=np.int64)
-    return Strata(strata, np.array(parents), of_group[groups.ngroup()])
-
-
-def by_publication(
-    frame: pd.DataFrame, strata: Strata
-) -> Iterator[tuple[Version, Integers, Integers]]:
-    """Each version in order, with the frame's rows that it holds and their columns in it."""
-    days, dates = (day_numbers(frame[column]) for column in DAYS)
-    numbers = frame["value"].to_numpy()
-    for day, rows in sorted(pd.Series(days).groupby(days).indices.items()):
-        its_dates, columns = np.unique(dates[rows], return_inverse=True)
-        values = np.full((len(strata.parents), len(its_dates)), np.nan)
-        values[strata.of_row[rows], columns] = numbers[rows]
-        if np.isnan(values[0]).all():
-            values[0] = np.nansum(values, axis=0)
-        if MISSING in frame:
-            is_missing = frame[MISSING].to_numpy()[rows]
-            values[strata.of_row[rows][is_missing], columns[is_missing]] = np.nan
-        yield Version(int(day), its_dates, values), rows, columns
+def as_days(numbers: Integers) -> np.ndarray:
+    return numbers.astype("datetime64[D]").astype("datetime64[ns]")
 
 
 def ratio(above: Floats, below: Floats) -> Floats:

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.models.missing import UNCONFIRMED
+from rki_assets.models.snapshot import UNCONFIRMED
 from rki_assets.report import outlook
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.sources import LOG

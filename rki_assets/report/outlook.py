@@ -2,7 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.models.weeks import LONGEST_WAVE
+from rki_assets.models.seasons import LONGEST_WAVE
 from rki_assets.report.queries import Row, rows
 from rki_assets.series.gold import issued
 

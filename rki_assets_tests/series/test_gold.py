@@ -1,6 +1,7 @@
 from unittest.mock import patch
 
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
@@ -80,7 +81,9 @@ def forecast(db):
     return estimate(db, forecasts.FORECASTS)
 
 
-def test_forecasts_of_a_load_that_stops_at_a_day_are_those_of_the_whole_load():
+def test_forecasts_of_a_load_that_stops_at_a_day_are_those_of_the_whole_load(monkeypatch):
+    # Unrounded, the figures are exactly those that a frame gives.
+    monkeypatch.setattr(nowcasts, "rounded", lambda rows: rows)
     versions, query = seasons(["00", "09"], weeks=14), f"FROM {forecasts.NAME} ORDER BY ALL"
     whole, stepwise, days = empty_warehouse(), empty_warehouse(), versions.publication_date.unique()
     store(whole, "flu", versions)
@@ -95,10 +98,11 @@ def test_forecasts_of_a_load_that_stops_at_a_day_are_those_of_the_whole_load():
 
     expected = rki_assets.forecast(versions, 34, holidays="DE")
     assert_frame_equal(
-        whole.sql(query).df()[list(expected)], expected, check_dtype=False, rtol=0.02
+        whole.sql(query).df()[list(expected)], expected, check_dtype=False, rtol=1e-9
     )
     scores = rki_assets.score(whole.sql(query).df(), versions, 34)
-    record = whole.sql("FROM gold.indicator_forecast_scores ORDER BY ALL").df()
+    query = "SELECT * EXCLUDE (is_live) FROM gold.indicator_forecast_scores ORDER BY ALL"
+    record = whole.sql(query).df()
     assert len(record) == 2 * (8 + 7 + 6 + 5)
     assert_frame_equal(record, scores[list(record)], check_dtype=False)
 
@@ -126,3 +130,42 @@ def test_negative_values_and_stray_dates_stop_no_other_forecast():
         WHERE publication_date = '{good.publication_date.max()}' GROUP BY 1 ORDER BY 1"""
     negative = "The values are negative in some weeks."
     assert db.sql(newest).fetchall() == [("01", 4, None), ("02", 0, negative)]
+
+
+def test_cases_and_their_incidence_are_one_estimate_in_two_units():
+    cases = seasons(["00", "09"], weeks=8)
+    # Bavaria's population is another from the second-newest week on.
+    per_case = cases.region_id.map({"00": 1 / 830, "09": 1 / 130})
+    per_case = per_case.mask((cases.region_id == "09") & (cases.date >= START + 42 * DAY), 1 / 140)
+    incidence, days = (
+        cases.assign(value=(cases.value * per_case).round(2)),
+        set(cases.publication_date),
+    )
+
+    def loaded(db, last):
+        for name, rows, options in (("n", cases, {}), ("r", incidence, {"cases": "n"})):
+            kind = "rate" if options else "count"
+            store(db, name, rows[rows.publication_date <= last], "flu", unit_kind=kind, **options)
+        forecast(db)
+        return [db.sql(f"FROM {table.NAME} ORDER BY ALL").df() for table in (nowcasts, forecasts)]
+
+    stepwise = empty_warehouse()
+    loaded(stepwise, sorted(days)[-3])
+    for whole, again in zip(
+        *(loaded(db, max(days)) for db in (empty_warehouse(), stepwise)), strict=True
+    ):
+        assert_frame_equal(whole, again)
+        newest = whole[(whole.publication_date == max(days)) & (whole.date >= START + 42 * DAY)]
+        counts, rates = (newest[newest.indicator == name] for name in "nr")
+        people = counts.region_id.map({"00": 830, "09": 140}).to_numpy(float)
+        for name in ("reported", "q025", "q50", "q975"):
+            assert list(rates[name]) == pytest.approx(list(counts[name] / people), abs=0.012)
+
+
+def test_tiny_values_keep_their_digits():
+    db = empty_warehouse()
+    store(db, "own", weekly(20, 4e-6))
+    forecast(db)
+    for table in (nowcasts, forecasts):
+        query = f"SELECT q50 FROM {table.NAME} ORDER BY publication_date DESC, date DESC LIMIT 1"
+        assert db.sql(query).fetchall()[0][0] == pytest.approx(4e-6, rel=0.02)

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rki_assets.models import levels
+from rki_assets.models.seasons import season_start
 from rki_assets.models.trends import trend_sql
-from rki_assets.models.weeks import season_start
 from rki_assets_tests.made_up import DAY, START, derive, empty_warehouse, published, store, weekly
 
 DB = duckdb.connect()

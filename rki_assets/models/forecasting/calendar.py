@@ -26,13 +26,13 @@ def weights(dates: Integers) -> Floats:
     return np.asarray(recency * np.where(is_pandemic, _PANDEMIC_WEIGHT, 1))
 
 
-def likeness(weeks: int, since: int) -> Floats:
-    """By (week, week from `since` on): how near they lie in the year, if in other years."""
+def likeness(weeks: int) -> Floats:
+    """By (week, week): how near they lie in the year, if in other years."""
     apart = np.abs(np.arange(1 - weeks, weeks)) * WEEK
     off = (apart + _YEAR / 2) % _YEAR - _YEAR / 2
     is_near = (np.abs(off) < 4 * WEEK) & (apart > _YEAR / 2)
     by_distance = np.exp(-0.5 * (off / _SAME_WEEK_WITHIN_DAYS).clip(-9, 9) ** 2) * is_near
-    return np.ascontiguousarray(sliding_window_view(by_distance, weeks)[::-1, since:])
+    return np.ascontiguousarray(sliding_window_view(by_distance, weeks)[::-1])
 
 
 def time_of_year(dates: Integers) -> Floats:

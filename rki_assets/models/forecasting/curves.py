@@ -1,136 +1,160 @@
-"""Weekly curves on a log scale, free of the calendar, and the features that models learn from.
+"""A snapshot's curves on a log scale, free of the calendar.
 
-Arrays run over (stratum, week) unless they say otherwise. Stratum 0 is the whole.
+Arrays run over (curve, week) unless they say otherwise. Curve 0 is the whole.
 """
 
 import numpy as np
 
 from rki_assets.models.forecasting import calendar
+from rki_assets.models.forecasting.constants import Constants
+from rki_assets.models.history import MOST_STEPS
+from rki_assets.models.snapshot import EVERYONE, Snapshot
 from rki_assets.models.versions import WEEK, Floats, Integers, ratio
 
-Features = dict[str, Floats]
-MOST_STEPS = 6
-"""How many weeks past its last value a curve can be carried."""
-_GROWTH_WEEKS = 4
-# One case and this share of a high week are added before the logarithm.
-_SHARE_ADDED = 0.01
+_MOST_WEEKS = 15 * 52
 # In weeks of data: how far the whole's calendar effects are drawn to 0, and a part's to those.
 _TO_ZERO, _TO_THE_WHOLE = 0.15, 0.5
-# In years: how far a week's usual growth and level are drawn to no information.
-_TO_NO_SEASON = 0.3
-# The variance of a log value at which noise and signal count alike.
-_EVEN_NOISE = 0.01
-# Errors matter more in high weeks.
-_LEVEL_POWER = 0.7
+# In cases: what rounding adds to the error of small values.
+_ROUNDING = 0.7
+# The skill that other years are taken to have before any is seen, and the weight of that guess.
+_FIRST_SKILL, _FIRST_SKILL_WEIGHT = 0.5, 0.1
+# In weeks.
+_SKILL_HALF_LIFE, _DRIFT_HALF_LIFE = 26, 13
+# Of a high week. It keeps a part that is near 0 from seeming rough.
+_FLOOR_OF_PARTS = 0.01
 
 
 class Curves:
-    def __init__(
-        self, first_date: int, values: Floats, case: Floats, country: str | None, since: int
-    ) -> None:
-        """`case` is what one case amounts to in each stratum. Features start with week `since`."""
+    def __init__(self, snapshot: Snapshot, constants: Constants) -> None:
+        self._past, self._ceiling = snapshot.history, snapshot.facts.ceiling
+        self._skipped = max(self._past.values.shape[1] - _MOST_WEEKS, 0)
+        values = self._with_the_whole(snapshot, constants.recent_weeks)
         weeks = values.shape[1]
-        self.dates = first_date + WEEK * np.arange(weeks + MOST_STEPS)
+        self.dates = self._past.first_end + WEEK * (self._skipped + np.arange(weeks + MOST_STEPS))
         known = ~np.isnan(values) * calendar.weights(self.dates[:weeks])
         self.years = max(known.max(axis=0).sum() / 52, 0.25)
-        filled = without_gaps(values)
-        high = np.quantile(filled, 0.95, axis=1, keepdims=True)
-        self.case = case
-        self.added = self.case + _SHARE_ADDED * high
-        logs = np.log(filled + self.added)
-        self.effects = _calendar_effects(logs, known, calendar.days_off(self.dates, country))
+
+        self._added = self.case + constants.share_added * _high_week(values, constants.recent_weeks)
+        logs = _without_gaps(np.log(values + self._added))
+        days_off = calendar.days_off(self.dates, snapshot.facts.country)
+        self.effects = _calendar_effects(logs, known, days_off)
         self.logs = logs - self.effects[:, :weeks]
-        self.height = self.logs - np.log(high + self.added)
+        self.height = self.logs - np.log(_high_week(values) + self._added)
 
         # Counting noise falls with the level. How large it is shows in the curve's bends.
-        bends = np.abs(_back(self.logs, 2) - 2 * _back(self.logs, 1) + self.logs)
+        growth = self.logs - _back(self.logs, 1)
+        self.bends = np.abs(growth - _back(growth, 1))
         size = np.exp(self.height)
-        variance_when_high = _mean(np.minimum(bends**2 / 6, 1) * size, known * size)
+        variance_when_high = _mean(np.minimum(self.bends**2 / 6, 1) * size, known * size)
         self.noise = np.sqrt(variance_when_high / size)
-        self.roughness = _trailing(bends, 8)
-        self.weight = known * size.clip(max=2) ** _LEVEL_POWER / (0.1 + variance_when_high**0.5)
+        self.weight = known * size.clip(max=2) ** constants.level_power
+        self.weight /= 0.1 + variance_when_high**0.5
 
-        skipped = max(since - _GROWTH_WEEKS, 0)
-        alike = calendar.likeness(len(self.dates), skipped)[:weeks]
-        seen = np.pad(known @ alike, ((0, 0), (skipped, 0)))
+        alike = calendar.likeness(len(self.dates))[:weeks]
+        seen = known @ alike + constants.to_no_season
+        self.usual = np.cumsum((known * growth) @ alike / seen, axis=1)
+        """The summed growth of the same weeks in other years."""
+        self.usual_bends = (known[0] * self.bends[0]) @ alike / seen[0]
+        usual_logs = ((known * self.logs) @ alike / seen)[:, :weeks]
+        self.above_usual = (1 - constants.to_no_season / seen[:, :weeks]) * self.logs - usual_logs
 
-        def in_other_years(rows: Floats) -> Floats:
-            total = np.pad((known * rows) @ alike, ((0, 0), (skipped, 0)))
-            return np.asarray(total / (seen + _TO_NO_SEASON))
+        pace = growth + _back(growth, 1)
+        spreads = np.sqrt(_mean(pace**2, known) * _mean(pace[:1] ** 2, known[:1]) + 1e-9)
+        self.coupling = (_mean(pace * pace[0], known) / spreads)[:, 0]
+        """The correlation of each curve's growth with the whole's."""
+        usual_pace = (self.usual[:1] - _back(self.usual[:1], 2))[0, :weeks]
+        lately = 0.5 ** (np.arange(weeks)[::-1] / _SKILL_HALF_LIFE) * usual_pace
+        self.skill = (lately @ pace[0] + _FIRST_SKILL * _FIRST_SKILL_WEIGHT) / (
+            lately @ usual_pace + _FIRST_SKILL_WEIGHT
+        )
+        """The share of other years' growth that has come true of late."""
 
-        self.usual = np.cumsum(in_other_years(self.logs - _back(self.logs, 1)), axis=1)
-        self.usual_bends = in_other_years(bends)
-        trust = (seen / (seen + _TO_NO_SEASON))[:, :weeks]
-        self.above_usual = trust * self.logs - in_other_years(self.logs)[:, :weeks]
+    @property
+    def targets(self) -> tuple[Integers, Integers, Integers]:
+        """For each of the snapshot's targets: the curve, its last week, and the steps from that."""
+        rows, weeks, _ = self._past.targets
+        last = self._past.last[rows]
+        return self._curve_of_row[rows], last - self._skipped, weeks - last
 
-    def features(self, strata: Integers, weeks: Integers, steps: Integers) -> Features:
-        """For each row, what is known in that week about the growth over that many steps."""
+    @property
+    def start_error(self) -> Floats:
+        """For each target, the standard deviation of its last value's logarithm."""
+        rows, curves = self._past.targets[0], self.targets[0]
+        value, error = (
+            one[rows, self._past.last[rows]] for one in (self._past.values, self._past.errors)
+        )
+        stretched = self._unbounded(value)
+        error = np.hypot(
+            self._unbounded(value + error) - stretched, _ROUNDING * self.case[curves, 0]
+        )
+        return np.asarray(np.log1p(error / (stretched + self._added[curves, 0])))
 
-        def change(of: Floats, rows: Integers, start: int, end: int | Integers) -> Floats:
-            return np.asarray(of[rows, (weeks + end).clip(0)] - of[rows, (weeks + start).clip(0)])
+    def grown(self, growth: Floats) -> Floats:
+        """Values in the series' own unit, from growth by (target, quantile)."""
+        curves, weeks, steps = self.targets
+        start = self.logs[curves, weeks] + self.effects[curves, weeks + steps]
+        values = np.maximum(np.exp(start[:, None] + growth) - self._added[curves], 0)
+        return np.asarray(values / (1 + values / (self._ceiling + 1)))
 
-        found = {"steps": steps.astype(float)}
-        for name, rows in (("own", strata), ("whole", np.zeros_like(strata))):
-            found |= {
-                f"{name}_growth_1": change(self.logs, rows, -1, 0),
-                f"{name}_growth_2": change(self.logs, rows, -2, -1),
-                f"{name}_growth_3": change(self.logs, rows, -_GROWTH_WEEKS, -2) / 2,
-                f"{name}_usual_ahead": change(self.usual, rows, 0, steps),
-                f"{name}_usual_1": change(self.usual, rows, -1, 0),
-                f"{name}_usual_2": change(self.usual, rows, -3, -1) / 2,
-                f"{name}_above_usual": self.above_usual[rows, weeks],
-                f"{name}_height": self.height[rows, weeks],
-                f"{name}_roughness": self.roughness[rows, weeks],
-            }
-        noise, whole = self.noise[strata, weeks], self.logs[0]
-        half_year = (weeks[:, None] - np.arange(27)).clip(0)
-        share = self.logs[strata[:, None], half_year[:, :16]] - whole[half_year[:, :16]]
-        return found | {
-            "share_above_month": share[:, 0] - share[:, :4].mean(axis=1),
-            "share_above_season": share[:, :4].mean(axis=1) - share.mean(axis=1),
-            "noise": noise,
-            "noise_share": noise**2 / (noise**2 + _EVEN_NOISE),
-            "above_trough": whole[weeks] - whole[half_year[:, :13]].min(axis=1),
-            "below_peak": whole[half_year].max(axis=1) - whole[weeks],
-            "usual_bends": self.usual_bends[0, weeks + steps],
-            "calendar": np.abs(change(self.effects, strata, 0, steps)),
-            "time_of_year": calendar.time_of_year(self.dates[weeks]),
-        }
+    def _unbounded(self, values: Floats) -> Floats:
+        """A share becomes its odds, so that growth slows towards 100%. All else stays as it is."""
+        values = values.clip(max=self._ceiling)
+        return np.asarray(values / (1 - values / (self._ceiling + 1)))
 
-    def grown(self, strata: Integers, weeks: Integers, steps: Integers, growth: Floats) -> Floats:
-        """Values on the series' own scale. `growth` runs over (row, quantile)."""
-        start = self.logs[strata, weeks] + self.effects[strata, weeks + steps]
-        return np.asarray(np.maximum(np.exp(start[:, None] + growth) - self.added[strata], 0))
-
-
-def one_case(values: Floats) -> Floats:
-    """The smallest step of each curve, whatever its unit."""
-    values = without_gaps(values)
-    steps = np.abs(np.diff(values, prepend=0))
-    is_step = steps > 1e-9 * values.max(axis=1, keepdims=True)
-    smallest = np.min(steps, axis=1, keepdims=True, where=is_step, initial=np.inf)
-    # A curve that has always been 0 takes the smallest case of the others.
-    smallest[np.isinf(smallest)] = np.nan_to_num(smallest.min(), posinf=1)
-    return np.asarray(smallest)
-
-
-def without_gaps(values: Floats) -> Floats:
-    """A gap takes the last value before it, or else the first one after."""
-    is_known = ~np.isnan(values)
-    if is_known.all():
+    def _with_the_whole(self, snapshot: Snapshot, recent_weeks: int) -> Floats:
+        """The values of the whole, and then of the usable parts."""
+        past = self._past
+        is_whole = past.strata == snapshot.rows.get(EVERYONE, -1)
+        whole, parts = (np.flatnonzero(past.is_usable & one) for one in (is_whole, ~is_whole))
+        self._curve_of_row = np.cumsum(past.is_usable & ~is_whole) * ~is_whole
+        rows = np.concatenate([whole if len(whole) else parts[:1], parts])
+        values, case = self._unbounded(past.values[rows, self._skipped :]), past.case[rows, None]
+        # A curve that has always been 0 takes the smallest case of the others.
+        smallest = np.nan_to_num(case.min(where=case > 0, initial=np.inf), posinf=1)
+        self.case = np.where(case > 0, case, smallest)
+        if not len(whole) and len(parts) > 1:
+            high = _high_week(values[1:], recent_weeks) + self.case[1:]
+            values[0], self.case[0] = _common_curve((values[1:] + self.case[1:]) / high), 1e-4
         return values
-    last = np.maximum.accumulate(np.where(is_known, np.arange(values.shape[1]), 0), axis=1)
-    last = np.maximum(last, is_known.argmax(axis=1)[:, None])
-    return np.nan_to_num(np.take_along_axis(values, last, axis=1))
+
+
+def _common_curve(parts: Floats) -> Floats:
+    """Stands in for a whole that is not given. It grows as the parts do, the calm ones above all.
+
+    Their sum would follow the largest part, and leap whenever one of them pauses.
+    """
+    parts = parts + _FLOOR_OF_PARTS
+    bends = np.abs(np.diff(np.log(parts), 2))
+    weights = ~np.isnan(parts) / (0.1 + _mean(np.nan_to_num(bends), ~np.isnan(bends) * 1.0)) ** 2
+    weighted = np.nan_to_num(parts) * weights
+    in_both = (weights[:, :-1] > 0) & (weights[:, 1:] > 0)
+    before, now = ((one * in_both).sum(axis=0) for one in (weighted[:, :-1], weighted[:, 1:]))
+    chained = np.cumsum(np.log([1, *np.where(before > 0, ratio(now, before), 1)]))
+    # Chained growth drifts, and is slowly drawn back to the parts' mean level.
+    has_value, mean = weights.any(axis=0), ratio(weighted.sum(axis=0), weights.sum(axis=0))
+    drift = np.log(np.where(has_value, mean, 1)) - chained
+    recency = has_value * 2 ** (np.arange(len(mean)) / _DRIFT_HALF_LIFE)
+    drift = ratio(np.cumsum(recency * drift), np.cumsum(recency))
+    return np.where(has_value, np.exp(chained + drift), np.nan)
+
+
+def _high_week(values: Floats, weeks: int = _MOST_WEEKS) -> Floats:
+    """The 95% quantile of each curve's newest values."""
+    newer = (~np.isnan(values))[:, ::-1].cumsum(axis=1)[:, ::-1]
+    places = np.ceil(0.95 * (newer[:, :1].clip(max=weeks) - 1)).astype(int)
+    return np.take_along_axis(np.sort(np.where(newer <= weeks, values, np.nan)), places, axis=1)
+
+
+def _without_gaps(logs: Floats) -> Floats:
+    """A straight line bridges a gap. Before its first value and after its last, a curve is flat."""
+    weeks, is_known = np.arange(logs.shape[1]), ~np.isnan(logs)
+    for row in np.flatnonzero(~is_known.all(axis=1)):
+        logs[row] = np.interp(weeks, weeks[is_known[row]], logs[row, is_known[row]])
+    return logs
 
 
 def _back(rows: Floats, weeks: int) -> Floats:
-    return rows[:, (np.arange(rows.shape[1]) - weeks).clip(0)]
-
-
-def _trailing(rows: Floats, weeks: int) -> Floats:
-    padded = np.pad(rows, ((0, 0), (weeks - 1, 0)), "edge")
-    return np.asarray(sum(padded[:, back : back + rows.shape[1]] for back in range(weeks)) / weeks)
+    return np.concatenate([rows[:, :1].repeat(weeks, axis=1), rows[:, :-weeks]], axis=1)
 
 
 def _mean(rows: Floats, weights: Floats) -> Floats:
@@ -147,8 +171,8 @@ def _calendar_effects(logs: Floats, weights: Floats, days_off: Floats) -> Floats
 
     weights = weights * (np.arange(weeks) < weeks - 2)
     kinds, bent = bends(days_off.T)[:, :weeks], bends(logs)
-    squares = (weights[:, None] * kinds) @ kinds.T
     unit = np.eye(len(kinds))
+    squares = (weights @ (kinds[:, None] * kinds).reshape(-1, weeks).T).reshape(-1, *unit.shape)
     whole = np.linalg.solve(squares[0] + _TO_ZERO * unit, kinds @ (weights[0] * bent[0]))
     rest = (weights * (bent - whole @ kinds)) @ kinds.T
     own = np.linalg.solve(squares + _TO_THE_WHOLE * unit, rest[..., None])[..., 0]

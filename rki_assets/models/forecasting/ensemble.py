@@ -1,77 +1,117 @@
-"""The members' weighted mean, and how far outcomes fall from it."""
+"""Our model: the members' weighted mean, and how far outcomes fall from it."""
 
+from dataclasses import dataclass
+from hashlib import sha256
 from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 
-from rki_assets.models.forecasting.curves import MOST_STEPS, Curves, Features
-from rki_assets.models.forecasting.members import (
-    BoostedTrees,
-    SeasonalRegression,
-    damped_growth,
-    ridge,
-)
-from rki_assets.models.versions import QUANTILES, Floats, Integers
+from rki_assets.errors import PlainError
+from rki_assets.models.forecasting import members
+from rki_assets.models.forecasting.constants import Constants
+from rki_assets.models.forecasting.curves import Curves
+from rki_assets.models.forecasting.features import Features, features
+from rki_assets.models.history import MOST_STEPS
+from rki_assets.models.snapshot import Snapshot
+from rki_assets.models.versions import LEVELS, Floats
+from rki_assets.reasons import Reason
 
-_LEVELS = np.array([*QUANTILES.values()])
-_NORMAL = np.array([NormalDist().inv_cdf(level) for level in _LEVELS])
-_MOST_ROWS = 12_000
-# Of damped growth, the regression and the trees.
-_MIX = np.array([0.15, 0.45, 0.4])
-# The mean errs less than the regression, whose errors are measured.
-_WIDTH = 0.95
-# A short history has shown too few surprises. This is added for one year, and half of it for two.
-_WIDTH_FOR_ONE_YEAR = 0.06
+# Goes up whenever the same constants give other forecasts.
+_METHOD = 2
+_NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 # No quantile lies further from the last value than this factor.
 _MOST_GROWTH = np.log(1000)
 
 
-class Ensemble:
-    def __init__(self, curves: Curves) -> None:
-        strata, weeks, steps, weights = _training_rows(curves)
-        x = curves.features(strata, weeks, steps)
-        growth = curves.logs[strata, weeks + steps] - curves.logs[strata, weeks]
-        self._regression = SeasonalRegression(x, growth, weights, len(set(weeks)))
-        self._trees = BoostedTrees(x, growth, weights)
+@dataclass(frozen=True, kw_only=True)
+class Ensemble(Constants):
+    """Our model, which docs/forecasts.md explains. Any constant can be given another value."""
 
-        errors = np.abs(growth - self._regression.predict(x))
-        columns, size = _sources_of_error(x), np.log(errors + 0.3 * errors.mean() + 1e-6)
-        self._size_slopes = ridge(columns, size, np.ones(len(size)), 0.002 * len(size))
+    @property
+    def model_version(self) -> str:
+        """Such as `ensemble-2-0a1b2c`: the number of the method, and a digest of its constants."""
+        return f"ensemble-{_METHOD}-{sha256(repr(self).encode()).hexdigest()[:6]}"
+
+    def __call__(self, snapshot: Snapshot) -> pd.DataFrame:
+        return self.fit(snapshot)(snapshot)
+
+    def fit(self, snapshot: Snapshot) -> "FittedEnsemble":
+        if not members.has_openmp():
+            raise PlainError(Reason.NO_OPENMP())
+        return FittedEnsemble(Curves(snapshot, self), self)
+
+
+class FittedEnsemble:
+    def __init__(self, curves: Curves, constants: Constants) -> None:
+        self._constants, examples = constants, _examples(curves, constants.rows)
+        self._members = [
+            members.damped_growth(constants),
+            members.regression(examples, constants, with_season=False),
+            seasonal := members.regression(examples, constants, with_season=True),
+            members.boosted_trees(examples, constants),
+        ]
+        errors = np.abs(examples.growth - seasonal(examples.features))
+        columns = _sources_of_error(examples.features)
+        size = np.log(errors + 0.3 * errors.mean() + 1e-6)
+        self._size_slopes = members.ridge(columns, size, np.ones(len(size)), 0.002 * len(size))
         expected = columns @ self._size_slopes
         self._size_range = expected.min(), expected.max()
-        multiples = np.quantile(
-            errors / np.exp(expected),
-            np.abs(2 * _LEVELS - 1),
-            weights=weights,
-            method="inverted_cdf",
+        covered = np.abs(2 * LEVELS - 1)
+        ages = examples.weeks.max() - examples.weeks
+        weights = examples.weights * 0.5 ** (ages / constants.error_half_life)
+        self._multiples = np.quantile(
+            errors / np.exp(expected), covered, weights=weights, method="inverted_cdf"
         )
-        self._multiples = (
-            multiples * (_LEVELS != 0.5) * (_WIDTH + _WIDTH_FOR_ONE_YEAR / curves.years)
-        )
+        self._multiples *= constants.width + constants.width_for_one_year / curves.years
+        self._multiples[covered > 0.9] *= constants.tails
 
-    def predict(self, x: Features, start_error: Floats) -> Floats:
-        """Growth by (row, quantile). `start_error` is the last value's, on the log scale."""
-        members = [damped_growth(x), self._regression.predict(x), self._trees.predict(x)]
+    def __call__(self, snapshot: Snapshot) -> pd.DataFrame:
+        return snapshot.with_quantiles(self.quantiles(snapshot))
+
+    def quantiles(self, snapshot: Snapshot) -> Floats:
+        """By (target, quantile)."""
+        constants, curves = self._constants, Curves(snapshot, self._constants)
+        x = features(curves, *curves.targets)
+        predicted = np.array([member(x) for member in self._members])
+        season = _weight_of_the_season(curves, constants)
+        trees = season * constants.share_of_trees
+        mix = np.array([(1 - season) / 2, (1 - season) / 2, season - trees, trees])
+        mean = mix @ predicted
+        apart = np.sqrt(mix @ (predicted - mean) ** 2)
+
         size = np.exp((_sources_of_error(x) @ self._size_slopes).clip(*self._size_range))
-        spread = np.hypot(size[:, None] * self._multiples, start_error[:, None] * _NORMAL)
-        growth = (_MIX @ members)[:, None] + np.sign(_NORMAL) * spread
-        return np.asarray(growth.clip(-_MOST_GROWTH, _MOST_GROWTH))
+        further = np.hypot(curves.start_error, constants.disagreement * apart)
+        spread = np.hypot(size[:, None] * self._multiples, further[:, None] * _NORMAL)
+        growth = constants.boldness * mean[:, None] + np.sign(_NORMAL) * spread
+        return curves.grown(growth.clip(-_MOST_GROWTH, _MOST_GROWTH))
 
 
-def _training_rows(curves: Curves) -> tuple[Integers, Integers, Integers, Floats]:
-    """Stratum, week, steps ahead and weight. Of many rows it draws some, by their weight."""
-    weights = np.zeros((MOST_STEPS, *curves.weight.shape))
+def _weight_of_the_season(curves: Curves, constants: Constants) -> float:
+    """It rises with how well other years have foretold this one, and with how many there are."""
+    usual = np.interp(curves.years, [2, 5], [constants.young_season, constants.most_season])
+    weights = [constants.least_season, usual, constants.most_season]
+    return float(np.interp(curves.skill, [0, constants.enough_skill, 1], weights))
+
+
+def _examples(curves: Curves, most: int) -> members.Examples:
+    """Of many weeks and steps ahead it draws some, by their weight."""
+    root = np.sqrt(curves.weight, dtype=np.float32)
+    weights = np.zeros((MOST_STEPS, *root.shape), np.float32)
     for step in range(1, MOST_STEPS + 1):
-        weights[step - 1, :, :-step] = np.sqrt(curves.weight[:, :-step] * curves.weight[:, step:])
+        weights[step - 1, :, :-step] = root[:, :-step] * root[:, step:]
     # Steps past four serve only curves that lag. The first two weeks have no growth yet.
     weights[4:] *= 0.3
     weights[:, :, :2] = 0
-    weights[:, 0] *= np.sqrt(len(curves.weight))
-    chance = np.minimum(weights * _MOST_ROWS / weights.sum(), 1)
-    is_drawn = np.random.default_rng(0).random(weights.shape) < chance
-    ahead, strata, weeks = np.nonzero(is_drawn)
-    drawn = weights[is_drawn] / chance[is_drawn]
-    return strata, weeks, ahead + 1, drawn / drawn.mean()
+    weights[:, 0] *= np.sqrt(len(root))
+    weights *= most / weights.sum()
+    is_drawn = np.random.default_rng(0).random(weights.shape, np.float32) < weights
+    ahead, rows, weeks = np.nonzero(is_drawn)
+    # An example that was sure to be drawn keeps its weight.
+    drawn = np.maximum(weights[is_drawn], 1, dtype=float)
+    growth = curves.logs[rows, weeks + ahead + 1] - curves.logs[rows, weeks]
+    x = features(curves, rows, weeks, ahead + 1)
+    return members.Examples(x, growth, drawn / drawn.mean(), weeks)
 
 
 def _sources_of_error(x: Features) -> Floats:
@@ -85,7 +125,8 @@ def _sources_of_error(x: Features) -> Floats:
             np.log(x["own_roughness"] + 0.03),
             np.log(x["whole_roughness"] + 0.03),
             np.log(x["usual_bends"] + 0.05),
-            np.abs(x["whole_growth_1"] + x["whole_growth_2"]),
+            *(np.abs(x[f"{of}_growth_1"] + x[f"{of}_growth_2"]) for of in ("own", "whole")),
+            np.abs(x["whole_usual_ahead"]) / np.sqrt(x["steps"]),
             x["calendar"],
             x["own_height"] / 2,
         ]

@@ -1,24 +1,29 @@
-"""Three unlike models of a curve's growth on the log scale."""
+"""Unlike models of a curve's growth on the log scale."""
 
+from collections.abc import Callable
 from importlib import import_module
+from typing import NamedTuple
 
 import numpy as np
 
-from rki_assets.models.forecasting.curves import MOST_STEPS, Features
+from rki_assets.models.forecasting.constants import Constants
+from rki_assets.models.forecasting.features import Features
+from rki_assets.models.history import MOST_STEPS
 from rki_assets.models.versions import Floats, Integers
 
-_DAMPING = 0.8
+Member = Callable[[Features], Floats]
+# The weights of the last week's growth, of that before, and of the two before that.
+_RECENT = (0.5, 0.35, 0.15)
+# The share of damped growth that is trusted.
 _TRUST = 0.8
-# In weeks of data.
-_TO_DAMPED_GROWTH = 0.4
+# An error counts in a regression up to this many mean errors.
 _OUTLIER = 1.5
-_TREES = 80
 _TREE_SETTINGS = {
     "objective": "huber",
     "learning_rate": 0.1,
-    "num_leaves": 12,
     "min_data_in_leaf": 40,
     "feature_fraction": 0.5,
+    "extra_trees": True,
     "lambda_l2": 20,
     "max_bin": 31,
     "bin_construct_sample_cnt": 2000,
@@ -31,6 +36,14 @@ _TREE_SETTINGS = {
 }
 
 
+class Examples(NamedTuple):
+    features: Features
+    growth: Floats
+    weights: Floats
+    weeks: Integers
+    """That which each starts in."""
+
+
 def has_openmp() -> bool:
     """LightGBM cannot be imported without this system library, which pip does not bring."""
     try:
@@ -40,11 +53,56 @@ def has_openmp() -> bool:
     return True
 
 
-def damped_growth(x: Features) -> Floats:
-    """The whole's recent growth goes on and fades, and a noisy part returns to its share."""
-    recent = 0.5 * x["whole_growth_1"] + 0.35 * x["whole_growth_2"] + 0.15 * x["whole_growth_3"]
-    weeks = _DAMPING * (1 - _DAMPING ** x["steps"]) / (1 - _DAMPING)
-    return np.asarray(_TRUST * (weeks * recent - x["noise_share"] * x["share_above_month"]))
+def damped_growth(constants: Constants) -> Member:
+    """Recent growth goes on and fades, and a noisy part returns to its share of the whole."""
+
+    def predict(x: Features) -> Floats:
+        own, whole = (
+            sum(weight * x[f"{of}_growth_{age}"] for age, weight in enumerate(_RECENT, 1))
+            for of in ("own", "whole")
+        )
+        recent = whole + constants.own_growth * (1 - x["noise_share"]) * (own - whole)
+        weeks = (
+            np.cumsum(constants.damping ** np.arange(MOST_STEPS + 1))[x["steps"].astype(int)] - 1
+        )
+        return np.asarray(_TRUST * (weeks * recent - x["noise_share"] * x["share_above_month"]))
+
+    return predict
+
+
+def regression(examples: Examples, constants: Constants, with_season: bool) -> Member:
+    """Corrects damped growth, with slopes for each step ahead."""
+    damped, x = damped_growth(constants), examples.features
+    columns, target = _columns(x, with_season), examples.growth - damped(x)
+    weeks = len(np.unique(examples.weeks))
+    slopes = np.zeros((MOST_STEPS + 1, columns.shape[1]))
+    for step in np.unique(x["steps"]).astype(int):
+        rows = x["steps"] == step
+        # The strata move together, so a week counts once however many there are.
+        weight = examples.weights[rows] * weeks / examples.weights[rows].sum()
+        given = columns[rows], target[rows]
+        error = np.abs(given[1] - given[0] @ ridge(*given, weight, constants.to_damped_growth))
+        weight *= np.minimum(1, _OUTLIER * (error.mean() + 1e-9) / (error + 1e-9))
+        slopes[step] = ridge(*given, weight, constants.to_damped_growth)
+    return lambda x: damped(x) + (_columns(x, with_season) * slopes[x["steps"].astype(int)]).sum(1)
+
+
+def boosted_trees(examples: Examples, constants: Constants) -> Member:
+    """Corrects damped growth, with one model on all features, strata and steps."""
+    # Imported here, as most runs fit nothing.
+    import lightgbm
+
+    damped, x = damped_growth(constants), examples.features
+    target = (examples.growth - damped(x)) / np.sqrt(x["steps"])
+    own = {"num_leaves": constants.leaves, "alpha": float(np.abs(target).mean()) + 1e-6}
+    rows = lightgbm.Dataset(np.column_stack([*x.values()]), target, weight=examples.weights)
+    trees = lightgbm.train(_TREE_SETTINGS | own, rows, constants.trees)
+
+    def predict(x: Features) -> Floats:
+        rest = trees.predict(np.column_stack([*x.values()]), num_threads=1)
+        return np.asarray(damped(x) + rest * np.sqrt(x["steps"]))
+
+    return predict
 
 
 def ridge(columns: Floats, target: Floats, weights: Floats, penalty: float) -> Floats:
@@ -53,56 +111,24 @@ def ridge(columns: Floats, target: Floats, weights: Floats, penalty: float) -> F
     return np.asarray(np.linalg.solve(squares, weighted @ target))
 
 
-class SeasonalRegression:
-    """Corrects damped growth by the same weeks of other years, with slopes for each step ahead."""
-
-    def __init__(self, x: Features, growth: Floats, weights: Floats, weeks: int) -> None:
-        columns, target = self._columns(x), growth - damped_growth(x)
-        self._slopes = np.zeros((MOST_STEPS + 1, columns.shape[1]))
-        for step in np.unique(x["steps"]).astype(int):
-            rows = x["steps"] == step
-            # The strata move together, so a week counts once however many there are.
-            weight = weights[rows] * weeks / weights[rows].sum()
-            slopes = ridge(columns[rows], target[rows], weight, _TO_DAMPED_GROWTH)
-            error = np.abs(target[rows] - columns[rows] @ slopes) + 1e-9
-            weight *= np.minimum(1, _OUTLIER * error.mean() / error)
-            self._slopes[step] = ridge(columns[rows], target[rows], weight, _TO_DAMPED_GROWTH)
-
-    def predict(self, x: Features) -> Floats:
-        steps: Integers = x["steps"].astype(int)
-        return np.asarray(damped_growth(x) + (self._columns(x) * self._slopes[steps]).sum(axis=1))
-
-    @staticmethod
-    def _columns(x: Features) -> Floats:
-        """A column that is scaled down is drawn to 0 more strongly."""
-        paces = ("growth_1", "growth_2", "growth_3", "usual_ahead", "usual_1", "usual_2")
-        if_noisy = ("own_growth_1", "whole_growth_1", "own_usual_ahead", "whole_usual_ahead")
-        high = np.exp(x["whole_height"].clip(max=0.5))
-        return np.column_stack(
-            [
-                *(x[f"{of}_{pace}"] for of in ("own", "whole") for pace in paces),
-                *(x["noise_share"] * x[name] for name in (*if_noisy, "share_above_month")),
-                *(x[name] for name in ("share_above_month", "share_above_season")),
-                *(0.5 * x[name] for name in ("own_above_usual", "whole_above_usual")),
-                high * (x["whole_growth_1"] + x["whole_growth_2"]) / 2,
-                0.2 * high,
-                np.full(len(high), 0.2),
-            ]
-        )
-
-
-class BoostedTrees:
-    """One model on all features, for all strata and steps."""
-
-    def __init__(self, x: Features, growth: Floats, weights: Floats) -> None:
-        # Imported here, as most runs fit nothing.
-        import lightgbm
-
-        target = growth / np.sqrt(x["steps"])
-        settings = _TREE_SETTINGS | {"alpha": float(np.abs(target).mean()) + 1e-6}
-        rows = lightgbm.Dataset(np.column_stack([*x.values()]), target, weight=weights)
-        self._trees = lightgbm.train(settings, rows, _TREES)
-
-    def predict(self, x: Features) -> Floats:
-        predicted = self._trees.predict(np.column_stack([*x.values()]), num_threads=1)
-        return np.asarray(predicted * np.sqrt(x["steps"]))
+def _columns(x: Features, with_season: bool) -> Floats:
+    """A column that is scaled down is drawn to 0 more strongly."""
+    columns = [np.full(len(x["steps"]), 0.2)]
+    shares = [x["share_above_month"], x["share_above_season"]]
+    if_noisy = [x["whole_growth_1"], *(x[f"own_growth_{age}"] for age in (1, 2, 3)), shares[0]]
+    if_coupled = [x["whole_growth_1"], x["whole_growth_2"], *shares]
+    for of in ("own", "whole"):
+        growth = [x[f"{of}_growth_{age}"] for age in (1, 2, 3, 4)]
+        high = np.exp(x[f"{of}_height"].clip(max=0.5))
+        columns += [*growth, 0.2 * high, high * (growth[0] + growth[1]) / 2]
+        if with_season:
+            columns += [x[f"{of}_usual_{when}"] for when in ("ahead", "1", "2")]
+            columns += [0.5 * x[f"{of}_above_usual"], 0.5 * x[f"{of}_wave_so_far"]]
+            columns += [0.3 * x[f"{of}_above_half_year"]]
+            if_noisy += [x[f"{of}_usual_ahead"]]
+    if with_season:
+        if_coupled += [x["whole_usual_ahead"] - x["own_usual_ahead"]]
+    columns += [*shares, *(x["own_roughness"] * x[f"own_growth_{age}"] for age in (1, 2))]
+    columns += [x["noise_share"] * column for column in if_noisy]
+    columns += [2 * (x["coupling"] - 0.6) * column for column in if_coupled]
+    return np.column_stack(columns)

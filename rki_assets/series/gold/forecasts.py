@@ -1,30 +1,34 @@
 """gold.indicator_forecasts: the four weeks after each publication of a weekly series."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 from pandera.pandas import Field
 
+from rki_assets.models import rates
+from rki_assets.models.forecasting.ensemble import Ensemble
 from rki_assets.models.forecasting.members import has_openmp
-from rki_assets.models.forecasts import forecasts_from, on_one_thread
-from rki_assets.models.versions import Integers
+from rki_assets.models.forecasts import Model, forecasts, on_one_thread, period_start
+from rki_assets.models.snapshot import Snapshot
+from rki_assets.models.versions import QUANTILES
 from rki_assets.reasons import Reason
 from rki_assets.series.gold import missing_reports, nowcasts
-from rki_assets.series.gold.nowcasts import IndicatorNowcasts
-from rki_assets.series.gold.reading import first_stale_days, stale_rows
-from rki_assets.series.silver.shared_tables import HISTORY, INDICATOR_VERSIONS
+from rki_assets.series.gold.nowcasts import IndicatorNowcasts, Modelled, modelled
+from rki_assets.series.gold.reading import archive, first_stale_days, stale_rows
+from rki_assets.series.grid import day_number, numbered_day
+from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage import builds
 from rki_assets.storage.derived import Changes, Derived, Update
 from rki_assets.storage.tables import Count, Day, Real, Table
 
 NAME = "gold.indicator_forecasts"
-_LISTED = """SELECT indicator, series, country FROM gold.indicators
-    WHERE period = 'week' AND gets_forecast ORDER BY 1"""
+_IS_FORECAST = "period = 'week' AND gets_forecast"
 _log = logging.getLogger(__name__)
 
 
@@ -46,55 +50,53 @@ TABLE = Table(NAME, IndicatorForecasts)
 
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
     first_days = first_stale_days(changes.stale)
-    due = [row for row in db.execute(_LISTED).fetchall() if row[1] in first_days]
-    gaps = missing_reports.stored(db)
+    due = [one for one in modelled(db, _IS_FORECAST) if one.series in first_days]
+    model: Model = Ensemble()
+    if due and not has_openmp():
+        _log.warning(f"No forecasts were made. {Reason.NO_OPENMP()}")
+        model = _without_openmp
 
     def pieces() -> Iterator[pd.DataFrame]:
         # LightGBM and NumPy release the interpreter's lock, so indicators are worked on in pairs.
         with on_one_thread(), ThreadPoolExecutor(2) as pool:
-            started = {
-                indicator: pool.submit(
-                    forecasts_from,
-                    *_inputs(db, indicator),
-                    first_days[series],
-                    country,
-                    {day: found for (name, day), found in gaps.items() if name == indicator},
-                )
-                for indicator, series, country in due
-            }
-            for indicator, *_ in progress_bar(iterable=due, desc="Forecasting", unit=" indicators"):
-                rows = missing_reports.with_doubts(db, indicator, started.pop(indicator).result())
-                yield rows.assign(indicator=indicator, **nowcasts.rounded(rows))
+            started = [pool.submit(_task(db, one, first_days[one.series], model)) for one in due]
+            for _ in progress_bar(iterable=due, desc="Forecasting", unit=" indicators"):
+                for name, rows in started.pop(0).result().items():
+                    yield nowcasts.rounded(rows).assign(indicator=name)
 
-    if due and not has_openmp():
-        _log.warning(f"No forecasts were made. {Reason.NO_OPENMP()}")
     return Update(pieces(), stale_rows(first_days))
 
 
-def _inputs(db: DuckDBPyConnection, indicator: str) -> tuple[pd.DataFrame, pd.DataFrame, Integers]:
-    # A series of one's own may have stray dates. Its first version says which weekday counts.
-    changes = """WITH history AS (
-            FROM silver.indicator_history WHERE indicator = $1 AND NOT is_partial)
-        SELECT region_id, age_group, valid_from AS publication_date, date, value FROM history
-        WHERE isodow(date) = (
-            SELECT isodow(date) FROM history ORDER BY valid_from, date DESC LIMIT 1)"""
-    estimates = f"""SELECT region_id, age_group, publication_date, date, q10, q50, q90
-        FROM {nowcasts.NAME} SEMI JOIN ({changes}) USING (date) WHERE indicator = $1"""
-    loaded = f"""SELECT publication_date - DATE '1970-01-01' FROM {INDICATOR_VERSIONS}
-        WHERE indicator = ? ORDER BY 1"""
-    days = np.array([day for (day,) in db.execute(loaded, [indicator]).fetchall()], np.int64)
+def _task(
+    db: DuckDBPyConnection, one: Modelled, since: date, model: Model
+) -> Callable[[], dict[str, pd.DataFrame]]:
+    """Reads all that it needs now, as the connection belongs to this thread."""
+    first = numbered_day(period_start(day_number(since)))
+    versions = archive(db, one.name, first, gaps=missing_reports.of(db, one.name))
+    of_rates = {name: archive(db, name, since) for name in one.rates}
+    query = f"""SELECT region_id, age_group, publication_date, date, q10, q50, q90
+        FROM {nowcasts.NAME} WHERE indicator = ? AND publication_date >= ?"""
     # Arrow makes one Python string for each label, where DuckDB makes one for each row.
-    values, nowcast = (
-        db.sql(query, params=[indicator]).to_arrow_table().to_pandas(date_as_object=False)
-        for query in (changes, estimates)
-    )
-    return values, nowcast, days
+    table = db.sql(query, params=[one.name, first]).to_arrow_table()
+
+    def task() -> dict[str, pd.DataFrame]:
+        rows = forecasts(versions, table.to_pandas(date_as_object=False), model, day_number(since))
+        converted = {
+            name: rates.of_forecasts(rows, versions, own) for name, own in of_rates.items()
+        }
+        return {one.name: rows, **converted}
+
+    return task
+
+
+def _without_openmp(snapshot: Snapshot) -> pd.DataFrame:
+    return snapshot.targets.assign(**dict.fromkeys(QUANTILES, np.nan), reason=Reason.NO_OPENMP())
 
 
 class _Forecasts(Derived):
     def wanted(self, db: DuckDBPyConnection) -> builds.Builds:
         """A version that is built without OpenMP is noted so, and is stale once OpenMP is there."""
-        wanted, series = super().wanted(db), {row[1] for row in db.execute(_LISTED).fetchall()}
+        wanted, series = super().wanted(db), {one.series for one in modelled(db, _IS_FORECAST)}
         stale = builds.stale(builds.read(db, NAME), wanted) & wanted.keys()
         due = [at for at in stale if at.source in series]
         if not due or has_openmp():

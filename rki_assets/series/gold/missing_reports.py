@@ -11,10 +11,8 @@ from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel
 
 from rki_assets.models import missing
-from rki_assets.models.missing import Gap
+from rki_assets.models.snapshot import Gap, Snapshot
 from rki_assets.models.unconfirmed import is_unconfirmed
-from rki_assets.models.weeks import Weeks
-from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Indicator
 from rki_assets.series.gold.reading import (
     Versions,
@@ -61,25 +59,20 @@ Gaps = dict[tuple[str, int], list[Gap]]
 """By indicator and publication day."""
 
 
-def stored(db: DuckDBPyConnection) -> Gaps:
+def stored(db: DuckDBPyConnection, indicator: str | None = None) -> Gaps:
     found: Gaps = defaultdict(list)
     query = f"""SELECT indicator, {number_of("publication_date")}, region_id, cause,
         {number_of("first_date")}, {number_of("last_date")}, is_ongoing,
-        coalesce(usual_ratio, 'nan') FROM {NAME} ORDER BY ALL"""
-    for indicator, day, *gap in db.execute(query).fetchall():
-        found[indicator, day].append(Gap(*gap))
+        coalesce(usual_ratio, 'nan') FROM {NAME}
+        WHERE indicator = coalesce(?, indicator) ORDER BY ALL"""
+    for name, day, *gap in db.execute(query, [indicator]).fetchall():
+        found[name, day].append(Gap(*gap))
     return found
 
 
-def with_doubts(db: DuckDBPyConnection, indicator: str, estimates: pd.DataFrame) -> pd.DataFrame:
-    """Gives the right reason to the estimates that an unconfirmed total holds back."""
-    query = f"SELECT region_id, publication_date FROM {NAME} WHERE indicator = ? AND cause = ?"
-    doubted = db.execute(query, [indicator, missing.UNCONFIRMED]).df()
-    is_doubted = pd.MultiIndex.from_frame(estimates[[*doubted]]).isin(
-        pd.MultiIndex.from_frame(doubted)
-    )
-    is_held = is_doubted & (estimates["reason"] == Reason.REPORTS_ARE_MISSING())
-    return estimates.assign(reason=estimates["reason"].mask(is_held, Reason.UNCONFIRMED()))
+def of(db: DuckDBPyConnection, indicator: str) -> dict[int, list[Gap]]:
+    """By publication day."""
+    return {day: found for (_, day), found in stored(db, indicator).items()}
 
 
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
@@ -149,7 +142,7 @@ def _gaps(
         before, rate_before = now, rate
 
 
-def _as_rate(gap: Gap, cases: Weeks, rate: Weeks) -> Gap:
+def _as_rate(gap: Gap, cases: Snapshot, rate: Snapshot) -> Gap:
     counts, rates = (one.at([gap.region_id], cases.dates)[0] for one in (cases, rate))
     highest = np.nan_to_num(counts).argmax()
     factor = rates[highest] / counts[highest] if counts[highest] else np.nan

@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from rki_assets.models import levels, missing
-from rki_assets.models.missing import Gap
-from rki_assets.models.versions import WEEK, Floats, Integers
-from rki_assets.models.weeks import YEAR, Weeks
+from rki_assets.models import levels
+from rki_assets.models.snapshot import UNCONFIRMED, Gap, Snapshot
+from rki_assets.models.versions import WEEK, YEAR, Floats, Integers
 from rki_assets.series.declaration import Indicator
 from rki_assets.series.gold import missing_reports
 from rki_assets.series.gold.missing_reports import Gaps
@@ -46,7 +45,7 @@ def _periods(
     indicator: Indicator, versions: Versions, details: dict[str, str], gaps: Gaps, has_levels: bool
 ) -> Iterator[Columns]:
     curves = (versions.of(details.get(role, "")) for role in _CURVES)
-    past: dict[int, Weeks] = {}
+    past: dict[int, Snapshot] = {}
     for now, smoothed, lower, upper in zip(versions.of(indicator.name), *curves, strict=True):
         if now is None:
             continue
@@ -55,19 +54,19 @@ def _periods(
             continue
         dates, count = now.dates[now.last], len(now.regions)
         found, earlier = gaps[indicator.name, now.day], gaps[indicator.name, now.day - WEEK]
-        doubted = [gap for gap in found if gap.cause == missing.UNCONFIRMED]
-        is_spoiled = missing.spoiled(now, found)
+        doubted = [gap for gap in found if gap.cause == UNCONFIRMED]
+        is_spoiled = now.in_gaps(found)
         thresholds = np.full((count, len(THRESHOLDS)), np.nan)
         if has_levels:
-            thresholds = levels.thresholds(now.dates, now.values, is_spoiled).round(4)
-        is_year = (now.dates > dates[:, None] - YEAR) & ~np.isnan(now.values)
+            thresholds = levels.thresholds(now.dates, now.reported, is_spoiled).round(4)
+        is_year = (now.dates > dates[:, None] - YEAR) & ~np.isnan(now.reported)
         as_it_stood = _values(past.get(now.day - WEEK), now.regions, dates - WEEK)
         yield {
             "indicator": np.full(count, indicator.name, object),
             "region_id": np.array(now.regions, object),
             "publication_date": np.full(count, now.day),
             "date": dates,
-            "value": now.values[np.arange(count), now.last],
+            "value": now.reported[np.arange(count), now.last],
             "as_it_stands": _values(now, now.regions, dates - WEEK),
             "as_it_stood": np.where(
                 _in_gap(earlier, now.regions, dates - WEEK), np.nan, as_it_stood
@@ -77,7 +76,7 @@ def _periods(
             "lower": _values(lower, now.regions, dates),
             "upper": _values(upper, now.regions, dates),
             "one_case": now.case,
-            "peak": now.values.max(axis=1, where=is_year, initial=-np.inf),
+            "peak": now.reported.max(axis=1, where=is_year, initial=-np.inf),
             "is_missing": _in_gap(found, now.regions, dates),
             "is_spoiled": _in_gap(found, now.regions, dates - WEEK),
             "is_unconfirmed": _in_gap(doubted, now.regions, dates),
@@ -85,7 +84,7 @@ def _periods(
         }
 
 
-def _values(weeks: Weeks | None, regions: list[str], dates: Integers) -> Floats:
+def _values(weeks: Snapshot | None, regions: list[str], dates: Integers) -> Floats:
     """Each region's on its own date."""
     return weeks.at(regions, dates[:, None])[:, 0] if weeks else np.full(len(regions), np.nan)
 

@@ -1,20 +1,23 @@
 """gold.indicator_nowcasts: where the newest values of the series will end up."""
 
+import json
 from collections.abc import Iterator
 from datetime import date
 from itertools import pairwise
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel, Field, dataframe_check
 
-from rki_assets.models.estimates import OtherStrataError, continued
+from rki_assets.models import rates
+from rki_assets.models.nowcasts import OtherStrataError, nowcasts
 from rki_assets.models.versions import QUANTILES, WEEK
 from rki_assets.series.gold import missing_reports
-from rki_assets.series.gold.reading import first_stale_days, stale_rows
-from rki_assets.series.silver.shared_tables import HISTORY, INDICATOR_VERSIONS
+from rki_assets.series.gold.reading import archive, first_stale_days, stale_rows
+from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage.derived import Changes, Derived, Update, model_state
-from rki_assets.storage.intervals import every_version
 from rki_assets.storage.tables import Category, Day, Real, Table, optional
 
 NAME = "gold.indicator_nowcasts"
@@ -65,69 +68,71 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
         WHERE table_name = '{NAME}' AND name NOT IN (
             SELECT indicator FROM gold.indicators WHERE gets_nowcast)"""
     states: dict[str, bytes | None] = {name: None for (name,) in db.execute(gone).fetchall()}
-    listed = """SELECT indicator, series, period, country FROM gold.indicators
-        WHERE gets_nowcast ORDER BY 1"""
 
     def pieces() -> Iterator[pd.DataFrame]:
-        for indicator, series, period, country in db.execute(listed).fetchall():
-            if series in first_days:
-                goes_on = changes.appended_to(series)
-                states[indicator] = model_state(db, NAME, indicator) if goes_on else None
-                days = [at.day for at in changes.wanted if at.source == series]
-                due = [day for day in days if day >= first_days[series]]
-                yield from _estimates(db, indicator, FINAL_AFTER[period], country, due, states)
+        for one in modelled(db, "gets_nowcast"):
+            if one.series in first_days:
+                goes_on = changes.appended_to(one.series)
+                for name in (one.name, *one.rates):
+                    states[name] = model_state(db, NAME, name) if goes_on else None
+                days = [at.day for at in changes.wanted if at.source == one.series]
+                due = [day for day in days if day >= first_days[one.series]]
+                for start in range(0, len(due), _VERSIONS_AT_ONCE):
+                    some = due[start : start + _VERSIONS_AT_ONCE]
+                    try:
+                        yield from _estimates(db, one, some[0], some[-1], states)
+                    except OtherStrataError:
+                        states[one.name] = None
+                        yield from _estimates(db, one, some[0], some[-1], states)
 
     return Update(pieces(), stale_rows(first_days), states)
 
 
+class Modelled(NamedTuple):
+    """An indicator that a model is run on, with the rates that are the same in another unit."""
+
+    name: str
+    series: str
+    period: str
+    unit_kind: str
+    rates: list[str]
+
+
+def modelled(db: DuckDBPyConnection, condition: str) -> list[Modelled]:
+    query = f"""WITH due AS (FROM gold.indicators WHERE {condition}), rates AS (
+            FROM due WHERE cases IN (SELECT indicator FROM due WHERE cases IS NULL))
+        SELECT indicator, series, period, unit_kind,
+            ARRAY(SELECT indicator FROM rates WHERE rates.cases = due.indicator ORDER BY 1)
+        FROM due ANTI JOIN rates USING (indicator) ORDER BY 1"""
+    return [Modelled(*row) for row in db.execute(query).fetchall()]
+
+
 def _estimates(
-    db: DuckDBPyConnection,
-    indicator: str,
-    final_after: int,
-    country: str,
-    days: list[date],
-    states: dict[str, bytes | None],
+    db: DuckDBPyConnection, one: Modelled, first: date, last: date, states: dict[str, bytes | None]
 ) -> Iterator[pd.DataFrame]:
     """Goes on from what the model has learned before these days, or else from the first version."""
-
-    def estimate(first: date, last: date, learned: bytes | None) -> pd.DataFrame:
-        versions = _versions(
-            db, indicator, first if learned else date.min, last, final_after + WEEK
-        )
-        rows, states[indicator] = continued(versions, final_after, country, learned)
-        rows = rows[rows["publication_date"].to_numpy().astype("datetime64[D]") >= first]
-        return missing_reports.with_doubts(db, indicator, rows)
-
-    for start in range(0, len(days), _VERSIONS_AT_ONCE):
-        some = days[start : start + _VERSIONS_AT_ONCE]
-        try:
-            rows = estimate(some[0], some[-1], states[indicator])
-        except OtherStrataError:
-            rows = estimate(some[0], some[-1], None)
-        yield rows.assign(indicator=indicator, **rounded(rows))
-
-
-def _versions(
-    db: DuckDBPyConnection, indicator: str, first: date, last: date, oldest: int
-) -> pd.DataFrame:
-    # A user's series may hold balances, whose negative values this model cannot estimate.
-    intervals = """SELECT region_id, age_group, date, value, valid_from, valid_to
-        FROM silver.indicator_history WHERE indicator = $indicator AND value >= 0
-            AND valid_from <= $last AND coalesce(valid_to > $first, true)"""
-    publications = f"""SELECT publication_date FROM {INDICATOR_VERSIONS}
-        WHERE indicator = $indicator AND publication_date BETWEEN $first AND $last"""
-    query = f"""SELECT v.*, EXISTS (
-            FROM {missing_reports.NAME} AS m WHERE indicator = $indicator
-                AND (m.region_id, m.publication_date) = (v.region_id, v.publication_date)
-                AND (is_ongoing OR date BETWEEN first_date AND last_date)
-        ) AS is_missing FROM ({every_version(intervals, publications, oldest)}) AS v"""
-    return db.execute(query, {"indicator": indicator, "first": first, "last": last}).df()
+    learned, final_after = states[one.name], FINAL_AFTER[one.period]
+    # Older values serve only to guess the size of a case, which a count declares.
+    oldest = final_after + WEEK if one.unit_kind == "count" else None
+    start, gaps = first if learned else date.min, missing_reports.of(db, one.name)
+    versions = archive(db, one.name, start, last, oldest=oldest, gaps=gaps)
+    rows, states[one.name] = nowcasts(versions, final_after, learned)
+    found = {one.name: rows}
+    for name in one.rates:
+        noted = json.loads((learned and states[name]) or "[]")
+        known = {(region, age): (least, most) for (region, age), (least, most) in noted}
+        own = archive(db, name, start, last, oldest=oldest)
+        found[name] = rates.of_nowcasts(rows, versions, own, known)
+        states[name] = json.dumps(sorted(known.items())).encode()
+    for name, rows in found.items():
+        yield rounded(rows[rows["publication_date"] >= pd.Timestamp(first)]).assign(indicator=name)
 
 
-def rounded(rows: pd.DataFrame) -> dict[str, pd.Series]:
-    """Short decimals take a fraction of the room."""
-    is_small = rows["reported"] < 1
-    return {name: rows[name].round(2).mask(is_small, rows[name].round(4)) for name in QUANTILES}
+def rounded(rows: pd.DataFrame) -> pd.DataFrame:
+    """Short decimals take a fraction of the room. A small row keeps four digits."""
+    highest = rows["q975"].where(rows["q975"] > 0, 1).to_numpy()
+    scale = 10 ** (3 - np.floor(np.log10(highest))).clip(2, 22)
+    return rows.assign(**{name: (rows[name] * scale).round() / scale for name in QUANTILES})
 
 
 NOWCASTS = Derived(TABLE, [HISTORY, missing_reports.TABLE], _update)

@@ -1,4 +1,4 @@
-"""Reads a series' versions for all ages, one after the other, and says which are stale."""
+"""Reads the series' history as the models take it, and says which versions are stale."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
+from rki_assets.models.archive import Archive, Gaps
+from rki_assets.models.facts import Facts
+from rki_assets.models.snapshot import Snapshot
 from rki_assets.models.versions import WEEK
-from rki_assets.models.weeks import Weeks
 from rki_assets.series.grid import day_number
+from rki_assets.series.silver.shared_tables import INDICATOR_VERSIONS
 from rki_assets.storage.builds import Slice
 from rki_assets.storage.sql import literal
 
@@ -39,8 +42,44 @@ def as_dates(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:
     return rows.assign(**{name: rows[name].to_numpy(np.int64).astype("M8[D]") for name in columns})
 
 
+def archive(
+    db: DuckDBPyConnection,
+    indicator: str,
+    first: date,
+    last: date = date.max,
+    *,
+    oldest: int | None = None,
+    gaps: Gaps | None = None,
+) -> Archive:
+    """The versions from `first` to `last`. With `oldest`, values up to so many days old."""
+    loaded = f"""SELECT {number_of("publication_date")} FROM {INDICATOR_VERSIONS}
+        WHERE indicator = ? AND publication_date BETWEEN ? AND ? ORDER BY 1"""
+    days = [day for (day,) in db.execute(loaded, [indicator, first, last]).fetchall()]
+    where = f"indicator = {literal(indicator)} AND valid_from <= {literal(last)}"
+    rows = _intervals(db, "region_id, age_group", where, day_number(first), oldest)
+    return Archive(rows, days, _facts(db)[indicator], gaps)
+
+
+def _facts(db: DuckDBPyConnection) -> dict[str, Facts]:
+    declared = db.execute("SELECT indicator, unit_kind, country FROM gold.indicators").fetchall()
+    return {indicator: Facts(unit_kind, country) for indicator, unit_kind, country in declared}
+
+
+def _intervals(
+    db: DuckDBPyConnection, keys: str, where: str, first: int, oldest: int | None = None
+) -> pd.DataFrame:
+    """Those that stood on the day `first` or later."""
+    too_old = "DATE '9999-12-31'" if oldest is None else f"date + {oldest + 1}"
+    rows = db.sql(f"""
+        SELECT {keys}, {number_of("date")} AS date, value, {number_of("valid_from")} AS valid_from,
+            {number_of("gone_on")} AS valid_to
+        FROM (SELECT *, least(valid_to, {too_old}) AS gone_on FROM silver.indicator_history)
+        WHERE {where} AND gone_on > valid_from AND gone_on > DATE '1970-01-01' + {first}""")
+    return rows.to_arrow_table().to_pandas(strings_to_categorical=True)
+
+
 class Versions:
-    """Those of a series from a day on, and as many before as reach back a week."""
+    """Whole periods of all ages, in a series' versions from a day on and of the week before."""
 
     def __init__(self, db: DuckDBPyConnection, series: str, since: date) -> None:
         loaded = f"""SELECT {number_of("publication_date")}, string_split(ended_indicators, ' ')
@@ -50,43 +89,22 @@ class Versions:
         self.since = day_number(since)
         start = max((day for day in days if day <= self.since - WEEK), default=0)
         self.days = [day for day in days if day >= start]
-        rows = db.sql(f"""
-            SELECT indicator, region_id, {number_of("date")} AS date, value,
-                {number_of("valid_from")} AS valid_from,
-                {number_of("coalesce(valid_to, DATE '9999-12-31')")} AS valid_to
-            FROM silver.indicator_history
-            WHERE age_group = 'all' AND region_id <> 'unknown' AND NOT is_partial
-                AND coalesce(valid_to > DATE '1970-01-01' + {start}, true) AND indicator IN (
-                    SELECT indicator FROM gold.indicators WHERE series = {literal(series)})
-            ORDER BY valid_from""").to_arrow_table()
-        frame = rows.to_pandas(strings_to_categorical=True)
-        self._rows = dict(iter(frame.groupby("indicator", observed=True)))
+        own = f"SELECT indicator FROM gold.indicators WHERE series = {literal(series)}"
+        where = f"""indicator IN ({own})
+            AND age_group = 'all' AND region_id <> 'unknown' AND NOT is_partial"""
+        rows, facts = _intervals(db, "indicator, region_id", where, start), _facts(db)
+        self._archives = {
+            indicator: Archive(own, self.days, facts[indicator])
+            for indicator, own in rows.groupby("indicator", observed=True)
+        }
 
-    def of(self, indicator: str, days: list[int] | None = None) -> Iterator[Weeks | None]:
+    def of(self, indicator: str, days: list[int] | None = None) -> Iterator[Snapshot | None]:
         """What was known on each of our days, or of other ones in order.
 
         None if nothing was, or if the indicator had ended.
         """
-        if (rows := self._rows.get(indicator)) is None:
-            yield from (None for _ in days or self.days)
-            return
-        region, regions = pd.factorize(rows["region_id"].astype(str), sort=True)
-        column, dates = pd.factorize(rows["date"].to_numpy(np.int64), sort=True)
-        values, starts, ends = (
-            rows[name].to_numpy() for name in ("value", "valid_from", "valid_to")
-        )
-        valid, taken = np.empty(0, np.int64), 0
+        archive = self._archives.get(indicator)
         for day in days or self.days:
-            arrived = np.arange(taken, taken := int(np.searchsorted(starts, day, side="right")))
-            valid = np.concatenate([valid, arrived])
-            valid = valid[ends[valid] > day]
-            version = self.days[max(bisect_right(self.days, day) - 1, 0)]
-            if not len(valid) or indicator in (self._ended[version] or ()):
-                yield None
-                continue
-            is_region = np.bincount(region[valid], minlength=len(regions)) > 0
-            is_date = np.bincount(column[valid], minlength=len(dates)) > 0
-            cells = (is_region.cumsum() - 1)[region[valid]], (is_date.cumsum() - 1)[column[valid]]
-            grid = np.full((is_region.sum(), is_date.sum()), np.nan)
-            grid[cells] = values[valid]
-            yield Weeks(day, regions.to_numpy()[is_region].tolist(), dates[is_date], grid)
+            version = self.days[max(bisect_right(self.days, day) - 1, 0)] if archive else None
+            is_there = archive and indicator not in (self._ended[version] or ())
+            yield archive.as_of(day) if archive and is_there else None

@@ -8,8 +8,7 @@ from pandera.pandas import DataFrameModel
 
 from rki_assets.models import trends
 from rki_assets.models.levels import LEAST_SEASONS, LEVELS
-from rki_assets.models.missing import UNCONFIRMED
-from rki_assets.models.weeks import TOTAL
+from rki_assets.models.snapshot import TOTAL, UNCONFIRMED
 from rki_assets.series.gold import missing_reports, newest_periods, nowcasts
 from rki_assets.series.gold.newest_periods import THRESHOLDS
 from rki_assets.series.gold.nowcasts import FINAL_AFTER

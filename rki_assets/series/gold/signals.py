@@ -11,8 +11,8 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel
 
-from rki_assets.models.missing import UNCONFIRMED
-from rki_assets.models.weeks import TOTAL, YEAR
+from rki_assets.models.snapshot import TOTAL, UNCONFIRMED
+from rki_assets.models.versions import YEAR
 from rki_assets.series.gold import missing_reports, revisions, season, waves
 from rki_assets.series.lateness import late_after, news_so_far
 from rki_assets.series.silver import shared_tables

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.models.missing import UNCONFIRMED
-from rki_assets.models.weeks import LONGEST_WAVE, TOTAL, season_of
+from rki_assets.models.seasons import LONGEST_WAVE, season_of
+from rki_assets.models.snapshot import TOTAL, UNCONFIRMED
 from rki_assets.series.gold import season
 from rki_assets.series.grid import day_number
 

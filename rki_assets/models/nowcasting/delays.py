@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rki_assets.models.versions import Floats, Integers, Version, ratio
+from rki_assets.models.snapshot import Snapshot
+from rki_assets.models.versions import Floats, Integers, ratio
 
 # In publications.
 _USUAL_HALF_LIFE = 100.0
@@ -36,7 +37,7 @@ class Delays:
         self._last_surprise = np.zeros(by_age)
         self._holiday_sums = np.array([_HOLIDAY_EFFECT, 1]) * _HOLIDAY_EFFECT_WEIGHT
 
-    def growth(self, version: Version, last_age: Integers, holidays: Floats) -> Floats:
+    def growth(self, version: Snapshot, last_age: Integers, holidays: Floats) -> Floats:
         """The factor by which each value is expected to have grown at `last_age`."""
         ahead = self._ages[:, None] - version.ages
         to_come = (ahead >= 0) & (self._ages[:, None] < last_age)
@@ -48,15 +49,15 @@ class Delays:
         return factor
 
     def learn(
-        self, before: Version, error: Floats, version: Version, holidays: Floats, case: Floats
+        self, before: Snapshot, error: Floats, version: Snapshot, holidays: Floats, case: Floats
     ) -> None:
         """`error` is the typical one of the estimates made from `before`."""
         now, then = version.shared_dates(before)
         if not len(now):
             return
-        known = ~np.isnan(before.values[:, then] + version.values[:, now])
-        start = np.where(known, before.values[:, then], 0) + case / 2
-        change = np.where(known, version.values[:, now] - before.values[:, then], 0)
+        known = ~np.isnan(before.reported[:, then] + version.reported[:, now])
+        start = np.where(known, before.reported[:, then], 0) + case / 2
+        change = np.where(known, version.reported[:, now] - before.reported[:, then], 0)
         holidays = holidays[:, now] * (before.ages[then] >= 0)
 
         # These run over (stratum, day since the version before, date).

@@ -1,0 +1,1 @@
+"""The nowcast of a series of versions, on arrays. docs/nowcast.md explains the method."""

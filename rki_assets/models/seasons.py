@@ -1,0 +1,18 @@
+"""Seasons run from week 40 to week 39. Days are counted from 1970."""
+
+from datetime import date
+
+LONGEST_WAVE = 280
+"""In days. A wave that was not seen to end by then counts as over."""
+_EPOCH = date(1970, 1, 1).toordinal()
+_FIRST_WEEK_OF_SEASON = 40
+
+
+def season_of(day: int) -> int:
+    """The year in which its season began."""
+    year, week, _ = date.fromordinal(_EPOCH + day).isocalendar()
+    return year - (week < _FIRST_WEEK_OF_SEASON)
+
+
+def season_start(season: int) -> int:
+    return date.fromisocalendar(season, _FIRST_WEEK_OF_SEASON, 1).toordinal() - _EPOCH
