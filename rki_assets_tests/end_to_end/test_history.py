@@ -135,6 +135,7 @@ def test_a_backfill_skips_resumes_and_sums_up(project):
         f"Loaded: 3 ({DAYS[1]}, {DAYS[4]} to {DAYS[5]})",
         f"Loaded already: 1 ({DAYS[0]})",
         f"Not published: 1 ({DAYS[2]})",
+        f"Looked in {project.source}.",
         f"Refused: 1 ({DAYS[3]})",
     ):
         assert line in output

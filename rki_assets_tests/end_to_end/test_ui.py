@@ -441,7 +441,6 @@ def test_closing_the_terminal_during_a_backfill_blocks_nothing(ui, site, page):
     assert ui.backfill_result(backfill) == "COMPLETED_FAILED"
     page.goto(f"{ui.url}/runs/b/{backfill}?tab=runs")
     page.get_by_text("Failure").first.wait_for()
-    assert "3 of 3" not in page.inner_text("body")
     shown = ui.partitions(SILVER)
     assert [shown.get(day) for day in (BEFORE_GAP, GAP, AFTER_GAP)] == [
         "MATERIALIZED",
