@@ -68,7 +68,7 @@ def test_series_alone_are_published_with_their_credit_and_a_rerun_touches_nothin
     assert standing(user, "rsv") == {
         **{"series": "rsv", "state": "ended", "loaded": 2, "refused": 0, "problem": None},
         **{"first_publication": "2025-01-09", "last_publication": "2025-01-16"},
-        **{"newest_date": "2025-01-12", "new_normal": None},
+        **{"newest_date": "2025-01-12", "new_normal": None, "ended_indicators": []},
     }
 
 

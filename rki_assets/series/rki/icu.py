@@ -1,6 +1,7 @@
 """Adults in intensive care, daily, from the DIVI register. The file has no row for Germany."""
 
 from datetime import date
+from functools import partial
 
 import pandas as pd
 from pandera.pandas import DataFrameModel, Field
@@ -9,10 +10,9 @@ from rki_assets import series
 from rki_assets.series import BY_RKI, Category, Count, Day, Indicator, Rows, Series
 from rki_assets.series.winter import simulated_states
 
+_stock = partial(Indicator, is_stock=True, unit_kind="count")
 _COLUMNS = {
-    Indicator(
-        name, title, unit, is_stock=True, gets_forecast=False, has_seasons=False, unit_kind="count"
-    ): column
+    _stock(name, title, unit, gets_forecast=False, has_seasons=False): column
     for name, title, unit, column in [
         (
             "icu_covid_patients",
@@ -30,14 +30,12 @@ _COLUMNS = {
     ]
 }
 # Ever fewer wards report, so sums of beds cannot be compared across years without their number.
-WARDS = Indicator(
+WARDS = _stock(
     "icu_wards",
     "Intensive care wards that report",
     "wards for adults",
-    is_stock=True,
     detail_of="icu_beds_occupied",
     role="sample",
-    unit_kind="count",
 )
 
 

@@ -16,9 +16,9 @@ from rki_assets.series.declaration import Indicator, Series
 from rki_assets.series.faults import blaming
 from rki_assets.series.grid import day_number
 from rki_assets.series.silver import judging
+from rki_assets.series.silver.curves import Curves
 from rki_assets.series.silver.history import Rewrite
 from rki_assets.series.silver.shared_tables import TriedVersion
-from rki_assets.series.silver.snapshot import Snapshot
 from rki_assets.series.silver.version import KeyedValues
 from rki_assets.storage.folder import DataFolder
 
@@ -28,7 +28,7 @@ _NO_REGIONS = pd.DataFrame(columns=_OWN_REGION)
 
 class Content(NamedTuple):
     values: KeyedValues
-    snapshot: Snapshot
+    curves: Curves
     row_count: int | None
     own_doubts: Collection[str] = ()
     indicators: Collection[Indicator] = ()
@@ -52,7 +52,7 @@ class Contents:
         """Raises `BadFileError`, unless this very file is `loaded`: the code is then at fault."""
         try:
             content = self._read(file)
-            if loaded and (empty := content.snapshot.empty):
+            if loaded and (empty := content.curves.empty):
                 had = self.history.strata.indicators_in(self.stored(loaded).values)
                 if lost := ", ".join(sorted(had & empty)):
                     why = content.shortfall or Reason.INDICATORS_ARE_EMPTY(indicators=lost)
@@ -68,17 +68,17 @@ class Contents:
         day = version.publication_date
         values = self.history.stored(day) if values is None else values
         values = values.only(~self.history.strata.are_of(version.ended, values.keys))
-        snapshot = self._snapshot(day, values, (), version.ended)
+        curves = self._curves(day, values, (), version.ended)
         if version.repeats_running_week and version.newest_date:
-            snapshot = replace(snapshot, running_from=day_number(version.newest_date))
-        return Content(values, snapshot, version.row_count)
+            curves = replace(curves, running_from=day_number(version.newest_date))
+        return Content(values, curves, version.row_count)
 
     def _read(self, file: ParsedFile) -> Content:
         """A file may lack a column only if that leaves an indicator without values."""
         if not file.shortfall:
             return self._declared(file)
         with suppress(BadFileError):
-            if (content := self._declared(file)).snapshot.empty:
+            if (content := self._declared(file)).curves.empty:
                 return content._replace(shortfall=file.shortfall)
         raise BadFileError(file.shortfall)
 
@@ -89,20 +89,20 @@ class Contents:
             rows = series.rows_of(frame)
             values = strata.encode(rows)
             empty = {indicator.name for indicator in rows} - strata.indicators_in(values)
-            snapshot = self._snapshot(file.day, values, rows.keys(), empty)
-            judging.refuse_the_future(snapshot)
-            judging.refuse_foreign_regions(series, snapshot)
-            doubts = judging.own_doubts(series, rows, snapshot)
+            curves = self._curves(file.day, values, rows.keys(), empty)
+            judging.refuse_the_future(curves)
+            judging.refuse_foreign_regions(series, curves)
+            doubts = judging.own_doubts(series, rows, curves)
             regions = series.to_regions(frame)[_OWN_REGION] if series.to_regions else _NO_REGIONS
-        return Content(values, snapshot, len(frame), doubts, list(rows), regions)
+        return Content(values, curves, len(frame), doubts, list(rows), regions)
 
-    def _snapshot(
+    def _curves(
         self, day: date, values: KeyedValues, read: Collection[Indicator], empty: Collection[str]
-    ) -> Snapshot:
+    ) -> Curves:
         """What is judged. Details come and go with a method, so they are left out."""
         about = self.indicators | {indicator.name: indicator for indicator in read}
         signed = {name for name, indicator in about.items() if indicator.may_be_negative}
-        whole = Snapshot(
+        whole = Curves(
             day,
             self.series.period_days,
             self.history.strata,

@@ -15,9 +15,9 @@ from rki_assets.reference.regions import GERMANY
 from rki_assets.series.declaration import Rows, Series
 from rki_assets.series.grid import numbered_day
 from rki_assets.series.silver import restating
+from rki_assets.series.silver.curves import Curves
 from rki_assets.series.silver.jumps import jumps
 from rki_assets.series.silver.losses import losses
-from rki_assets.series.silver.snapshot import Snapshot
 from rki_assets.series.silver.version import KeyedValues, days_of
 from rki_assets.series.spellings import state_ids
 
@@ -29,14 +29,14 @@ def newest_date(version: KeyedValues) -> date:
     return numbered_day(days_of(version.keys).max())
 
 
-def refuse_the_future(version: Snapshot) -> None:
+def refuse_the_future(version: Curves) -> None:
     """A later file under an earlier day would put hindsight into every as-of answer."""
     newest = newest_date(version.keyed)
     if (newest - version.day).days >= version.period_days:
         raise BadFileError(Reason.VALUES_FROM_THE_FUTURE(date=newest, day=version.day))
 
 
-def refuse_foreign_regions(series: Series, version: Snapshot) -> None:
+def refuse_foreign_regions(series: Series, version: Curves) -> None:
     """Another country's ids would get the names, populations and holidays of German states."""
     if series.country == "DE":
         listed = version.strata.listed
@@ -46,17 +46,17 @@ def refuse_foreign_regions(series: Series, version: Snapshot) -> None:
                 raise BadFileError(Reason.FOREIGN_REGION(region=region))
 
 
-def own_doubts(series: Series, rows: Rows, version: Snapshot) -> list[str]:
+def own_doubts(series: Series, rows: Rows, version: Curves) -> list[str]:
     """No other version can dispel these."""
     return [*series.doubts_about(rows), *islice(_above_the_population(series, rows, version), 1)]
 
 
-def doubts(series: Series, earlier: Snapshot, version: Snapshot) -> list[str]:
+def doubts(series: Series, earlier: Curves, version: Curves) -> list[str]:
     """What speaks against a version, if the earlier one is right."""
     return _compared(series, earlier, version, due=earlier)
 
 
-def hindsight(series: Series, version: Snapshot, later: Snapshot) -> list[str]:
+def hindsight(series: Series, version: Curves, later: Curves) -> list[str]:
     """What a later version shows to be missing or wrong in this one.
 
     A later version may have begun an indicator, or have gone further back, so those do not count.
@@ -75,7 +75,7 @@ def hindsight(series: Series, version: Snapshot, later: Snapshot) -> list[str]:
     return _compared(series, later, version, due)
 
 
-def _compared(series: Series, reference: Snapshot, version: Snapshot, due: Snapshot) -> list[str]:
+def _compared(series: Series, reference: Curves, version: Curves, due: Curves) -> list[str]:
     """`due` is the part of the reference that the version must have too."""
     reference, due = reference.without(version.empty), due.without(version.empty)
     if not reference.newest:
@@ -100,7 +100,7 @@ def _compared(series: Series, reference: Snapshot, version: Snapshot, due: Snaps
     ]
 
 
-def _beyond_a_few(doubts: Iterator[tuple[str, str]], version: Snapshot) -> Iterator[str]:
+def _beyond_a_few(doubts: Iterator[tuple[str, str]], version: Curves) -> Iterator[str]:
     """Takes regions with their doubts. Among many regions, some are odd in every version."""
     listed, odd = version.strata.listed, set()
     for region, doubt in doubts:
@@ -111,7 +111,7 @@ def _beyond_a_few(doubts: Iterator[tuple[str, str]], version: Snapshot) -> Itera
             return
 
 
-def _above_the_population(series: Series, rows: Rows, version: Snapshot) -> Iterator[str]:
+def _above_the_population(series: Series, rows: Rows, version: Curves) -> Iterator[str]:
     most = {one.name: 100_000 for one in rows if "incidence" in one.name and "100,000" in one.unit}
     counts = {one.name for one in rows if one.unit.startswith("cases") and series.country == "DE"}
     people = _people()

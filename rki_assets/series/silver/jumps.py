@@ -8,7 +8,7 @@ from rki_assets.reasons import Reason
 from rki_assets.reference.ages import ALL, UNKNOWN
 from rki_assets.reference.regions import GERMANY
 from rki_assets.series.grid import Reals
-from rki_assets.series.silver.snapshot import Mask, Snapshot
+from rki_assets.series.silver.curves import Curves, Mask
 from rki_assets.series.silver.version import Stratum
 
 # A state or an age group is noisier than the total.
@@ -18,7 +18,7 @@ _CORRECTIONS_MAY_JUMP_FURTHER = 6
 _TIMES_THE_RECORD = 2
 
 
-def jumps(reference: Snapshot, version: Snapshot, may_jump: float) -> Iterator[tuple[str, str]]:
+def jumps(reference: Curves, version: Curves, may_jump: float) -> Iterator[tuple[str, str]]:
     """A value is judged if it is newer than the reference, or far from its value there."""
     ranks = np.array([_rank(stratum) for stratum in version.strata.listed])
     for rank, limit in ((0, may_jump), (1, may_jump * _PARTS_MAY_JUMP_FURTHER)):
@@ -34,7 +34,7 @@ def _rank(stratum: Stratum) -> int:
     return (stratum.region_id != GERMANY) + (stratum.age_group != ALL)
 
 
-def _jumps(reference: Snapshot, curves: Snapshot, limit: float) -> Iterator[tuple[str, str]]:
+def _jumps(reference: Curves, curves: Curves, limit: float) -> Iterator[tuple[str, str]]:
     rise, fall = _steps(curves)
     if not (np.fmax(rise, fall) > limit).any():
         return
@@ -66,7 +66,7 @@ def _jumps(reference: Snapshot, curves: Snapshot, limit: float) -> Iterator[tupl
             )
 
 
-def _steps(curves: Snapshot) -> tuple[Reals, Reals]:
+def _steps(curves: Curves) -> tuple[Reals, Reals]:
     """The factors by which each value is above both of the two before it, and below both."""
     values = abs(curves.values) + curves.few
     last = np.roll(values, 1)
@@ -76,7 +76,7 @@ def _steps(curves: Snapshot) -> tuple[Reals, Reals]:
     return values / np.fmax(last, before_last), np.fmin(last, before_last) / values
 
 
-def _is_late_reports(curves: Snapshot, row: int, lifted: Mask, excess: float) -> bool:
+def _is_late_reports(curves: Curves, row: int, lifted: Mask, excess: float) -> bool:
     """Several dates are corrected upward together, or a silent region reports again."""
     is_same = curves.stratum == curves.stratum[row]
     if (lifted & is_same)[row : row + 2].sum() == 2:
@@ -87,7 +87,7 @@ def _is_late_reports(curves: Snapshot, row: int, lifted: Mask, excess: float) ->
     return bool(is_region and was_silent and has_been_as_high)
 
 
-def _is_missing_reports(reference: Snapshot, curves: Snapshot, row: int, fall: float) -> bool:
+def _is_missing_reports(reference: Curves, curves: Curves, row: int, fall: float) -> bool:
     """A region is silent, the week is running, or this curve's newest values are always low."""
     stratum = curves.stratum[row]
     if curves.strata.listed[stratum].region_id != GERMANY or not curves.is_complete[row]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rki_assets.reasons import Reason
 from rki_assets.series.grid import numbered_day
-from rki_assets.series.silver.snapshot import Mask, Snapshot
+from rki_assets.series.silver.curves import Curves, Mask
 
 # A correction can remove this many values of any curve.
 _MAY_ALWAYS_LOSE = 2
@@ -20,7 +20,7 @@ _A_WHOLE_DATE = 7
 _A_REGULAR_CURVE = 4
 
 
-def losses(reference: Snapshot, version: Snapshot, may_lose: float) -> Iterator[str]:
+def losses(reference: Curves, version: Curves, may_lose: float) -> Iterator[str]:
     # A running week may come and go, and a 0 is all the same to some files as no row.
     is_counted = reference.is_complete & (reference.values != 0)
     now = version.values_at(reference.keys)
@@ -67,13 +67,13 @@ def _of_the_file(gone: Mask, is_counted: Mask, share: float) -> Mask:
     return too_many
 
 
-def _of_a_curve(reference: Snapshot, gone: Mask, is_counted: Mask, share: float) -> Mask:
+def _of_a_curve(reference: Curves, gone: Mask, is_counted: Mask, share: float) -> Mask:
     allowed = np.maximum(share * reference.per_row(np.add, is_counted), _MAY_ALWAYS_LOSE)
     return gone & (reference.per_row(np.add, gone) > allowed)
 
 
 def _of_a_date(
-    reference: Snapshot, gone: Mask, is_counted: Mask, matters: Mask, version: Snapshot
+    reference: Curves, gone: Mask, is_counted: Mask, matters: Mask, version: Curves
 ) -> Mask:
     """All values of a date amid the others."""
     dates = reference.dates
@@ -83,7 +83,7 @@ def _of_a_date(
     return lost
 
 
-def _of_an_end(reference: Snapshot, absent: Mask, version: Snapshot) -> Mask:
+def _of_an_end(reference: Curves, absent: Mask, version: Curves) -> Mask:
     """The newest values of a curve that has never had a gap."""
     ends = np.zeros(len(version.strata.listed), int)
     np.maximum.at(ends, version.stratum, version.dates)

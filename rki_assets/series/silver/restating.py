@@ -7,13 +7,13 @@ import numpy as np
 
 from rki_assets.reasons import Reason
 from rki_assets.series.grid import Integers, Reals, numbered_day
-from rki_assets.series.silver.snapshot import Snapshot
+from rki_assets.series.silver.curves import Curves
 
 # Fewer values than this may all be corrected at once.
 _MANY = 8
 
 
-def moved(reference: Snapshot, version: Snapshot) -> Iterator[str]:
+def moved(reference: Curves, version: Curves) -> Iterator[str]:
     """The reference's values fit the version far better under other dates."""
     days = next((days for days in _shifts(reference, version) if _fit(reference, version, days)), 0)
     if days:
@@ -27,7 +27,7 @@ def moved(reference: Snapshot, version: Snapshot) -> Iterator[str]:
         yield " ".join(said)
 
 
-def _shifts(reference: Snapshot, version: Snapshot) -> Iterator[int]:
+def _shifts(reference: Curves, version: Curves) -> Iterator[int]:
     """By how many days most curves start later, and by how many the file ends later than is due.
 
     A moving window starts later anyway, so only its end can tell.
@@ -42,7 +42,7 @@ def _shifts(reference: Snapshot, version: Snapshot) -> Iterator[int]:
     return filter(None, dict.fromkeys([start, int(version.dates.max() - due)]))
 
 
-def _fit(reference: Snapshot, version: Snapshot, days: int) -> bool:
+def _fit(reference: Curves, version: Curves, days: int) -> bool:
     old = reference.only(reference.is_complete & (reference.values != 0))
     unmoved, shifted = (abs(_log_factors(old, version, by)) for by in (0, days))
     # Under the same dates, only the values that are still there count.
@@ -51,7 +51,7 @@ def _fit(reference: Snapshot, version: Snapshot, days: int) -> bool:
     return bool(len(old.keys) >= _MANY and (shifted < distance / 2).mean() > 0.5)
 
 
-def swapped(reference: Snapshot, version: Snapshot) -> Iterator[str]:
+def swapped(reference: Curves, version: Curves) -> Iterator[str]:
     """Two curves each begin as the other did."""
     old, new = _beginnings(reference), _beginnings(version)
     changed = {(old[at], new[at]): at for at in old.keys() & new.keys() if old[at] != new[at]}
@@ -61,7 +61,7 @@ def swapped(reference: Snapshot, version: Snapshot) -> Iterator[str]:
             yield Reason.SWAPPED(one=both[0], other=both[1])
 
 
-def _beginnings(version: Snapshot) -> dict[int, bytes]:
+def _beginnings(version: Curves) -> dict[int, bytes]:
     """For each stratum its oldest values other than 0, which are hardly ever revised."""
     known = version.only(version.values != 0)
     starts = known.starts[np.diff(known.starts, append=len(known.keys)) > _MANY]
@@ -69,9 +69,7 @@ def _beginnings(version: Snapshot) -> dict[int, bytes]:
     return dict(zip(known.stratum[starts].tolist(), map(bytes, oldest), strict=True))
 
 
-def rescaled(
-    reference: Snapshot, version: Snapshot, may_rescale: float
-) -> Iterator[tuple[str, str]]:
+def rescaled(reference: Curves, version: Curves, may_rescale: float) -> Iterator[tuple[str, str]]:
     """Most values of an indicator in a region, or of a single age group there, have changed."""
     change = _log_factors(reference, version)
     is_compared = np.isfinite(change) & reference.is_complete
@@ -100,7 +98,7 @@ def rescaled(
             yield region, said
 
 
-def _log_factors(reference: Snapshot, version: Snapshot, days: int = 0) -> Reals:
+def _log_factors(reference: Curves, version: Curves, days: int = 0) -> Reals:
     """How each value of the reference has changed. Not finite where it is gone, or either is 0."""
     with np.errstate(all="ignore"):
         return np.asarray(np.log(version.values_at(reference.keys + days) / reference.values))

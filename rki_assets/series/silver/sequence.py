@@ -10,9 +10,9 @@ from typing import NamedTuple
 from rki_assets.reasons import Reason
 from rki_assets.series.declaration import Series
 from rki_assets.series.silver import judging
+from rki_assets.series.silver.curves import Curves
 from rki_assets.series.silver.losses import losses
 from rki_assets.series.silver.restating import moved
-from rki_assets.series.silver.snapshot import Snapshot
 
 LOOK_AHEAD = 5
 """How many of the following publication days have a say on a version."""
@@ -29,14 +29,12 @@ class Judge:
     def __init__(self, series: Series) -> None:
         self._series = series
         # A version is compared with the next one twice: as its reference, and for its own sake.
-        self._doubts: Callable[[Snapshot, Snapshot], list[str]] = lru_cache(2)(
+        self._doubts: Callable[[Curves, Curves], list[str]] = lru_cache(2)(
             partial(judging.doubts, series)
         )
         self._hindsight = partial(judging.hindsight, series)
 
-    def rule(
-        self, before: Sequence[Snapshot], version: Snapshot, later: Iterator[Snapshot]
-    ) -> Ruling:
+    def rule(self, before: Sequence[Curves], version: Curves, later: Iterator[Curves]) -> Ruling:
         """It has to fit one of the versions `before`. A first version has to fit its own past."""
         references = before or [version.only(version.dates < version.newest)]
         if doubts := " ".join(self._against(references, version)):
@@ -48,13 +46,13 @@ class Judge:
             return Ruling(False, contradiction)
         return Ruling(True)
 
-    def _against(self, references: Sequence[Snapshot], version: Snapshot) -> list[str]:
+    def _against(self, references: Sequence[Curves], version: Curves) -> list[str]:
         found = [self._doubts(reference, version) for reference in references]
         return found[0] if found and all(found) else []
 
     def _confirming(
-        self, references: Sequence[Snapshot], version: Snapshot, later: Iterator[Snapshot]
-    ) -> list[Snapshot]:
+        self, references: Sequence[Curves], version: Curves, later: Iterator[Curves]
+    ) -> list[Curves]:
         """The versions that make its change the new normal."""
         run = [version]
         for other in later:
@@ -67,10 +65,10 @@ class Judge:
         return []
 
     def _contradiction(
-        self, before: Sequence[Snapshot], version: Snapshot, later: Iterator[Snapshot]
+        self, before: Sequence[Curves], version: Curves, later: Iterator[Curves]
     ) -> str | None:
         """Two versions that agree with each other outvote it, unless another one takes its side."""
-        witnesses: list[Snapshot] = []
+        witnesses: list[Curves] = []
         for other in later:
             if not self._disputes(version, other, is_first=not before):
                 # One that also follows the witnesses speaks for neither side.
@@ -89,17 +87,17 @@ class Judge:
                 return f"{Reason.CONTRADICTED(days=both)} {why}"
         return None
 
-    def _has_extra_past(self, before: Snapshot, version: Snapshot, after: Snapshot) -> bool:
+    def _has_extra_past(self, before: Curves, version: Curves, after: Curves) -> bool:
         """Whether the version has values that both its neighbours could have had, and lack."""
         past = version.only(version.dates <= before.newest)
         lost = list(losses(past, after, self._series.may_lose)) if past.newest else []
         return bool(lost) and lost == self._doubts(past, after)
 
-    def _seconds(self, version: Snapshot, other: Snapshot) -> bool:
+    def _seconds(self, version: Curves, other: Curves) -> bool:
         """A repeated file is no second vote."""
         return not (other.repeats(version) or self._doubts(version, other))
 
-    def _disputes(self, version: Snapshot, other: Snapshot, is_first: bool) -> list[str]:
+    def _disputes(self, version: Curves, other: Curves, is_first: bool) -> list[str]:
         if is_first:
             if shown := self._hindsight(version, other):
                 return shown
@@ -113,5 +111,5 @@ class Judge:
         ]
 
 
-def _days(versions: Sequence[Snapshot]) -> str:
+def _days(versions: Sequence[Curves]) -> str:
     return " and ".join(sorted(str(version.day) for version in versions))

@@ -21,6 +21,7 @@ from rki_assets.series.rki import RKI_SERIES
 from rki_assets.series.silver import candidates, judging, shared_tables
 from rki_assets.series.silver.candidates import REPLACEMENT, Candidate, Offer
 from rki_assets.series.silver.contents import Content, Contents
+from rki_assets.series.silver.curves import Curves
 from rki_assets.series.silver.decisions import Decisions, Request, resolve
 from rki_assets.series.silver.history import Rewrite
 from rki_assets.series.silver.merging import SeriesMerge
@@ -32,7 +33,6 @@ from rki_assets.series.silver.shared_tables import (
     Traits,
     TriedVersion,
 )
-from rki_assets.series.silver.snapshot import Snapshot
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage import builds, realness
 from rki_assets.storage.builds import Build, Slice
@@ -88,7 +88,7 @@ def _sweep(
     contents = Contents(series, folder, history, known)
     state = _Sweep(contents, offers, old, due, recoded, decisions.keys())
     if earlier := [one for day, one in old.items() if day < days[0] and one.is_loaded]:
-        state.references.append(contents.stored(earlier[-1], history.current).snapshot)
+        state.references.append(contents.stored(earlier[-1], history.current).curves)
         state.ended = earlier[-1].ended
     versions, built = [], {}
     for place, day in enumerate(progress_bar(iterable=days, desc=f"Loading {series.name}")):
@@ -136,7 +136,7 @@ class _Sweep:
     """The days that other code judged last."""
     decided: Collection[date]
     """The days that a user accepts, withdraws or undoes now."""
-    references: list[Snapshot] = field(default_factory=list)
+    references: list[Curves] = field(default_factory=list)
     """The last loaded version. After an accepted one, also the last that loaded by itself."""
     ended: frozenset[str] = frozenset()
     """The indicators that the last loaded version has no values of."""
@@ -197,7 +197,7 @@ class _Sweep:
 
     def _is_kept(self, candidate: Candidate, content: Content, following: list[date]) -> bool:
         """New files can withdraw a loaded version. New code alone cannot, now or in a later run."""
-        day = content.snapshot.day
+        day = content.curves.day
         if day in self.decided or not (loaded := self._loaded(day, candidate)):
             return False
         if loaded.accepted_implausible or day not in self.recoded:
@@ -212,31 +212,31 @@ class _Sweep:
 
     def _ruling(self, content: Content, following: list[date]) -> Ruling:
         later = self._sound_versions(following if not content.own_doubts else [])
-        ruling = self._judge.rule(self.references, content.snapshot, later)
+        ruling = self._judge.rule(self.references, content.curves, later)
         if content.own_doubts:
             return Ruling(False, " ".join(filter(None, [*content.own_doubts, ruling.reason])))
         return ruling
 
-    def _sound_versions(self, days: list[date]) -> Iterator[Snapshot]:
+    def _sound_versions(self, days: list[date]) -> Iterator[Curves]:
         """Each day's newest file that is right on its own."""
         for day in days:
             for candidate in self.offers[day].candidates:
                 with suppress(BadFileError):
                     if not (content := self._content(day, candidate)).own_doubts:
-                        yield content.snapshot
+                        yield content.curves
                         break
 
     def _as_repeated(self, content: Content) -> Content:
         """A week that was running is still not whole if a later file only repeats it."""
         week = self._history.repeated_running_week(content.values)
-        if week is None or week >= content.snapshot.running_from:
+        if week is None or week >= content.curves.running_from:
             return content
-        return content._replace(snapshot=replace(content.snapshot, running_from=week))
+        return content._replace(curves=replace(content.curves, running_from=week))
 
     def _add(
         self, tried: TriedVersion, candidate: Candidate, content: Content, ruling: Ruling
     ) -> TriedVersion:
-        day, before, strata = content.snapshot.day, self._history.current, self._history.strata
+        day, before, strata = content.curves.day, self._history.current, self._history.strata
         self.contents.indicators |= {indicator.name: indicator for indicator in content.indicators}
         values, ended = content.values, self._ended_in(content)
         if self._series.is_moving_window:
@@ -244,10 +244,10 @@ class _Sweep:
         if ended:
             values = values.only(~strata.are_of(ended, values.keys))
             values = values.joined(before.only(strata.are_of(ended, before.keys)))
-        self._history.add(day, values, content.snapshot.running_from, ended)
+        self._history.add(day, values, content.curves.running_from, ended)
         if content.regions is not None:
             self.regions[day] = content.regions
-        self.references = [content.snapshot, *(() if ruling.belongs else self.references[-1:])]
+        self.references = [content.curves, *(() if ruling.belongs else self.references[-1:])]
 
         notes = [f"{REPLACEMENT}{tried.reason}"] if tried.failed_check else []
         if content.problem and not notes:
@@ -265,11 +265,11 @@ class _Sweep:
             reason=" ".join(filter(None, [*notes, ruling.reason])) or None,
             sha256=candidate.sha256,
             row_count=content.row_count,
-            newest_date=judging.newest_date(content.snapshot.keyed),
+            newest_date=judging.newest_date(content.curves.keyed),
             accepted_implausible=not ruling.belongs,
             is_new_normal=ruling.is_new_normal,
             ended_indicators=" ".join(sorted(ended)) or None,
-            repeats_running_week=content.snapshot.running_from < day_number(day),
+            repeats_running_week=content.curves.running_from < day_number(day),
         )
 
     def _ended_in(self, content: Content) -> frozenset[str]:
@@ -277,7 +277,7 @@ class _Sweep:
         strata, about, empty = (
             self._history.strata,
             self.contents.indicators,
-            content.snapshot.empty,
+            content.curves.empty,
         )
         gone = strata.indicators_in(self._history.current) - strata.indicators_in(content.values)
         # A detail that the file no longer lists went with the publisher's method.

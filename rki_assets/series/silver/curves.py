@@ -17,7 +17,7 @@ _FEW_CASES = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Snapshot:
+class Curves:
     """Its rows are in the order of stratum and date."""
 
     day: date
@@ -43,7 +43,7 @@ class Snapshot:
         places, is_there = self.keyed.find(keys)
         return np.where(is_there, self.values[places] if len(self.keys) else 0, np.nan)
 
-    def repeats(self, other: "Snapshot") -> bool:
+    def repeats(self, other: "Curves") -> bool:
         return np.array_equal(self.keys, other.keys) and np.array_equal(self.values, other.values)
 
     def by_name(self, rows: Mask | Integers) -> list[int]:
@@ -61,7 +61,7 @@ class Snapshot:
         return KeyedValues(self.keys, self.values, np.zeros(len(self.keys), bool))
 
     @cached_property
-    def magnitudes(self) -> "Snapshot":
+    def magnitudes(self) -> "Curves":
         """The part for which ratios mean something."""
         return self.without(self.signed)
 
