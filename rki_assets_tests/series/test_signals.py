@@ -297,6 +297,27 @@ def test_a_total_far_outside_its_past_is_unconfirmed_until_the_next_week(factor)
     assert not db.sql(f"FROM gold.signals WHERE publication_date >= '{day(1)}'").fetchall()
 
 
+@pytest.mark.parametrize(("steep", "doubted"), [("a", "a"), ("a b", "a b c")])
+def test_a_version_is_unconfirmed_whole_if_half_of_its_indicators_are(steep, doubted):
+    db = empty_warehouse()
+    for name in "abc":
+        curve = with_total(counts(140))
+        curve.iloc[-1] *= 4 if name in steep else 1
+        store(db, name, published(curve, -3), "own", gets_nowcast=False)
+    told = "SELECT string_agg(DISTINCT indicator, ' ' ORDER BY indicator) FROM gold.missing_reports"
+    assert derive(db).sql(told).fetchall() == [(doubted,)]
+
+
+def test_an_unconfirmed_sister_makes_no_reports_missing():
+    db, parts = empty_warehouse(), counts(140)
+    sister = pd.DataFrame({"00": parts.sum(axis=1) // 50})
+    sister.iloc[-1] *= 10
+    store(db, "own", published(with_total(parts), -12), sister="admissions")
+    store(db, "admissions", published(sister, -12))
+    told = "SELECT DISTINCT indicator, cause FROM gold.missing_reports"
+    assert derive(db).sql(told).fetchall() == [("admissions", "unconfirmed")]
+
+
 def test_a_steep_wave_that_is_like_earlier_ones_is_not_doubted():
     db = empty_warehouse()
     store(db, "own", published(total(winters()), -36), gets_nowcast=False)

@@ -1,9 +1,10 @@
 """gold.missing_reports: where each version lacks reports, as far as its own values show."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
 from functools import cache
+from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel
 
 from rki_assets.models import missing
-from rki_assets.models.snapshot import Gap, Snapshot
+from rki_assets.models.snapshot import UNCONFIRMED, Gap, Snapshot
 from rki_assets.models.unconfirmed import is_unconfirmed
 from rki_assets.series.declaration import Indicator
 from rki_assets.series.gold.reading import (
@@ -57,6 +58,8 @@ class MissingReports(DataFrameModel):
 TABLE = Table(NAME, MissingReports, files=("parquet", "csv"), order="ALL")
 Gaps = dict[tuple[str, int], list[Gap]]
 """By indicator and publication day."""
+Found = tuple[str, int, Gap]
+"""A gap with its indicator and publication day."""
 
 
 def stored(db: DuckDBPyConnection, indicator: str | None = None) -> Gaps:
@@ -92,11 +95,13 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
 
     known, rows, digests = stored(db), [], defaultdict(list)
     for series, since in first_days.items():
-        for one in _watched(declared.get(series, {})):
-            sister = versions(owners[one.sister], since) if one.sister in owners else None
-            for indicator, day, gap in _gaps(one, versions(series, since), sister, known):
-                rows.append((indicator, day, *gap))
-                digests[series, day].append((indicator, *gap[:5]))
+        watched = {
+            one: versions(owners[one.sister], since) if one.sister in owners else None
+            for one in _watched(declared.get(series, {}))
+        }
+        for indicator, day, gap in _gaps_of_series(watched, versions(series, since), known):
+            rows.append((indicator, day, *gap))
+            digests[series, day].append((indicator, *gap[:5]))
     frame = pd.DataFrame(rows, columns=["indicator", "publication_date", *Gap._fields])
     outputs = {
         at: builds.digest(digests[at.source, day_number(at.day)])
@@ -117,29 +122,66 @@ def _watched(declared: dict[str, Indicator]) -> list[Indicator]:
     ]
 
 
+def _gaps_of_series(
+    watched: dict[Indicator, Versions | None], versions: Versions, known: Gaps
+) -> list[Found]:
+    """Where half of a version's indicators are unconfirmed, all are. `watched` has the sisters."""
+
+    def search(doubted_days: set[int]) -> list[Found]:
+        return [
+            found
+            for one, sisters in watched.items()
+            for found in _gaps(one, versions, sisters, known, doubted_days)
+        ]
+
+    found, names = search(set()), {one.name for one in watched}
+    doubts = {(name, day) for name, day, gap in found if gap.cause == UNCONFIRMED and name in names}
+    per_day = Counter(day for _, day in doubts)
+    days = {day for day, count in per_day.items() if 2 * count >= len(names)}
+    return search(days) if days else found
+
+
 def _gaps(
-    indicator: Indicator, versions: Versions, sisters: Versions | None, known: Gaps
-) -> Iterator[tuple[str, int, Gap]]:
-    counted, before, rate_before = indicator.cases or indicator.name, None, None
+    indicator: Indicator,
+    versions: Versions,
+    sisters: Versions | None,
+    known: Gaps,
+    doubted_days: set[int],
+) -> Iterator[Found]:
     found: list[Gap] = []
-    rates = versions.of(indicator.name)
-    beside = (sisters or versions).of(indicator.sister or "", versions.days)
-    for day, now, sister in zip(versions.days, versions.of(counted), beside, strict=True):
-        rate = next(rates) if indicator.cases else None
+    own, cases, beside = (
+        pairwise(chain([None], source.of(name or "", versions.days)))
+        for source, name in (
+            (versions, indicator.name),
+            (versions, indicator.cases),
+            (sisters or versions, indicator.sister),
+        )
+    )
+    for day, of_own, of_cases, (sister_before, sister) in zip(
+        versions.days, own, cases, beside, strict=True
+    ):
+        # A rate whose cases have ended is watched by itself.
+        counted = indicator.cases if indicator.cases and of_cases[1] else indicator.name
+        (before, now), (rate_before, rate) = (
+            (of_cases, of_own) if of_cases[1] else (of_own, (None, None))
+        )
         if day < versions.since or now is None:
             found = known[counted, day] if now else []
-        else:
-            if len(now.regions) > 1 or sister or found:
-                found = missing.gaps(now, before, found, sister, indicator.is_stock)
-            if is_unconfirmed(now, before, found) or (
-                rate and is_unconfirmed(rate, rate_before, found)
-            ):
-                found = sorted([*found, *missing.unconfirmed(now, found)])
-            for gap in found:
-                yield counted, day, gap
-                if rate:
-                    yield indicator.name, day, _as_rate(gap, now, rate)
-        before, rate_before = now, rate
+            continue
+        if sister and is_unconfirmed(sister, sister_before, ()):
+            sister = sister.only(sister.dates < sister.dates[-1])
+        if len(now.regions) > 1 or sister or found:
+            found = missing.gaps(now, before, found, sister, indicator.is_stock)
+        if (
+            day in doubted_days
+            or is_unconfirmed(now, before, found)
+            or (rate and is_unconfirmed(rate, rate_before, found))
+        ):
+            found = sorted([*found, *missing.unconfirmed(now, found)])
+        for gap in found:
+            yield counted, day, gap
+            if rate:
+                yield indicator.name, day, _as_rate(gap, now, rate)
 
 
 def _as_rate(gap: Gap, cases: Snapshot, rate: Snapshot) -> Gap:
