@@ -60,7 +60,12 @@ def checked_versions(versions: pd.DataFrame, final_after: int) -> pd.DataFrame:
         raise PlainError(f"final_after must be 1 to {LONGEST_WAIT} days, not {final_after!r}.")
     frame = checked(versions, "versions", ["value"])
     key = [*strata_of(frame), *DAYS]
-    frame = frame.loc[frame["value"].notna(), [*key, "value"]]
+    has_value = frame["value"].notna()
+    if "is_partial" in versions:
+        # What a week had reached while it ran does not stand for the whole week, once that is over.
+        is_over = frame["publication_date"] > frame["date"]
+        has_value &= ~(is_over & versions["is_partial"].isin([True]).to_numpy())
+    frame = frame.loc[has_value, [*key, "value"]]
     if (repeated := frame.duplicated(key)).any():
         first = frame[repeated].iloc[0]
         raise PlainError(

@@ -162,6 +162,48 @@ def test_cases_and_their_incidence_are_one_estimate_in_two_units():
             assert list(rates[name]) == pytest.approx(list(counts[name] / people), abs=0.012)
 
 
+def test_a_rate_whose_cases_have_ended_is_estimated_by_itself():
+    cases = seasons(["00", "09"], weeks=8)
+    incidence, days = cases.eval("value = value / 128"), sorted(set(cases.publication_date))
+
+    def loaded(db, last):
+        for name, rows, options in (
+            ("n", cases[cases.publication_date < days[5]], {}),
+            ("r", incidence[incidence.publication_date <= last], {"cases": "n"}),
+        ):
+            store(db, name, rows, "flu", unit_kind="rate" if options else "count", **options)
+        if last >= days[5]:
+            db.execute("UPDATE gold.indicators SET ended_on = ? WHERE indicator = 'n'", [days[5]])
+        forecast(db)
+        rows = "FROM {} WHERE indicator = 'r' ORDER BY ALL"
+        return [db.sql(rows.format(table.NAME)).df() for table in (nowcasts, forecasts)]
+
+    stepwise = empty_warehouse()
+    loaded(stepwise, days[4]), loaded(stepwise, days[6])
+    whole = loaded(empty_warehouse(), days[7])
+    for rows, again in zip(whole, loaded(stepwise, days[7]), strict=True):
+        assert_frame_equal(rows, again)
+    assert whole[1].groupby("publication_date").q50.count().tolist() == [2 * 4] * 8
+    alone = rki_assets.forecast(incidence, 34, holidays="DE").query("publication_date == @days[7]")
+    newest = whole[1].query("publication_date == @days[7]")
+    assert list(newest.q50) == pytest.approx(list(alone.q50), abs=0.01)
+
+
+def test_a_running_week_that_is_repeated_after_its_end_is_not_taken_for_whole():
+    db, versions = empty_warehouse(), seasons(["00"], weeks=8).assign(is_partial=False)
+    newest = versions[versions.publication_date == versions.publication_date.max()]
+    running = newest.tail(1).assign(date=newest.date.max() + 7 * DAY, value=9, is_partial=True)
+    repeat = pd.concat([newest, running]).assign(publication_date=running.date.max() + 4 * DAY)
+    versions = pd.concat([versions, running, repeat], ignore_index=True)
+    store(db, "flu", versions.drop(columns="is_partial"))
+    db.execute("UPDATE silver.indicator_history SET is_partial = date = ?", [running.date.max()])
+    forecast(db)
+    for rows in (db.sql(f"FROM {forecasts.NAME}").df(), rki_assets.forecast(versions, 34)):
+        rows = rows[rows.publication_date == repeat.publication_date.max()]
+        assert set(rows.reported) == {newest.value.iloc[-1]}
+        assert rows.q50.min() > newest.value.iloc[-1] / 2
+
+
 def test_tiny_values_keep_their_digits():
     db = empty_warehouse()
     store(db, "own", weekly(20, 4e-6))

@@ -84,7 +84,8 @@ def _task(
         converted = {
             name: rates.of_forecasts(rows, versions, own) for name, own in of_rates.items()
         }
-        return {one.name: rows, **converted}
+        found = {one.name: rows, **converted}
+        return {name: one.answers_for(name, rows) for name, rows in found.items()}
 
     return task
 

@@ -63,17 +63,17 @@ TABLE = Table(NAME, IndicatorNowcasts)
 
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
     first_days = first_stale_days(changes.stale)
-    # An indicator that comes back must not go on from versions that were withdrawn.
-    gone = f"""SELECT name FROM meta.model_states
-        WHERE table_name = '{NAME}' AND name NOT IN (
-            SELECT indicator FROM gold.indicators WHERE gets_nowcast)"""
-    states: dict[str, bytes | None] = {name: None for (name,) in db.execute(gone).fetchall()}
+    models = modelled(db, "gets_nowcast")
+    # A model that comes back must not go on from versions that were withdrawn.
+    in_use = {name for one in models for name in _state_names(one)}
+    stored = db.execute("SELECT name FROM meta.model_states WHERE table_name = ?", [NAME])
+    states: dict[str, bytes | None] = dict.fromkeys({row[0] for row in stored.fetchall()} - in_use)
 
     def pieces() -> Iterator[pd.DataFrame]:
-        for one in modelled(db, "gets_nowcast"):
+        for one in models:
             if one.series in first_days:
                 goes_on = changes.appended_to(one.series)
-                for name in (one.name, *one.rates):
+                for name in _state_names(one):
                     states[name] = model_state(db, NAME, name) if goes_on else None
                 days = [at.day for at in changes.wanted if at.source == one.series]
                 due = [day for day in days if day >= first_days[one.series]]
@@ -96,15 +96,35 @@ class Modelled(NamedTuple):
     period: str
     unit_kind: str
     rates: list[str]
+    ended_on: date | None
+    """From then on, each of its rates has a model of its own."""
+    cases_ended_on: date | None
+    """For such a rate."""
+
+    def answers_for(self, name: str, rows: pd.DataFrame) -> pd.DataFrame:
+        """Those of an indicator's rows that come from this model."""
+        days = rows["publication_date"]
+        if name == self.name and self.cases_ended_on:
+            return rows[days >= pd.Timestamp(self.cases_ended_on)]
+        if name != self.name and self.ended_on:
+            return rows[days < pd.Timestamp(self.ended_on)]
+        return rows
 
 
 def modelled(db: DuckDBPyConnection, condition: str) -> list[Modelled]:
     query = f"""WITH due AS (FROM gold.indicators WHERE {condition}), rates AS (
-            FROM due WHERE cases IN (SELECT indicator FROM due WHERE cases IS NULL))
+            SELECT due.indicator, counted.indicator AS of_cases, counted.ended_on AS cases_ended_on
+            FROM due JOIN due AS counted ON due.cases = counted.indicator AND counted.cases IS NULL)
         SELECT indicator, series, period, unit_kind,
-            ARRAY(SELECT indicator FROM rates WHERE rates.cases = due.indicator ORDER BY 1)
-        FROM due ANTI JOIN rates USING (indicator) ORDER BY 1"""
+            ARRAY(SELECT own.indicator FROM rates AS own
+                WHERE own.of_cases = due.indicator ORDER BY 1), ended_on, cases_ended_on
+        FROM due LEFT JOIN rates USING (indicator)
+        WHERE of_cases IS NULL OR cases_ended_on IS NOT NULL ORDER BY 1"""
     return [Modelled(*row) for row in db.execute(query).fetchall()]
+
+
+def _state_names(one: Modelled) -> list[str]:
+    return [one.name, *(f"{name} per case" for name in one.rates)]
 
 
 def _estimates(
@@ -118,14 +138,15 @@ def _estimates(
     versions = archive(db, one.name, start, last, oldest=oldest, gaps=gaps)
     rows, states[one.name] = nowcasts(versions, final_after, learned)
     found = {one.name: rows}
-    for name in one.rates:
-        noted = json.loads((learned and states[name]) or "[]")
+    for name, state in zip(one.rates, _state_names(one)[1:], strict=True):
+        noted = json.loads((learned and states[state]) or "[]")
         known = {(region, age): (least, most) for (region, age), (least, most) in noted}
         own = archive(db, name, start, last, oldest=oldest)
         found[name] = rates.of_nowcasts(rows, versions, own, known)
-        states[name] = json.dumps(sorted(known.items())).encode()
+        states[state] = json.dumps(sorted(known.items())).encode()
     for name, rows in found.items():
-        yield rounded(rows[rows["publication_date"] >= pd.Timestamp(first)]).assign(indicator=name)
+        due = one.answers_for(name, rows[rows["publication_date"] >= pd.Timestamp(first)])
+        yield rounded(due).assign(indicator=name)
 
 
 def rounded(rows: pd.DataFrame) -> pd.DataFrame:

@@ -68,12 +68,16 @@ def _facts(db: DuckDBPyConnection) -> dict[str, Facts]:
 def _intervals(
     db: DuckDBPyConnection, keys: str, where: str, first: int, oldest: int | None = None
 ) -> pd.DataFrame:
-    """Those that stood on the day `first` or later."""
+    """Those that stood on the day `first` or later.
+
+    What a week had reached while it ran does not stand for the whole week, once that is over.
+    """
     too_old = "DATE '9999-12-31'" if oldest is None else f"date + {oldest + 1}"
     rows = db.sql(f"""
         SELECT {keys}, {number_of("date")} AS date, value, {number_of("valid_from")} AS valid_from,
             {number_of("gone_on")} AS valid_to
-        FROM (SELECT *, least(valid_to, {too_old}) AS gone_on FROM silver.indicator_history)
+        FROM (SELECT *, least(valid_to, {too_old}, if(is_partial, date + 1, NULL)) AS gone_on
+            FROM silver.indicator_history)
         WHERE {where} AND gone_on > valid_from AND gone_on > DATE '1970-01-01' + {first}""")
     return rows.to_arrow_table().to_pandas(strings_to_categorical=True)
 
