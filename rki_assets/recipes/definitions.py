@@ -24,11 +24,14 @@ class FolderWithSample(RecipeFolder):
     """Where a recipe reads and writes. The sample's results go beside `out`, to `OUT-sample`."""
 
     @property
-    def root(self) -> Path:
+    def is_sample(self) -> bool:
         # Decided for each run: one click on "Materialize all" brings the sample back as input.
+        return any(Path(name).resolve().is_relative_to(SAMPLES) for name in self.inputs)
+
+    @property
+    def root(self) -> Path:
         out = super().root.resolve()
-        is_sample = any(Path(name).resolve().is_relative_to(SAMPLES) for name in self.inputs)
-        return out.with_name(f"{out.name}-sample") if is_sample else out
+        return out.with_name(f"{out.name}-sample") if self.is_sample else out
 
 
 @dg.definitions

@@ -219,3 +219,12 @@ def test_the_fifth_recipe_of_the_docs_works(write, out, records):
         {"station": "007", "day": "2024-03-05", "celsius": "-1.5"}
     ]
     assert [row["reason"] for row in records(out / "rejected.csv")] == ["celsius is above 60"]
+
+
+@pytest.mark.parametrize("name", ASSETS)
+def test_a_sample_fails_no_check_and_its_flaws_are_named(defs, name):
+    found = (
+        defs.resolve_job_def(f"{name}_recipe").execute_in_process().get_asset_check_evaluations()
+    )
+    assert all(check.passed for check in found)
+    assert any("on purpose" in check.description for check in found)

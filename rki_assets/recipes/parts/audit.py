@@ -1,6 +1,7 @@
 """Audits for tables that carry an input's own columns, and for several tables of one step."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
@@ -55,7 +56,18 @@ def audited_rows(
     # The model is checked only if no claim blocks, because a claim's message is clearer.
     if not any(finding.blocks for finding in findings):
         findings = (checks.matches_schema(model, frame), *findings)
-    return checks.audited(frame, findings, metadata)
+    return checks.audited(frame, list(map(_expected_in_a_sample, findings)), metadata)
+
+
+def _expected_in_a_sample(finding: Finding) -> Finding:
+    """A sample has flaws on purpose. Its checks name them, and leave a first run green."""
+    if finding.blocks or not finding.problems:
+        return finding
+    context = dg.AssetExecutionContext.get()
+    if not getattr(context.resources, min(context.selected_asset_keys).path[0]).is_sample:
+        return finding
+    said = " ".join(["The sample has this flaw on purpose.", *finding.problems])
+    return replace(finding.claim, description=said).with_problems()
 
 
 def all_or_none(recipe: str, **audits: Events) -> Events:

@@ -63,6 +63,10 @@ class RecipeFolder(dg.ConfigurableIOManager):
         return Path(self.out).expanduser()
 
     @property
+    def is_sample(self) -> bool:
+        return False
+
+    @property
     def db(self) -> DuckDBPyConnection:
         return self._connect()
 
