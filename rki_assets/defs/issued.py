@@ -9,6 +9,7 @@ from rki_assets.series.gold import forecasts, issued
 from rki_assets.storage.derived import Renewal, stage
 from rki_assets.storage.sql import first_row
 from rki_assets.warehouse import issued_copy
+from rki_assets.warehouse.freshness import refuse_stale
 
 KEEPS_WHAT_WAS_ISSUED = Claim(
     "keeps_what_was_issued", "It holds every forecast that published/ has as issued, unchanged."
@@ -22,6 +23,7 @@ KEEPS_WHAT_WAS_ISSUED = Claim(
 def issued_forecasts(database: WarehouseParam) -> checks.Events:
     with checks.plain_failures():
         db = database.connection
+        refuse_stale(db, [forecasts.NAME])
         drafts, lacking = issued.drafts_due(db), issued_copy.lacking(database.folder, db)
         staged, violations = stage(db, issued.TABLE, [drafts])
         findings = [

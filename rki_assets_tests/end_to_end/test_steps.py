@@ -231,9 +231,7 @@ def test_nothing_downstream_of_a_stale_table_is_built(loaded):
     loaded.change(f"DELETE FROM gold.revisions WHERE publication_date = '{DAYS[0]}'")
     before = loaded.tables()
     stale = dg.AssetSelection.assets(["gold", "revisions"])
-    # Its rows are only drafts until published/folder issues them, and that refuses.
-    drafts = dg.AssetSelection.assets(["gold", "issued_forecasts"])
-    downstream = (stale.downstream() - stale - drafts).resolve(GRAPH)
+    downstream = (stale.downstream() - stale).resolve(GRAPH)
     assert len(downstream) > 25
     for key in map(dg.AssetKey.to_user_string, downstream):
         assert "gold.revisions" in checks.failure_message(loaded.execute("refresh", assets=[key]))
