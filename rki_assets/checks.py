@@ -30,6 +30,8 @@ class Claim:
     name: str
     description: str
     blocking: bool = True
+    may_be_skipped: bool = False
+    """Its step then stops by itself, as Dagster warns of a blocking check without a result."""
 
     def with_problems(self, *problems: str | None) -> "Finding":
         """The claim holds unless a problem, each a sentence, is given."""
@@ -74,20 +76,20 @@ def check_specs(
                 claim.name,
                 asset=key,
                 description=claim.description,
-                blocking=claim.blocking,
+                blocking=claim.blocking and not claim.may_be_skipped,
                 partitions_def=partitions,
             )
             for claim in claims
         ]
 
 
-def may_skip(asset: dg.AssetsDefinition, *claims: Claim) -> None:
-    """Lets the asset leave out these checks, which Dagster then shows as skipped.
+def allow_skips(asset: dg.AssetsDefinition, *claims: Claim) -> None:
+    """Lets the asset leave out those checks that may be skipped. Dagster then shows them so.
 
     Its public way to allow that, `can_subset`, would also offer to run a check without its asset.
     """
     for output, spec in asset.check_specs_by_output_name.items():
-        if spec.name in {claim.name for claim in claims}:
+        if spec.name in {claim.name for claim in claims if claim.may_be_skipped}:
             asset.op.output_def_named(output)._is_required = False
 
 

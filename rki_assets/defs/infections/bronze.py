@@ -37,8 +37,12 @@ ON_ITS_OWN = [
     Claim("flags_match_signs", "Counts are negative just where their flag is -1, and few are."),
     Claim("is_of_its_day", "Datenstand and reporting dates fit the publication day."),
 ]
-FOLLOWS_NEIGHBOURS = Claim(FOLLOWS, "It fits the nearest loaded days, nationally and by county.")
-AGREES_WITH_RKI = Claim(AGREES, "Cases and deaths equal RKI's official totals.")
+FOLLOWS_NEIGHBOURS = Claim(
+    FOLLOWS, "It fits the nearest loaded days, nationally and by county.", may_be_skipped=True
+)
+AGREES_WITH_RKI = Claim(
+    AGREES, "Cases and deaths equal RKI's official totals.", may_be_skipped=True
+)
 HAS_NO_ODDITIES = Claim(
     "has_no_oddities", "No unknown county, odd date, falling total or mismatch.", blocking=False
 )
@@ -99,7 +103,7 @@ def bronze_infections(
             raise refusal(context, folder, day, reason, may_be_right, known.was_loaded(stats))
 
 
-checks.may_skip(bronze_infections, FOLLOWS_NEIGHBOURS, AGREES_WITH_RKI)
+checks.allow_skips(bronze_infections, *_CLAIMS)
 
 
 def _as_loaded(database: Warehouse, day: date, raw: RawFile | None) -> BronzeFile | None:

@@ -34,7 +34,7 @@ SERIES_TAG = "rki/series"
 # Gold has no step between it and the series, so only this makes a run take them first.
 _BEFORE_GOLD = {"dagster/priority": "2"}
 
-SOURCE_ANSWERS = Claim("source_answers", "The source gave its versions.")
+SOURCE_ANSWERS = Claim("source_answers", "The source gave its versions.", may_be_skipped=True)
 IS_READABLE = Claim("matches_schema", "New versions meet the Pandera model of the series' file.")
 IS_PLAUSIBLE = Claim(
     "is_plausible", "New versions fit their own past, and the versions before and after them."
@@ -120,7 +120,7 @@ def _raw(series: Series) -> Any:
             metadata["path"] = dg.MetadataValue.path(shelf.path)
             yield from checks.audited(new, [SOURCE_ANSWERS.with_problems()] * is_asked, metadata)
 
-    checks.may_skip(fetch, SOURCE_ANSWERS)
+    checks.allow_skips(fetch, SOURCE_ANSWERS)
     return fetch
 
 
