@@ -22,7 +22,7 @@ from rki_assets.models.nowcasts import nowcasts
 
 LAST_DAY = "2025-09-30"
 TRIED = {
-    "tails": (1.1, 1.2, 1.3),
+    "tails": (0.25, 0.6, 0.9),
     "width": (0.8, 0.9, 1.0),
     "disagreement": (0.6, 1.2, 1.8),
     "recent_weeks": (26, 52, 104),
@@ -30,7 +30,7 @@ TRIED = {
     "level_power": (0.4, 0.7, 1.0),
     "to_no_season": (0.15, 0.3, 1.0),
     "damping": (0.7, 0.8, 0.88),
-    "own_growth": (0.4, 0.8),
+    "own_growth": (0.4, 0.7),
     "to_damped_growth": (0.25, 0.5, 1.5),
     "trees": (50, 80),
     "share_of_trees": (0.3, 0.45, 0.6),

@@ -15,9 +15,9 @@ class Constants:
     """In years: how far a week's usual growth and level are drawn to no information."""
 
     # The members.
-    damping: float = 0.8
+    damping: float = 0.88
     """The share of a week's growth that is left a week later."""
-    own_growth: float = 0.4
+    own_growth: float = 0.7
     """How far damped growth follows a stratum without noise, and not the whole."""
     to_damped_growth: float = 0.5
     """In weeks of data: how far the regressions are drawn to damped growth."""
@@ -29,7 +29,7 @@ class Constants:
     # Their mix.
     share_of_trees: float = 0.6
     """Of the two members that know the seasons."""
-    least_season: float = 0.3
+    least_season: float = 0.1
     """The weight of those two where none of other years' growth has come true of late."""
     enough_skill: float = 0.4
     young_season: float = 0.7
@@ -44,8 +44,8 @@ class Constants:
     """Of the seasonal regression's errors, as the mean errs less."""
     width_for_one_year: float = 0.06
     """Added for a history of one year, and half of it for two: it has shown too few surprises."""
-    tails: float = 1.1
-    """Widens the 95% interval alone."""
+    tails: float = 0.6
+    """Widens the 95% interval by this share of the weight that the season does not get."""
     disagreement: float = 1.2
     """The members' standard deviation, times this, is added as an independent error."""
     error_half_life: float = 104

@@ -19,7 +19,7 @@ _ROUNDING = 0.7
 # The skill that other years are taken to have before any is seen, and the weight of that guess.
 _FIRST_SKILL, _FIRST_SKILL_WEIGHT = 0.5, 0.1
 # In weeks.
-_SKILL_HALF_LIFE, _DRIFT_HALF_LIFE = 26, 13
+_SKILL_HALF_LIFE, _DRIFT_HALF_LIFE, _FIRST_YEAR = 26, 13, 45
 # Of a high week. It keeps a part that is near 0 from seeming rough.
 _FLOOR_OF_PARTS = 0.01
 
@@ -40,6 +40,10 @@ class Curves:
         self.effects = _calendar_effects(logs, known, days_off)
         self.logs = logs - self.effects[:, :weeks]
         self.height = self.logs - np.log(_high_week(values) + self._added)
+
+        self.above_peaks = (self.logs - _earlier_peaks(self.logs)).clip(-4, 1)
+        # In its first year a curve has no earlier peak, so its high week stands in.
+        self.above_peaks[:, :_FIRST_YEAR] = self.height[:, :_FIRST_YEAR]
 
         # Counting noise falls with the level. How large it is shows in the curve's bends.
         growth = self.logs - _back(self.logs, 1)
@@ -145,6 +149,13 @@ def _high_week(values: Floats, weeks: int = _MOST_WEEKS) -> Floats:
     return np.take_along_axis(np.sort(np.where(newer <= weeks, values, np.nan)), places, axis=1)
 
 
+def _earlier_peaks(logs: Floats) -> Floats:
+    """For each week, the highest of the 104 that ended 13 weeks before it."""
+    for weeks in (1, 2, 4, 8, 16, 32, 40):
+        logs = np.maximum(logs, _back(logs, weeks))
+    return _back(logs, 13)
+
+
 def _without_gaps(logs: Floats) -> Floats:
     """A straight line bridges a gap. Before its first value and after its last, a curve is flat."""
     weeks, is_known = np.arange(logs.shape[1]), ~np.isnan(logs)
@@ -154,7 +165,7 @@ def _without_gaps(logs: Floats) -> Floats:
 
 
 def _back(rows: Floats, weeks: int) -> Floats:
-    return np.concatenate([rows[:, :1].repeat(weeks, axis=1), rows[:, :-weeks]], axis=1)
+    return np.hstack([rows[:, :1].repeat(min(weeks, rows.shape[1]), axis=1), rows[:, :-weeks]])
 
 
 def _mean(rows: Floats, weights: Floats) -> Floats:

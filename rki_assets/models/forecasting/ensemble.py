@@ -64,7 +64,6 @@ class FittedEnsemble:
             errors / np.exp(expected), covered, weights=weights, method="inverted_cdf"
         )
         self._multiples *= constants.width + constants.width_for_one_year / curves.years
-        self._multiples[covered > 0.9] *= constants.tails
 
     def __call__(self, snapshot: Snapshot) -> pd.DataFrame:
         return snapshot.with_quantiles(self.quantiles(snapshot))
@@ -83,6 +82,7 @@ class FittedEnsemble:
         size = np.exp((_sources_of_error(x) @ self._size_slopes).clip(*self._size_range))
         further = np.hypot(curves.start_error, constants.disagreement * apart)
         spread = np.hypot(size[:, None] * self._multiples, further[:, None] * _NORMAL)
+        spread[:, [0, -1]] *= 1 + constants.tails * (1 - season)
         growth = constants.boldness * mean[:, None] + np.sign(_NORMAL) * spread
         return curves.grown(growth.clip(-_MOST_GROWTH, _MOST_GROWTH))
 

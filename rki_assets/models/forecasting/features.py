@@ -34,6 +34,7 @@ def features(curves: Curves, rows: Integers, weeks: Integers, steps: Integers) -
             f"{name}_above_half_year": logs[:, 0] - logs.mean(axis=1),
             f"{name}_above_trough": logs[:, 0] - logs[:, :13].min(axis=1),
             f"{name}_below_peak": logs[:, :8].max(axis=1) - logs[:, 0],
+            f"{name}_above_peaks": curves.above_peaks[of, weeks],
             f"{name}_height": height,
             # A wave that has been high for long has few people left to infect.
             f"{name}_wave_so_far": np.exp(curves.height.take(cells[:, 1:13])).mean(axis=1),

@@ -125,6 +125,8 @@ def _columns(x: Features, with_season: bool) -> Floats:
             columns += [x[f"{of}_usual_{when}"] for when in ("ahead", "1", "2")]
             columns += [0.5 * x[f"{of}_above_usual"], 0.5 * x[f"{of}_wave_so_far"]]
             columns += [0.3 * x[f"{of}_above_half_year"]]
+            of_peaks = np.exp(x[f"{of}_above_peaks"])
+            columns += [0.3 * of_peaks, of_peaks.clip(max=1.6) * (growth[0] + growth[1]) / 2]
             if_noisy += [x[f"{of}_usual_ahead"]]
     if with_season:
         if_coupled += [x["whole_usual_ahead"] - x["own_usual_ahead"]]
