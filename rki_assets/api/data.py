@@ -16,12 +16,12 @@ from rki_assets.api.choice import (
     Day,
     Indicators,
     Regions,
-    foreign_countries,
     indicators_of,
 )
 from rki_assets.api.credits import credits_of
 from rki_assets.api.errata import ErratumWarning, errata_of, errata_of_query
 from rki_assets.api.export import Exported, refuse_managed, write_answer
+from rki_assets.api.facts import facts_of
 from rki_assets.api.measures import measure
 from rki_assets.api.own_regions import RegionNames
 from rki_assets.api.reading import Answer, reading, table_names
@@ -124,12 +124,13 @@ class Data:
         """Every value of every publication, as `nowcast`, `forecast` and `score` take them.
 
         `max_age` leaves out values that were older than so many days when they were published.
+        The frame's `attrs` tell the models its country, kind of unit and missing reports.
         """
         with reading(self.path) as db:
             choice = Choice.of(region, age_group, as_of, since, until, _regions_of(db, name))
             errata = errata_of(db, name, choice.as_of, with_earlier=True)
             frame = _frame(db, measure(db, name, choice).versions(max_age), errata)
-            frame.attrs["holidays"] = foreign_countries(db).get(indicators_of(db, name)[0], "DE")
+            frame.attrs |= facts_of(db, indicators_of(db, name)[0], choice)
         return frame
 
     def triangle(

@@ -36,6 +36,19 @@ def test_the_outage_is_told_in_autumn_and_its_end_on_the_day_of_the_correction(o
         assert outage.sql(counts) == [(True, 0)]
 
 
+def test_a_frame_of_germany_alone_knows_the_outage_that_the_pipeline_noticed(outage):
+    with pytest.warns(rki_assets.ErratumWarning):
+        versions = rki_assets.open(outage.folder.root).versions("rsv_cases")
+    assert versions.attrs["unit_kind"] == "count"
+    stored = """SELECT DISTINCT publication_date::VARCHAR FROM gold.{} WHERE q50 IS NULL
+        AND (indicator, region_id, reason) = ('rsv_cases', '00', 'Reports are missing.')"""
+    for table, estimate in (("nowcasts", rki_assets.nowcast), ("forecasts", rki_assets.forecast)):
+        rows = estimate(versions, 34).query("reason == 'Reports are missing.'")
+        days = set(rows.publication_date.astype(str))
+        assert "2026-01-29" in days and rows.q50.isna().all()
+        assert days == {day for (day,) in outage.sql(stored.format(f"indicator_{table}"))}
+
+
 def test_nowcasts_after_the_correction_expect_no_second_one(outage):
     factors = """SELECT q975 / reported FROM gold.indicator_nowcasts
         WHERE (indicator, region_id, age_group) = ('rsv_cases', '00', 'all')
