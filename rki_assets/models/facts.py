@@ -33,9 +33,9 @@ class Facts:
             if (given := getattr(self, name)) not in (None, *allowed):
                 raise PlainError(f"{name} must be one of {', '.join(allowed)}, not {given!r}.")
 
-    @property
-    def ceiling(self) -> float:
-        return 100 if self.unit_kind == "share" else np.inf
+    def ceiling(self, values: Floats) -> float:
+        """A share has one, unless its values show that it can pass 100%, as occupancy can."""
+        return 100 if self.unit_kind == "share" and not (values > 100).any() else np.inf
 
     def one_case(self, values: Floats) -> Floats:
         """What one case amounts to in each row of values. Only a count needs no guess.
@@ -43,14 +43,16 @@ class Facts:
         It is the smallest value of a curve that often rises from 0. Of any other it is the smallest
         difference, which for whole numbers is 1. It is 0 where nothing shows it.
         """
-        if self.unit_kind == "count":
+        # A frame of counts keeps its declaration when a user divides its values.
+        is_whole = not (np.abs(values - values.round()) > 1e-12 * np.abs(values)).any()
+        if self.unit_kind == "count" and is_whole:
             return np.ones(len(values))
         smallest = np.min(values, axis=1, where=values > 0, initial=np.inf)
         steps = np.diff(np.sort(values))
         step = np.min(steps, axis=1, where=steps > 1e-9 * smallest[:, None], initial=np.inf)
         is_discrete = (steps == 0).any(axis=1) & np.isfinite(step)
         step = np.minimum(step, np.where(is_discrete, 1, _SHARE_IF_UNSEEN) * smallest)
-        if not (np.abs(values - values.round()) > 1e-12 * np.abs(values)).any():
+        if is_whole:
             step[:] = 1
         rises = ((values[:, :-1] == 0) & (values[:, 1:] > 0)).sum(axis=1)
         return np.asarray(np.nan_to_num(np.where(rises >= _OFTEN, smallest, step), posinf=0))

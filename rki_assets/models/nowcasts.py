@@ -53,7 +53,7 @@ def nowcasts(
 ) -> tuple[pd.DataFrame, bytes | None]:
     """Goes on from what an earlier call has `learned`, and returns that anew with the rows."""
     rows = Rows(archive.columns)
-    if not archive.strata:
+    if not (archive.strata and archive.days):
         return rows.frame(), learned
     memory = dict(np.load(io.BytesIO(learned))) if learned else {}
     known = [(region, age) for region, age in memory.get("strata", np.empty(0)).tolist()]

@@ -22,7 +22,7 @@ def of_nowcasts(rows: pd.DataFrame, cases: Archive, rates: Archive, known: Bound
     reported, per_case = np.full((2, len(rows)), np.nan)
     strata, dates = stratum_of_each(rows), day_numbers(rows["date"])
     for day, own in rows.groupby(day_numbers(rows["publication_date"])).indices.items():
-        if (counted := cases.as_of(day)) and (rate := rates.as_of(day)):
+        if day in rates.days and (counted := cases.as_of(day)) and (rate := rates.as_of(day)):
             known |= _bounds(counted, rate, known)
             its = [strata[row] for row in own]
             reported[own], per_case[own] = rate.at(its, dates[own, None])[:, 0], _middle(known, its)
@@ -36,7 +36,7 @@ def of_forecasts(rows: pd.DataFrame, cases: Archive, rates: Archive) -> pd.DataF
     reported, per_case = np.full((2, len(rows)), np.nan)
     strata = stratum_of_each(rows)
     for day, own in rows.groupby(day_numbers(rows["publication_date"])).indices.items():
-        if (counted := cases.as_of(day)) and (rate := rates.as_of(day)):
+        if day in rates.days and (counted := cases.as_of(day)) and (rate := rates.as_of(day)):
             past, its = rate.history, [strata[row] for row in own]
             newest = dict(
                 zip((rate.strata[row] for row in past.strata), past.reported, strict=True)
@@ -69,11 +69,8 @@ def _bounds(cases: Snapshot, rates: Snapshot, earlier: Bounds) -> Bounds:
     least = np.fmax.accumulate(np.c_[((values - rounding) / counts).clip(0), before[:, 0]], axis=1)
     most = np.fmin.accumulate(np.c_[(values + rounding) / counts, before[:, 1]], axis=1)
     cells = np.arange(len(least)), (~(least > most)).sum(axis=1) - 1
-    return dict(
-        zip(
-            rates.strata, zip(least[cells].tolist(), most[cells].tolist(), strict=True), strict=True
-        )
-    )
+    pairs = zip(least[cells].tolist(), most[cells].tolist(), strict=True)
+    return dict(zip(rates.strata, pairs, strict=True))
 
 
 def _middle(bounds: Bounds, strata: list[Stratum]) -> Floats:

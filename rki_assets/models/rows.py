@@ -35,7 +35,7 @@ class Rows:
         **further: Integers,
     ) -> None:
         """`rows` are the snapshot's. No figure leaves the range that its unit allows."""
-        ceiling = np.maximum(reported, snapshot.facts.ceiling)
+        ceiling = snapshot.facts.ceiling(snapshot.reported)
         figures = np.where(reasons.astype(bool), np.nan, quantiles.T.clip(0, ceiling))
         columns = {
             **snapshot.labels(rows),

@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 
 import rki_assets
 from rki_assets_tests.made_up import DAY, START, published, weekly
-from rki_assets_tests.support import SHARED, needs_shared
+from rki_assets_tests.support import SHARED, Project, needs_shared
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 QUANTILES = ["q025", "q10", "q25", "q50", "q75", "q90", "q975"]
@@ -96,6 +96,13 @@ def test_a_share_stays_below_100():
     assert rows.q975.max() <= 100 < forecast(versions).q975.max()
     late = weekly(12, 99.9, seed=0).eval("value = value.clip(0, 100)")
     assert rki_assets.nowcast(late, 34, unit_kind="share").q975.max() == 100
+
+
+def test_a_declaration_that_the_values_contradict_does_no_harm():
+    counts = wave()
+    rates = counts.assign(value=counts.value / 830)
+    assert_frame_equal(forecast(rates, unit_kind="count"), forecast(rates))
+    assert_frame_equal(forecast(counts, unit_kind="share"), forecast(counts))
 
 
 def test_each_stratum_keeps_its_own_weekday():
@@ -188,3 +195,23 @@ def test_on_ecdcs_versions_a_nowcast_is_hardly_anywhere_worse_than_none():
     sums = scores.groupby("region_id")[["wis", "reported_wis", "outcome"]].sum()
     assert sums.wis.sum() < sums.reported_wis.sum()
     assert ((sums.wis - sums.reported_wis) / sums.outcome).max() < 0.001
+
+
+@needs_shared
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "regions", "least", "most"),
+    [
+        ("tiny-values", 2, 3e-6, 2e-5),
+        ("spike", 1, 0, 2.5),
+        ("regions-on-other-weekdays", 2, 150, 1000),
+    ],
+)
+def test_own_series_that_once_gave_absurd_figures(tmp_path, name, regions, least, most):
+    project = Project(tmp_path / "data", SHARED)
+    project.environment["RKI_OWN_SERIES"] = str(SHARED / "cases" / name / "own.py")
+    project.cli("series", "--source", SHARED / "cases" / name / "versions")
+    ((count, lowest, highest),) = project.sql("""
+        SELECT count(q50), min(q25), max(q975) FROM gold.indicator_forecasts
+        GROUP BY publication_date ORDER BY publication_date DESC LIMIT 1""")
+    assert count == 4 * regions and least <= lowest and highest < most

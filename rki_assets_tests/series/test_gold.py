@@ -211,3 +211,17 @@ def test_tiny_values_keep_their_digits():
     for table in (nowcasts, forecasts):
         query = f"SELECT q50 FROM {table.NAME} ORDER BY publication_date DESC, date DESC LIMIT 1"
         assert db.sql(query).fetchall()[0][0] == pytest.approx(4e-6, rel=0.02)
+
+
+@pytest.mark.parametrize("ended", ["n", "r"])
+def test_an_indicator_that_has_ended_gets_no_further_rows(ended):
+    db, cases = empty_warehouse(), weekly(20)
+    *_, before_last, last = cases.publication_date.unique()
+    for day in (before_last, last):
+        rows = cases[cases.publication_date <= day]
+        store(db, "n", rows, "flu", unit_kind="count")
+        store(db, "r", rows.assign(value=rows.value / 8), "flu", cases="n")
+        db.execute(f"""UPDATE gold.series_publications SET ended_indicators = '{ended}'
+            WHERE publication_date = '{last}'""")
+        written = estimate(db), estimate(db, forecasts.FORECASTS)
+    assert written == (({"n": 5}, {"n": 4}) if ended == "r" else ({}, {}))

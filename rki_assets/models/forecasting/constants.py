@@ -1,4 +1,4 @@
-"""The constants of our forecast model. tools/search_constants.py chose them."""
+"""The constants of our forecast model. tools/search_constants.py tries others."""
 
 from dataclasses import dataclass
 

@@ -26,7 +26,8 @@ _FLOOR_OF_PARTS = 0.01
 
 class Curves:
     def __init__(self, snapshot: Snapshot, constants: Constants) -> None:
-        self._past, self._ceiling = snapshot.history, snapshot.facts.ceiling
+        self._past = snapshot.history
+        self._ceiling = snapshot.facts.ceiling(self._past.values)
         self._skipped = max(self._past.values.shape[1] - _MOST_WEEKS, 0)
         values = self._with_the_whole(snapshot, constants.recent_weeks)
         weeks = values.shape[1]
@@ -98,7 +99,7 @@ class Curves:
         curves, weeks, steps = self.targets
         start = self.logs[curves, weeks] + self.effects[curves, weeks + steps]
         values = np.maximum(np.exp(start[:, None] + growth) - self._added[curves], 0)
-        return np.asarray(values / (1 + values / (self._ceiling + 1)))
+        return np.asarray(values / (1 + values / (self._ceiling + 1))).clip(max=self._ceiling)
 
     def _unbounded(self, values: Floats) -> Floats:
         """A share becomes its odds, so that growth slows towards 100%. All else stays as it is."""
