@@ -72,7 +72,7 @@ def test_a_load_that_stops_at_a_day_has_the_signals_as_of_that_day(outage, tmp_p
     with pytest.warns(rki_assets.ErratumWarning):
         stopped = rki_assets.open(tmp_path / "data").table("signals")
         as_of = rki_assets.open(outage.folder.root).table("signals", as_of="2026-01-29")
-    assert len(stopped) > 40
+    assert stopped.query("kind == 'reports_missing'").region_id.nunique() == 17
     pd.testing.assert_frame_equal(stopped, as_of)
 
 
