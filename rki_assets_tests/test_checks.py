@@ -105,6 +105,7 @@ BAD_FILES = {
 
 
 @each(*(f"bronze/infections:{name}" for name in BAD_FILES))
+@pytest.mark.slow
 def test_a_bad_case_file(project, check):
     spoil = BAD_FILES[check.partition(":")[2]]
     project.load(DAYS[0], DAYS[1])

@@ -70,6 +70,7 @@ def test_dagster_fails_the_run_with_the_reason(project):
     assert "counties are missing" in project.cli("status")
 
 
+@pytest.mark.slow
 def test_oddities_load_with_warnings_and_still_count(project):
     rows = project.rows(DAY)
     one = rows[0] | dict.fromkeys(GERMAN[9:], "0") | {"AnzahlFall": "1", "NeuerFall": "0"}

@@ -152,6 +152,7 @@ def test_a_backfill_skips_resumes_and_sums_up(project):
     assert "has none of these days" in project.error("run", "2023-01-01", "2023-01-02")
 
 
+@pytest.mark.slow
 def test_pruning_keeps_history_sources_and_what_it_cannot_verify(loaded, clean_load):
     sources = files_of(loaded.source)
     # The file claims to be this day's, but one of its values is not what silver holds.

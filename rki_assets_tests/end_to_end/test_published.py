@@ -19,6 +19,7 @@ def version(folder):
     return json.loads((folder / "datapackage.json").read_text())["version"]
 
 
+@pytest.mark.slow
 def test_the_package_is_valid_and_a_changed_file_is_noticed(loaded):
     descriptor = loaded.folder.published / "datapackage.json"
     report = frictionless.validate(str(descriptor))

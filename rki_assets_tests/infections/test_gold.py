@@ -108,6 +108,7 @@ def test_demographics(clean_load):
     ) == [(cases, deaths, pytest.approx(deaths / cases, abs=1e-6))]
 
 
+@pytest.mark.slow
 def test_delays_leave_out_typos_and_a_county_that_stops_reporting_is_silent(tmp_path):
     project = Project(tmp_path / "data", tmp_path / "source")
     simulate(project.source, 2, cases_a_day=1500)

@@ -169,6 +169,7 @@ IMPLAUSIBLE = {
 
 
 @pytest.mark.parametrize(("rows", "cause"), IMPLAUSIBLE.values(), ids=IMPLAUSIBLE)
+@pytest.mark.slow
 def test_an_implausible_file_is_refused_unless_accepted(project, rows, cause):
     project.publish(DAY, rows(project))
     assert_refused(project, cause)
@@ -271,6 +272,7 @@ def test_a_bad_day_does_not_cost_its_good_neighbour(project, accept):
 
 
 @pytest.mark.parametrize("evidence", ["totals", "neighbours"])
+@pytest.mark.slow
 def test_a_bad_day_that_came_first_is_withdrawn_and_its_victim_let_in(project, evidence):
     shutil.rmtree(project.folder.root)
     good = project.rows(DAY)

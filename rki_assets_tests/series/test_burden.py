@@ -116,6 +116,7 @@ def test_a_damaged_simulated_version_is_refused(store, name, damage, cause):
 
 
 @pytest.mark.parametrize("factor", [0, 3, 100])
+@pytest.mark.slow
 def test_a_refusal_reads_the_same_whether_the_version_before_was_stored_or_came_with_it(
     stores, factor
 ):

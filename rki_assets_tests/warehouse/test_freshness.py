@@ -23,12 +23,14 @@ def rows_written(result):
 
 
 @pytest.mark.parametrize("options", [(), ("--force",)])
+@pytest.mark.slow
 def test_an_emptied_table_is_rebuilt(loaded, clean_load, options):
     loaded.change("DELETE FROM gold.incidence_as_published")
     loaded.cli("run", DAYS[5], *options)
     assert loaded.tables() == clean_load.tables() == tables_of(loaded.folder.published_database)
 
 
+@pytest.mark.slow
 def test_force_rebuilds_what_depends_on_the_day(loaded, clean_load):
     loaded.change(
         f"""UPDATE gold.weekly SET cases = cases + 1;
