@@ -33,9 +33,14 @@ LOADED = [date(2020, 10, day) for day in (12, 13, 15, 17, 18)]
 AS_IT_WAS = """SELECT indicator, region_id, age_group, date, value, is_partial
     FROM silver.indicators_as_of('2025-02-06') ORDER BY ALL"""
 OF_THE_SERIES = [
-    *("silver.indicator_history", "gold.indicator_nowcasts", "gold.indicators"),
-    # Its trend and its change follow a stricter rule now.
-    "(SELECT * EXCLUDE (change, trend) FROM gold.season)",
+    *("silver.indicator_history", "gold.indicators"),
+    # Today's model makes the estimates again. Its medians of the total are the same to a case.
+    """(SELECT indicator, region_id, age_group, publication_date, date, reported
+        FROM gold.indicator_nowcasts)""",
+    """(SELECT publication_date, date, round(q50) FROM gold.indicator_nowcasts
+        WHERE (indicator, region_id, age_group) = ('influenza_cases', '00', 'all'))""",
+    """(SELECT COLUMNS(lambda c: c NOT IN ('estimate', 'week_before', 'change', 'trend', 'basis'))
+        FROM gold.season)""",
     """(SELECT COLUMNS(lambda c: c NOT IN ('is_new_normal', 'withdrawn_sha256'))
         FROM gold.series_publications)""",
 ]
@@ -57,6 +62,7 @@ def of_format(number):
 def answers(project, like=None):
     """Columns that were added at the end since the answers `like` are left out."""
     queries = json.loads((project.source.parent / "queries.json").read_text())
+    queries = [query.replace("value, estimate,", "value, round(estimate),") for query in queries]
     queries += [
         "FROM silver.changes",
         "FROM gold.revisions",
