@@ -13,6 +13,23 @@ FIREFOX = {
     # Back then builds the page anew, as Playwright's Chromium does.
     "browser.sessionhistory.max_total_viewers": 0,
 }
+# Input, layout, printing and saving can differ between browsers. Figures and words do not.
+ALSO_IN_FIREFOX = (
+    "test_using_in_browser.py",
+    "test_saving_in_browser.py",
+    "test_places_are_found_as_people_type_them",
+    "test_every_indicator_can_be_chosen",
+    "test_the_heat_map_has_each_age_and_week_of_the_chosen_state",
+)
+
+
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    has_chosen = any(mark.args[0] == "browser" for mark in test.iter_markers("parametrize"))
+    if "browser" in metafunc.fixturenames and not has_chosen:
+        in_both = {test.path.name, test.name} & {*ALSO_IN_FIREFOX}
+        programs = ["chromium", "firefox-esr"] if in_both else ["chromium"]
+        metafunc.parametrize("browser", programs, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +54,7 @@ def downloads(tmp_path_factory):
 
 
 # Not for the session: while Playwright runs, no other test could start an event loop.
-@pytest.fixture(scope="module", params=["chromium", "firefox-esr"])
+@pytest.fixture(scope="module")
 def browser(request, downloads):
     program = shutil.which(request.param)
     if not program:
