@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from rki_assets.models.forecasting.flat import Flat
     from rki_assets.models.forecasts import forecast
     from rki_assets.models.nowcasts import nowcast
+    from rki_assets.models.outlook import outlook
+    from rki_assets.models.paths import paths
+    from rki_assets.models.sampling.waves import Waves
     from rki_assets.models.scores import score
     from rki_assets.models.snapshot import Snapshot
 
@@ -23,11 +26,14 @@ __all__ = [
     "Flat",
     "PlainError",
     "Snapshot",
+    "Waves",
     "forecast",
     "load",
     "load_series",
     "nowcast",
     "open",
+    "outlook",
+    "paths",
     "score",
     "simulate",
 ]
@@ -40,11 +46,14 @@ _MODULES = {
     "Flat": "models.forecasting.flat",
     "PlainError": "errors",
     "Snapshot": "models.snapshot",
+    "Waves": "models.sampling.waves",
     "forecast": "models.forecasts",
     "load": "api.loading",
     "load_series": "api.loading",
     "nowcast": "models.nowcasts",
     "open": "api.data",
+    "outlook": "models.outlook",
+    "paths": "models.paths",
     "score": "models.scores",
     "simulate": "infections.simulate",
 }

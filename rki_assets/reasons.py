@@ -185,6 +185,10 @@ class Reason(Enum):
         "will tell."
     )
     MODEL_GAVE_NO_FIGURE = "The model gave no figure."
+    NO_FORECAST = "This indicator gets no forecast."
+    OUTSIDE_THE_WINTER = "An outlook is given from week 40 to week 20 only."
+    TOO_FEW_WINTERS = "Too little history: fewer than {count} earlier winters have values."
+    NO_WINTER_PEAK = "In earlier years the values were no higher in winter than in summer."
     NO_POPULATION = "No case has yet shown how cases turn into this rate."
     NO_OPENMP = (
         "Forecasts need the OpenMP library. Install libgomp1 on Debian or Ubuntu, or libomp on "

@@ -22,9 +22,9 @@ from rki_assets.models.nowcasts import nowcasts
 
 LAST_DAY = "2025-09-30"
 TRIED = {
-    "tails": (0.25, 0.6, 0.9),
+    "tails": (0.6, 1.0, 1.2),
     "width": (0.8, 0.9, 1.0),
-    "disagreement": (0.6, 1.2, 1.8),
+    "disagreement": (0.8, 1.0, 1.6),
     "recent_weeks": (26, 52, 104),
     "share_added": (0.003, 0.01, 0.03),
     "level_power": (0.4, 0.7, 1.0),
@@ -33,11 +33,13 @@ TRIED = {
     "own_growth": (0.4, 0.7),
     "to_damped_growth": (0.25, 0.5, 1.5),
     "trees": (50, 80),
-    "share_of_trees": (0.3, 0.45, 0.6),
-    "least_season": (0.1, 0.3),
-    "young_season": (0.55, 0.7),
+    "share_of_trees": (0.4, 0.5, 0.6),
+    "share_of_damping": (0.5, 0.7),
+    "least_season": (0.1, 0.3, 0.5),
+    "young_season": (0.7, 0.8),
     "enough_skill": (0.25, 0.4),
-    "boldness": (0.95, 1.05, 1.15),
+    "above_the_record": (0.3, 0.5, 1.0),
+    "slowed_to": (0.3, 0.4, 1.0),
 }
 GERMAN = ["influenza_cases", "rsv_cases", "are_incidence", "sari_incidence", "sari_covid_incidence"]
 GERMAN += ["sari_influenza_incidence", "sari_rsv_incidence", "grippeweb_ili_incidence"]

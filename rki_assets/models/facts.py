@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rki_assets.errors import PlainError
 from rki_assets.models.versions import Floats
@@ -56,3 +57,14 @@ class Facts:
             step[:] = 1
         rises = ((values[:, :-1] == 0) & (values[:, 1:] > 0)).sum(axis=1)
         return np.asarray(np.nan_to_num(np.where(rises >= _OFTEN, smallest, step), posinf=0))
+
+
+def unbounded(values: Floats, ceiling: float) -> Floats:
+    """A share becomes its odds, so that growth slows towards 100%. All else stays as it is."""
+    values = values.clip(max=ceiling)
+    return np.asarray(values / (1 - values / (ceiling + 1)))
+
+
+def bounded(values: NDArray[np.floating], ceiling: float) -> Floats:
+    """Undoes `unbounded`."""
+    return np.asarray(values / (1 + values / (ceiling + 1))).clip(max=ceiling)

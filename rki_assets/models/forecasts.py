@@ -1,6 +1,6 @@
 """Forecasts for every version of an archive, by any model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
@@ -12,11 +12,13 @@ from rki_assets.errors import PlainError
 from rki_assets.models.archive import Archive
 from rki_assets.models.facts import DatedBy, UnitKind
 from rki_assets.models.forecasting.ensemble import Ensemble
-from rki_assets.models.history import usual_weekdays
+from rki_assets.models.history import WEEKS_AHEAD, usual_weekdays
 from rki_assets.models.nowcasts import nowcasts
+from rki_assets.models.quantiles import named
 from rki_assets.models.rows import Rows
 from rki_assets.models.snapshot import Snapshot
-from rki_assets.models.versions import QUANTILES, WEEK, Floats, day_numbers, stratum_of_each
+from rki_assets.models.stored import Nowcasts
+from rki_assets.models.versions import QUANTILES, WEEK, Day, Floats, day_number_of, whole_number
 from rki_assets.reasons import Reason
 
 Model = Callable[[Snapshot], pd.DataFrame]
@@ -24,10 +26,9 @@ Model = Callable[[Snapshot], pd.DataFrame]
 
 If it has a method `fit`, that gets one snapshot in 13 weeks and returns the model for those weeks.
 """
+MOST_WEEKS = 8
 # Such periods are counted from 1970, so that it does not matter where a run starts.
 _REFIT_DAYS = 13 * WEEK
-# From the 10% quantile to the 90%, in standard deviations.
-_80_PERCENT = 2.563
 _TOWERING = 3
 _NO_FIGURE = Reason.MODEL_GAVE_NO_FIGURE()
 
@@ -38,10 +39,12 @@ def forecast(
     holidays: str | None = None,
     *,
     model: Model | None = None,
+    weeks: int = WEEKS_AHEAD,
+    quantiles: Iterable[float] | None = None,
     unit_kind: UnitKind | None = None,
     dated_by: DatedBy | None = None,
 ) -> pd.DataFrame:
-    """Forecasts the final values of the four weeks after each publication.
+    """Forecasts the final values of up to eight `weeks` after each publication.
 
     It takes what `nowcast` takes, with a date every seven days. The older the values go back, the
     better it knows the seasons. `model` is any function of a snapshot, and by default `Ensemble()`.
@@ -49,17 +52,55 @@ def forecast(
     the first, and any other weekday the last.
 
     Returns the strata, `publication_date`, `date`, `horizon`, `reported`, which is the newest value
-    as published, and seven quantiles. Where these are NaN, `reason` says why. A row depends on no
-    later publication.
+    as published, and seven quantiles, or the `quantiles` asked for, as in `q01` and `q50`. Where
+    these are NaN, `reason` says why. A row depends on no later publication.
     """
+    weeks = whole_number(weeks, "weeks", 1, MOST_WEEKS)
+    levels = QUANTILES if quantiles is None else named(quantiles)
+    archive, model = _checked(versions, final_after, holidays, unit_kind, dated_by, model)
+    with on_one_thread():
+        return forecasts(archive, nowcasts(archive, final_after)[0], model, None, weeks, levels)
+
+
+def forecast_of_a_frame(
+    versions: pd.DataFrame,
+    final_after: int,
+    holidays: str | None,
+    unit_kind: UnitKind | None,
+    dated_by: DatedBy | None,
+    model: Model | None,
+    as_of: Day | None,
+) -> tuple[Iterator[Snapshot], pd.DataFrame]:
+    """Every snapshot with its nowcast, or the last up to `as_of` alone, and their forecasts."""
+    archive, model = _checked(versions, final_after, holidays, unit_kind, dated_by, model)
+    if as_of is not None:
+        last = day_number_of(as_of, "as_of")
+        archive.days = [day for day in archive.days if day <= last]
+    if not archive.days:
+        raise PlainError("No version up to that day has a value.")
+    since = archive.days[0 if as_of is None else -1]
+    with on_one_thread():
+        estimates = nowcasts(archive, final_after)[0]
+        rows = forecasts(archive, estimates, model, since)
+    archive.days = [day for day in archive.days if day >= since]
+    return map(Nowcasts(estimates).added_to, archive), rows
+
+
+def _checked(
+    versions: pd.DataFrame,
+    final_after: int,
+    holidays: str | None,
+    unit_kind: UnitKind | None,
+    dated_by: DatedBy | None,
+    model: Model | None,
+) -> tuple[Archive, Model]:
     model = Ensemble() if model is None else model
     if isinstance(model, type) or not callable(model):
         raise PlainError(f"model must be a function of a snapshot, such as Flat(), not {model!r}.")
     archive = Archive.of(versions, final_after, holidays, unit_kind, dated_by)
     if archive.days and (newest := archive.as_of(archive.days[-1])):
         _refuse_other_periods(newest)
-    with on_one_thread():
-        return forecasts(archive, nowcasts(archive, final_after)[0], model)
+    return archive, model
 
 
 def on_one_thread() -> AbstractContextManager[object]:
@@ -74,27 +115,32 @@ def period_start(day: int) -> int:
 
 
 def forecasts(
-    archive: Archive, nowcast_rows: pd.DataFrame, model: Model, since: int | None = None
+    archive: Archive,
+    nowcast_rows: pd.DataFrame,
+    model: Model,
+    since: int | None = None,
+    weeks: int = WEEKS_AHEAD,
+    levels: Mapping[str, float] = QUANTILES,
 ) -> pd.DataFrame:
     """For the archive's days, or those from `since` on."""
-    found, estimates = Rows(archive.columns, "horizon"), _Nowcasts(nowcast_rows)
+    found, estimates = Rows(archive.columns, "horizon", levels=levels), Nowcasts(nowcast_rows)
     fit, fitted, fitted_on = getattr(model, "fit", None), model, None
     for snapshot in archive:
         is_wanted = since is None or snapshot.day >= since
         is_outdated = fit and (fitted_on is None or _outdates(snapshot, fitted_on))
         if not (is_wanted or is_outdated):
             continue
-        now = estimates.added_to(snapshot)
+        now = replace(estimates.added_to(snapshot), weeks=weeks)
         past = now.history
         if fit and is_outdated and past.is_usable.any():
             fitted, fitted_on = fit(now), snapshot
         if is_wanted:
-            rows, weeks, horizons, reasons = past.ahead
+            rows, targets, horizons, reasons = past.ahead
             quantiles = np.full((len(rows), len(QUANTILES)), np.nan)
             if (is_due := ~reasons.astype(bool)).any():
                 reasons = reasons.copy()
                 quantiles[is_due], reasons[is_due] = _answer(fitted, now)
-            where = past.strata[rows], past.dates(rows, weeks)
+            where = past.strata[rows], past.dates(rows, targets)
             found.add(now, *where, past.reported[rows], quantiles, reasons, horizon=horizons)
     return found.frame()
 
@@ -106,22 +152,6 @@ def _outdates(snapshot: Snapshot, fitted_on: Snapshot) -> bool:
     now = snapshot.at(fitted_on.strata, snapshot.dates)
     highest, highest_then = (np.fmax.reduce(one, axis=1) for one in (now, fitted_on.reported))
     return bool((highest_then > _TOWERING * highest.clip(0)).any())
-
-
-class _Nowcasts:
-    def __init__(self, rows: pd.DataFrame) -> None:
-        rows = rows[rows["q50"].notna()]
-        self._strata, self._dates = stratum_of_each(rows), day_numbers(rows["date"])
-        self._layers = np.array([rows["q50"], (rows["q90"] - rows["q10"]) / _80_PERCENT], float)
-        self._of_day = rows.groupby(day_numbers(rows["publication_date"])).indices
-
-    def added_to(self, snapshot: Snapshot) -> Snapshot:
-        if (own := self._of_day.get(snapshot.day)) is None:
-            return snapshot
-        rows = [snapshot.rows[self._strata[row]] for row in own.tolist()]
-        layers = np.full((2, *snapshot.reported.shape), np.nan)
-        layers[:, rows, snapshot.dates.searchsorted(self._dates[own])] = self._layers[:, own]
-        return replace(snapshot, nowcast=layers)
 
 
 def _answer(model: Model, snapshot: Snapshot) -> tuple[Floats, np.ndarray]:

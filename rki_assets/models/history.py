@@ -13,7 +13,8 @@ from rki_assets.reasons import Reason
 if TYPE_CHECKING:
     from rki_assets.models.snapshot import Snapshot
 
-HORIZONS = np.arange(1, 5)
+WEEKS_AHEAD = 4
+"""Those that are forecast unless more are asked for, and those that paths take from a forecast."""
 MOST_STEPS = 6
 """How many weeks past its last value a curve can be carried."""
 _LEAST_WEEKS = 16
@@ -40,13 +41,15 @@ class History:
     """The standard deviations of those nowcasts."""
     last: Integers
     """The week of each stratum's newest value."""
+    newest_whole: Integers
+    """The last week that was over on the snapshot's day, whether it has a value or not."""
     reported: Floats
     """Each stratum's newest whole week, as published."""
     reason: np.ndarray
     """Why a stratum cannot be forecast, or None."""
 
     def __init__(self, snapshot: "Snapshot") -> None:
-        weekly = self._arrange(snapshot)
+        weekly, self._horizons = self._arrange(snapshot), np.arange(1, snapshot.weeks + 1)
         published, self.case = weekly(snapshot.reported), snapshot.case[self.strata]
         self.reported = published[np.arange(len(published)), last_known(published)]
         self.values, self.errors = published.copy(), np.zeros_like(published)
@@ -94,7 +97,7 @@ class History:
         weeks = (snapshot.dates[columns] - dates_in_1970[rows]) // WEEK
         first, last = (int(weeks.min()), int(weeks.max())) if len(weeks) else (0, 0)
         self.first_end, self._first_dates = most_end_on + WEEK * first, dates_in_1970 + WEEK * first
-        self._newest_whole = (snapshot.day - self._first_dates - to_end) // WEEK
+        self.newest_whole = (snapshot.day - self._first_dates - to_end) // WEEK
         shape = len(self.strata), last - first + 1
         source = self.strata[rows] * len(snapshot.dates) + columns
         target = rows * shape[1] + weeks - first
@@ -113,10 +116,12 @@ class History:
     @cached_property
     def ahead(self) -> tuple[Integers, Integers, Integers, np.ndarray]:
         """The row, week and horizon of all that is to come, and why it cannot be forecast."""
-        rows = np.repeat(np.arange(len(self.strata)), len(HORIZONS))
-        horizons = np.tile(HORIZONS, len(self.strata))
-        weeks, reasons = self._newest_whole[rows] + horizons, self.reason[rows]
-        reasons[self.is_usable[rows] & (weeks - self.last[rows] > MOST_STEPS)] = _TOO_OLD
+        rows = np.repeat(np.arange(len(self.strata)), len(self._horizons))
+        horizons = np.tile(self._horizons, len(self.strata))
+        weeks, reasons = self.newest_whole[rows] + horizons, self.reason[rows]
+        # Whatever reaches the fourth week can be carried on from there.
+        steps = self.newest_whole[rows] + horizons.clip(max=WEEKS_AHEAD) - self.last[rows]
+        reasons[self.is_usable[rows] & (steps > MOST_STEPS)] = _TOO_OLD
         return rows, weeks, horizons, reasons
 
     @cached_property

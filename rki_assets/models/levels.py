@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from rki_assets.models.seasons import season_of, season_start
+from rki_assets.models.seasons import LEAST_WEEKS, season_of, season_start
 from rki_assets.models.versions import WEEK, Floats, Integers, Mask
 
 LEVELS = ["baseline", "low", "moderate", "high", "very high"]
@@ -14,8 +14,8 @@ _LEAST_FOR_THE_BASELINE = 2
 _MOST_SEASONS = 10
 # The measures against COVID-19 made these unlike any other.
 _LEFT_OUT = (2020, 2021)
-# From week 40 to week 20, of which a season needs some.
-_WEEKS, _LEAST_WEEKS = 33, 20
+# From week 40 to week 20.
+_WEEKS = 33
 # Visits to the doctor are often high by week 40 already. So that every epidemic has this many
 # weeks before it, they may lie before the season.
 _LEAD = 5
@@ -47,7 +47,7 @@ def thresholds(dates: Integers, values: Floats, is_spoiled: Mask) -> Floats:
 def _thresholds(content: bytes, shape: tuple[int, ...]) -> Floats:
     seasons = np.frombuffer(content).reshape(shape)
     within = seasons[..., _LEAD:]
-    is_usable = ((within >= 0).sum(axis=2) >= _LEAST_WEEKS) & (within > 0).any(axis=2)
+    is_usable = ((within >= 0).sum(axis=2) >= LEAST_WEEKS) & (within > 0).any(axis=2)
     seasons = np.where(is_usable[..., None], seasons, np.nan)
     start, end = _epidemics(np.nan_to_num(seasons[..., _LEAD:]))
     week = np.arange(-_LEAD, _WEEKS)

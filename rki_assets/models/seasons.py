@@ -4,8 +4,10 @@ from datetime import date
 
 LONGEST_WAVE = 280
 """In days. A wave that was not seen to end by then counts as over."""
+LEAST_WEEKS = 20
+"""A winter runs from week 40 to week 20, and counts as seen if so many of those have a value."""
 _EPOCH = date(1970, 1, 1).toordinal()
-_FIRST_WEEK_OF_SEASON = 40
+_FIRST_WEEK_OF_SEASON, _LAST_WEEK_OF_WINTER = 40, 20
 
 
 def season_of(day: int) -> int:
@@ -16,3 +18,12 @@ def season_of(day: int) -> int:
 
 def season_start(season: int) -> int:
     return date.fromisocalendar(season, _FIRST_WEEK_OF_SEASON, 1).toordinal() - _EPOCH
+
+
+def winter_end(season: int) -> int:
+    """The first day after its winter."""
+    return date.fromisocalendar(season + 1, _LAST_WEEK_OF_WINTER + 1, 1).toordinal() - _EPOCH
+
+
+def season_name(season: int) -> str:
+    return f"{season}/{(season + 1) % 100:02d}"

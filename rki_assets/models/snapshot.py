@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rki_assets.models.facts import Facts
-from rki_assets.models.history import History, last_known
+from rki_assets.models.history import WEEKS_AHEAD, History, last_known
 from rki_assets.models.versions import QUANTILES, WHOLE, YEAR, Floats, Integers, Mask, as_days
 from rki_assets.reasons import Reason
 
@@ -59,6 +59,8 @@ class Snapshot:
     """Those of region_id and age_group that the versions came with."""
     nowcast: Floats | None = None
     """Two layers like `reported`: the median, and the standard deviation."""
+    weeks: int = WEEKS_AHEAD
+    """How many are to be forecast."""
 
     @cached_property
     def values(self) -> pd.DataFrame:

@@ -1,6 +1,8 @@
 """The checks that a frame of versions or estimates passes, and the words that all models share."""
 
 from collections.abc import Sequence
+from datetime import date
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from rki_assets.errors import PlainError
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Day = str | date | np.datetime64
 
 DAYS = ["publication_date", "date"]
 # The columns that make strata, each with the value that stands for the whole.
@@ -108,7 +111,20 @@ def day_numbers(days: pd.Series) -> Integers:
     return np.asarray(days.to_numpy().astype("datetime64[D]").astype(np.int64))
 
 
-def as_days(numbers: Integers) -> np.ndarray:
+def day_number_of(day: Day, name: str = "until") -> int:
+    """Of a user's argument."""
+    return int(day_numbers(_days(pd.Index([day]), name).to_series())[0])
+
+
+def whole_number(number: int, name: str, least: int = 0, most: int = 2**32) -> int:
+    """A user's argument, checked."""
+    if isinstance(number, bool) or not (isinstance(number, Integral) and least <= number <= most):
+        raise PlainError(f"{name} must be a whole number from {least} to {most:,}, not {number!r}.")
+    return int(number)
+
+
+def as_days(numbers: Integers | Floats) -> np.ndarray:
+    """NaN becomes NaT."""
     return numbers.astype("datetime64[D]").astype("datetime64[ns]")
 
 

@@ -16,7 +16,6 @@ _YEAR = 365.25
 _PANDEMIC = ((date(2020, 3, 15) - _EPOCH).days, (date(2022, 6, 30) - _EPOCH).days)
 _PANDEMIC_WEIGHT = 0.15
 _HALF_LIFE_YEARS = 15.0
-_SAME_WEEK_WITHIN_DAYS = 5.0
 
 
 def weights(dates: Integers) -> Floats:
@@ -26,12 +25,12 @@ def weights(dates: Integers) -> Floats:
     return np.asarray(recency * np.where(is_pandemic, _PANDEMIC_WEIGHT, 1))
 
 
-def likeness(weeks: int) -> Floats:
+def likeness(weeks: int, within_days: float = 5.0) -> Floats:
     """By (week, week): how near they lie in the year, if in other years."""
     apart = np.abs(np.arange(1 - weeks, weeks)) * WEEK
     off = (apart + _YEAR / 2) % _YEAR - _YEAR / 2
-    is_near = (np.abs(off) < 4 * WEEK) & (apart > _YEAR / 2)
-    by_distance = np.exp(-0.5 * (off / _SAME_WEEK_WITHIN_DAYS).clip(-9, 9) ** 2) * is_near
+    is_near = (np.abs(off) < 5.6 * within_days) & (apart > _YEAR / 2)
+    by_distance = np.exp(-0.5 * (off / within_days).clip(-9, 9) ** 2) * is_near
     return np.ascontiguousarray(sliding_window_view(by_distance, weeks)[::-1])
 
 

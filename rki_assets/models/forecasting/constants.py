@@ -27,26 +27,31 @@ class Constants:
     """About this many examples are drawn for a fit."""
 
     # Their mix.
-    share_of_trees: float = 0.6
+    share_of_trees: float = 0.5
     """Of the two members that know the seasons."""
-    least_season: float = 0.1
-    """The weight of those two where none of other years' growth has come true of late."""
+    share_of_damping: float = 0.7
+    """Of the two that do not."""
+    least_season: float = 0.5
+    """The weight of the first two where none of other years' growth has come true of late."""
     enough_skill: float = 0.4
-    young_season: float = 0.7
+    young_season: float = 0.8
     """Their weight where that share of it has come true, in a history of two years."""
     most_season: float = 0.95
     """The same in a history of five years, and wherever all of it has come true."""
-    boldness: float = 1.05
-    """The mean of the members is multiplied by this, as each of them is drawn towards no change."""
+
+    # A curve seldom goes far above its record, however fast it grows on the way there.
+    above_the_record: float = 0.5
+    slowed_to: float = 0.4
+    """Growth that ends this far above the record, on the log scale, goes on at that share."""
 
     # The intervals.
     width: float = 0.9
     """Of the seasonal regression's errors, as the mean errs less."""
     width_for_one_year: float = 0.06
     """Added for a history of one year, and half of it for two: it has shown too few surprises."""
-    tails: float = 0.6
+    tails: float = 1.0
     """Widens the 95% interval by this share of the weight that the season does not get."""
-    disagreement: float = 1.2
+    disagreement: float = 1.0
     """The members' standard deviation, times this, is added as an independent error."""
     error_half_life: float = 104
     """In weeks: how soon past errors lose their say in the width."""

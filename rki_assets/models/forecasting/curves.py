@@ -5,6 +5,7 @@ Arrays run over (curve, week) unless they say otherwise. Curve 0 is the whole.
 
 import numpy as np
 
+from rki_assets.models.facts import bounded, unbounded
 from rki_assets.models.forecasting import calendar
 from rki_assets.models.forecasting.constants import Constants
 from rki_assets.models.history import MOST_STEPS
@@ -25,22 +26,23 @@ _FLOOR_OF_PARTS = 0.01
 
 
 class Curves:
-    def __init__(self, snapshot: Snapshot, constants: Constants) -> None:
+    def __init__(self, snapshot: Snapshot, constants: Constants, ahead: int = MOST_STEPS) -> None:
+        """`dates`, `effects` and what is usual go on for so many weeks `ahead`."""
         self._past = snapshot.history
         self._ceiling = snapshot.facts.ceiling(self._past.values)
-        self._skipped = max(self._past.values.shape[1] - _MOST_WEEKS, 0)
+        self.skipped = max(self._past.values.shape[1] - _MOST_WEEKS, 0)
         values = self._with_the_whole(snapshot, constants.recent_weeks)
         weeks = values.shape[1]
-        self.dates = self._past.first_end + WEEK * (self._skipped + np.arange(weeks + MOST_STEPS))
-        known = ~np.isnan(values) * calendar.weights(self.dates[:weeks])
+        self.dates = self._past.first_end + WEEK * (self.skipped + np.arange(weeks + ahead))
+        known = self.known = ~np.isnan(values) * calendar.weights(self.dates[:weeks])
         self.years = max(known.max(axis=0).sum() / 52, 0.25)
 
-        self._added = self.case + constants.share_added * _high_week(values, constants.recent_weeks)
-        logs = _without_gaps(np.log(values + self._added))
+        self.added = self.case + constants.share_added * _high_week(values, constants.recent_weeks)
+        logs = _without_gaps(np.log(values + self.added))
         days_off = calendar.days_off(self.dates, snapshot.facts.country)
         self.effects = _calendar_effects(logs, known, days_off)
         self.logs = logs - self.effects[:, :weeks]
-        self.height = self.logs - np.log(_high_week(values) + self._added)
+        self.height = self.logs - np.log(_high_week(values) + self.added)
 
         self.above_peaks = (self.logs - _earlier_peaks(self.logs)).clip(-4, 1)
         # In its first year a curve has no earlier peak, so its high week stands in.
@@ -79,7 +81,7 @@ class Curves:
         """For each of the snapshot's targets: the curve, its last week, and the steps from that."""
         rows, weeks, _ = self._past.targets
         last = self._past.last[rows]
-        return self._curve_of_row[rows], last - self._skipped, weeks - last
+        return self.of_rows[rows], last - self.skipped, weeks - last
 
     @property
     def start_error(self) -> Floats:
@@ -88,32 +90,34 @@ class Curves:
         value, error = (
             one[rows, self._past.last[rows]] for one in (self._past.values, self._past.errors)
         )
-        stretched = self._unbounded(value)
+        stretched = unbounded(value, self._ceiling)
         error = np.hypot(
-            self._unbounded(value + error) - stretched, _ROUNDING * self.case[curves, 0]
+            unbounded(value + error, self._ceiling) - stretched, _ROUNDING * self.case[curves, 0]
         )
-        return np.asarray(np.log1p(error / (stretched + self._added[curves, 0])))
+        return np.asarray(np.log1p(error / (stretched + self.added[curves, 0])))
+
+    @property
+    def below_the_record(self) -> Floats:
+        """For each target, how far its last value lies below the curve's highest."""
+        curves, weeks, _ = self.targets
+        return np.asarray(self.logs.max(axis=1)[curves] - self.logs[curves, weeks])
 
     def grown(self, growth: Floats) -> Floats:
         """Values in the series' own unit, from growth by (target, quantile)."""
         curves, weeks, steps = self.targets
         start = self.logs[curves, weeks] + self.effects[curves, weeks + steps]
-        values = np.maximum(np.exp(start[:, None] + growth) - self._added[curves], 0)
-        return np.asarray(values / (1 + values / (self._ceiling + 1))).clip(max=self._ceiling)
-
-    def _unbounded(self, values: Floats) -> Floats:
-        """A share becomes its odds, so that growth slows towards 100%. All else stays as it is."""
-        values = values.clip(max=self._ceiling)
-        return np.asarray(values / (1 - values / (self._ceiling + 1)))
+        values = np.maximum(np.exp(start[:, None] + growth) - self.added[curves], 0)
+        return bounded(values, self._ceiling)
 
     def _with_the_whole(self, snapshot: Snapshot, recent_weeks: int) -> Floats:
         """The values of the whole, and then of the usable parts."""
         past = self._past
         is_whole = past.strata == snapshot.rows.get(EVERYONE, -1)
         whole, parts = (np.flatnonzero(past.is_usable & one) for one in (is_whole, ~is_whole))
-        self._curve_of_row = np.cumsum(past.is_usable & ~is_whole) * ~is_whole
+        self.of_rows = np.cumsum(past.is_usable & ~is_whole) * ~is_whole
         rows = np.concatenate([whole if len(whole) else parts[:1], parts])
-        values, case = self._unbounded(past.values[rows, self._skipped :]), past.case[rows, None]
+        values = unbounded(past.values[rows, self.skipped :], self._ceiling)
+        case = past.case[rows, None]
         # A curve that has always been 0 takes the smallest case of the others.
         smallest = np.nan_to_num(case.min(where=case > 0, initial=np.inf), posinf=1)
         self.case = np.where(case > 0, case, smallest)

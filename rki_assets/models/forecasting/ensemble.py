@@ -1,8 +1,7 @@
 """Our model: the members' weighted mean, and how far outcomes fall from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -12,14 +11,16 @@ from rki_assets.models.forecasting import members
 from rki_assets.models.forecasting.constants import Constants
 from rki_assets.models.forecasting.curves import Curves
 from rki_assets.models.forecasting.features import Features, features
-from rki_assets.models.history import MOST_STEPS
+from rki_assets.models.history import MOST_STEPS, WEEKS_AHEAD
+from rki_assets.models.quantiles import SCORES
+from rki_assets.models.sampling.paths import RECENT, Paths
 from rki_assets.models.snapshot import Snapshot
 from rki_assets.models.versions import LEVELS, Floats
 from rki_assets.reasons import Reason
 
 # Goes up whenever the same constants give other forecasts.
-_METHOD = 2
-_NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+_METHOD = 3
+_SAMPLES = 1000
 # No quantile lies further from the last value than this factor.
 _MOST_GROWTH = np.log(1000)
 
@@ -66,7 +67,20 @@ class FittedEnsemble:
         self._multiples *= constants.width + constants.width_for_one_year / curves.years
 
     def __call__(self, snapshot: Snapshot) -> pd.DataFrame:
-        return snapshot.with_quantiles(self.quantiles(snapshot))
+        if snapshot.weeks <= WEEKS_AHEAD:
+            return snapshot.with_quantiles(self.quantiles(snapshot))
+        near = replace(snapshot, weeks=WEEKS_AHEAD)
+        rows, _, horizons = near.history.targets
+        quantiles = np.full((snapshot.weeks, len(near.history.strata), len(LEVELS)), np.nan)
+        quantiles[horizons - 1, rows] = self.quantiles(near)
+        paths = Paths(near, quantiles[:WEEKS_AHEAD])
+        for some, values in paths.in_turn(
+            np.flatnonzero(paths.has_paths), snapshot.weeks, _SAMPLES
+        ):
+            later = np.sort(values[RECENT + WEEKS_AHEAD :])
+            quantiles[WEEKS_AHEAD:, some] = later[..., (LEVELS * _SAMPLES).astype(int)]
+        rows, _, horizons = snapshot.history.targets
+        return snapshot.with_quantiles(quantiles[horizons - 1, rows])
 
     def quantiles(self, snapshot: Snapshot) -> Floats:
         """By (target, quantile)."""
@@ -74,16 +88,18 @@ class FittedEnsemble:
         x = features(curves, *curves.targets)
         predicted = np.array([member(x) for member in self._members])
         season = _weight_of_the_season(curves, constants)
-        trees = season * constants.share_of_trees
-        mix = np.array([(1 - season) / 2, (1 - season) / 2, season - trees, trees])
+        trees, damped = season * constants.share_of_trees, (1 - season) * constants.share_of_damping
+        mix = np.array([damped, 1 - season - damped, season - trees, trees])
         mean = mix @ predicted
         apart = np.sqrt(mix @ (predicted - mean) ** 2)
 
         size = np.exp((_sources_of_error(x) @ self._size_slopes).clip(*self._size_range))
         further = np.hypot(curves.start_error, constants.disagreement * apart)
-        spread = np.hypot(size[:, None] * self._multiples, further[:, None] * _NORMAL)
+        spread = np.hypot(size[:, None] * self._multiples, further[:, None] * SCORES)
         spread[:, [0, -1]] *= 1 + constants.tails * (1 - season)
-        growth = constants.boldness * mean[:, None] + np.sign(_NORMAL) * spread
+        growth = mean[:, None] + np.sign(SCORES) * spread
+        excess = growth - curves.below_the_record[:, None] - constants.above_the_record
+        growth -= (1 - constants.slowed_to) * excess.clip(0)
         return curves.grown(growth.clip(-_MOST_GROWTH, _MOST_GROWTH))
 
 

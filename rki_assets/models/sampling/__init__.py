@@ -1,0 +1,1 @@
+"""Sample paths of weekly curves, on arrays. docs/outlook.md explains the method."""
