@@ -1,93 +1,61 @@
-"""How the stored nowcasts and forecasts of the series have done, alone or beside other people's."""
+"""How the stored nowcasts and forecasts of the series have done."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-import pandas as pd
+from duckdb import DuckDBPyConnection
 
-from rki_assets.api.choice import ALL, Day, among, day_of, foreign_countries
+from rki_assets.api.choice import ALL, Choice, Day, among, day_of, foreign_countries
 from rki_assets.api.data import Data
+from rki_assets.api.measures import CASE_MEASURES, Measure, measure
 from rki_assets.api.reading import reading
 from rki_assets.errors import PlainError
-from rki_assets.models.scores import score
-from rki_assets.models.versions import DAYS, QUANTILES, WEEK, WHOLE, checked, strata_of
 from rki_assets.report.places import GERMANY
-from rki_assets.series.gold import issued
-from rki_assets.series.gold.nowcasts import FINAL_AFTER
+from rki_assets.storage.sql import has_table
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Kind = Literal["nowcast", "forecast"]
-# What `reported_wis` is the score of.
-_PLAIN = {"nowcast": "as_published", "forecast": "carried_on"}
+BASELINES = {"nowcast": "as_published", "forecast": "carried_on"}
+"""What `reported_wis` is the score of."""
 
 
 def by_level(
     data: Data, indicator: str | None, since: Day, until: Day, max_age: int | None, kind: Kind
-) -> pd.DataFrame:
+) -> "DataFrame":
     """Mean scores of those that were made from `since` to `until`, live and backtest apart."""
     with reading(data.path) as db:
-        abroad = among("indicator", [*foreign_countries(db)])
+        abroad, scores = among("indicator", [*foreign_countries(db)]), scores_of(db, kind)
+        indicator = indicator and scored_indicator(db, indicator).name
     query = f"""
         SELECT indicator, if(region_id = '{GERMANY}', if({abroad}, 'total', 'Germany'),
                 if({abroad}, 'regions', 'states')) AS regions,
             if(age_group = '{ALL}', '{ALL}', 'groups') AS ages, count(*) AS {kind}s,
-            avg(wis) AS wis, avg(reported_wis) AS {_PLAIN[kind]},
+            avg(wis) AS wis, avg(reported_wis) AS {BASELINES[kind]},
             avg(within_50::INTEGER) AS within_50, avg(within_95::INTEGER) AS within_95,
             record
-        FROM {_scores(data, kind)}
-        WHERE indicator = coalesce(?, indicator) AND age_group <> 'unknown'
+        FROM {scores}
+        WHERE {among("indicator", [indicator] if indicator else None)} AND age_group <> 'unknown'
             AND publication_date >= coalesce(?, publication_date)
             AND publication_date <= coalesce(?, publication_date)
             AND coalesce(publication_date - date <= ?, true)
         GROUP BY ALL ORDER BY record DESC, indicator, ages, regions"""
-    if indicator:
-        # Lists the candidates for a name that is not loaded.
-        data.indicator(indicator, region=[], age_group=[])
-    return data.sql(query, [indicator, day_of(since), day_of(until), max_age])
+    return data.sql(query, [day_of(since), day_of(until), max_age])
 
 
-def beside(data: Data, indicator: str, theirs: pd.DataFrame, asked: Kind) -> pd.DataFrame:
-    """For each `model` in `theirs`, its mean score and ours, on the rows that both have.
-
-    Our live record and our backtest get rows of their own. A file that has only dates to come is
-    one of forecasts.
-    """
-    theirs = checked(theirs, "estimates", list(QUANTILES))
-    theirs = theirs[theirs.get("indicator", pd.Series(indicator, theirs.index)) == indicator]
-    is_ahead = theirs["date"] > theirs["publication_date"]
-    kind = "forecast" if is_ahead.all() else asked
-    absent = {name: whole for name, whole in WHOLE.items() if name not in strata_of(theirs)}
-    theirs = theirs.assign(**absent, model=theirs.get("model", "theirs"))
-    if theirs.empty:
-        raise PlainError(f"The file holds no estimates of {indicator}.")
-    chosen = {
-        "region": theirs["region_id"].unique(),
-        "age_group": theirs["age_group"].unique(),
-        "since": theirs["date"].min(),
-    }
-    final_after = FINAL_AFTER[data.table("gold.indicators", indicator=indicator)["period"].item()]
-    # With a margin, so that a version after a long gap still tells that a date is final.
-    versions = data.versions(indicator, max_age=final_after + 52 * WEEK, **chosen)
-    keys = [*WHOLE, *DAYS]
-    ours = f"""SELECT {", ".join(keys)}, wis AS our_wis, record
-        FROM {_scores(data, kind)} WHERE indicator = ? AND date >= ?"""
-    both = score(theirs, versions, final_after).merge(
-        data.sql(ours, [indicator, chosen["since"]]), on=keys, suffixes=("_theirs", "")
-    )
-    # Figures for all ages and for single groups are of different sizes.
-    both["ages"] = both["age_group"].where(both["age_group"] == ALL, "groups")
-    levels = ["ages", "model"] if both["ages"].nunique() > 1 else ["model"]
-    return both.groupby(["record", *levels], as_index=False).agg(
-        **{f"{kind}s": ("wis", "size")},
-        their_wis=("wis", "mean"),
-        our_wis=("our_wis", "mean"),
-        **{_PLAIN[kind]: ("reported_wis", "mean")},
-    )
+def scored_indicator(db: DuckDBPyConnection, name: str) -> Measure:
+    """Lists the candidates for a name that is not loaded."""
+    found = measure(db, name, Choice(None, None, None, None, None))
+    if found.name in CASE_MEASURES:
+        raise PlainError("This scores the series. The case file's are in gold.nowcast_scores.")
+    return found
 
 
-def _scores(data: Data, kind: Kind) -> str:
+def scores_of(db: DuckDBPyConnection, kind: Kind) -> str:
     """A subquery whose `record` is live or backtest.
 
     Nowcasts are not kept as issued, and nor were forecasts in a folder of an earlier release.
     """
-    is_kept = kind == "forecast" and issued.NAME in data.tables()
+    is_kept = kind == "forecast" and has_table(db, "gold.issued_forecasts")
     record = "if(is_live, 'live', 'backtest')" if is_kept else "'backtest'"
     return f"(SELECT *, {record} AS record FROM gold.indicator_{kind}_scores)"

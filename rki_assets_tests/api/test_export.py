@@ -11,8 +11,6 @@ import pandas as pd
 import pytest
 
 import rki_assets
-from rki_assets.series.gold import forecasts
-from rki_assets_tests import made_up
 from rki_assets_tests.series.versions import DAYS as THURSDAYS
 from rki_assets_tests.series.versions import Store, notified
 from rki_assets_tests.support import DAYS, Project, cleaned, files_of, read_rows, total
@@ -111,51 +109,6 @@ def test_excel_gets_names_and_ids_with_their_zeros(clean_load, tmp_path):
     assert row.incidence_7d == round(row.cases_7d / row.population * 1e5, 1)
 
 
-@pytest.fixture(scope="module")
-def incidence(clean_load, tmp_path_factory):
-    """A published folder with nowcasts and forecasts of `sari`, which is 10 per 100,000."""
-    folder = tmp_path_factory.mktemp("incidence")
-    strata = [("00", "all"), ("00", "A60+"), *((state, "all") for state in ("09", "11", "12"))]
-    versions = pd.concat(
-        made_up.weekly(14, 10, region_id=region, age_group=age)
-        for region, age in [*strata, ("09", "A80+"), ("south", "all"), ("00", "A07-A09")]
-    )
-    with duckdb.connect(shutil.copy(clean_load.folder.published_database, folder)) as db:
-        made_up.store(db, "sari", versions)
-        db.execute("UPDATE gold.indicators SET unit = 'per 100,000 a week' WHERE series = 'sari'")
-        made_up.store(db, "share", made_up.weekly(2, 0.5))
-        made_up.estimate(db)
-        made_up.estimate(db, forecasts.FORECASTS)
-    return rki_assets.open(folder)
-
-
-def test_a_submission_has_the_hubs_rows_in_counts(incidence, tmp_path):
-    file, chosen = tmp_path / "a.csv", {"indicator": "sari", "as_of": "2024-09-20"}
-    incidence.export("respinow-submission", file, age_group=["all", "60+", "80+"], **chosen)
-    rows = pd.read_csv(file)
-    assert list(rows) == [
-        *("location", "age_group", "forecast_date", "target_end_date"),
-        *("horizon", "type", "quantile", "value"),
-    ]
-    assert (set(rows.forecast_date), set(rows.type)) == ({"2024-09-19"}, {"quantile"})
-    days = (pd.to_datetime(rows.target_end_date) - pd.Timestamp("2024-09-15")).dt.days
-    assert list(days) == list(7 * rows.horizon)
-    assert set(rows.groupby(["location", "age_group"]).horizon.agg(tuple)) == {
-        tuple(horizon for horizon in range(-3, 5) for _ in range(7))
-    }
-    medians = rows.query("quantile == 0.5 and horizon == 2").set_index(["location", "age_group"])
-    people = {
-        ("DE", "00+"): 83_138_368,
-        ("DE", "60+"): 18_150_355 + 5_934_038,
-        ("DE-BB-BE", "00+"): 6_185_976,
-        ("DE-BY", "00+"): 13_143_271,
-    }
-    assert medians.value.to_dict() == pytest.approx({k: n / 10**4 for k, n in people.items()}, 0.02)
-
-    incidence.export("hubverse", file, **chosen)
-    assert list(pd.read_csv(file).horizon.unique()) == list(range(-4, 5))
-
-
 def test_triangles_of_an_incidence_are_in_whole_counts(incidence, tmp_path):
     file = tmp_path / "a.csv"
     incidence.export("respinow", file, indicator="sari", region=["BE", "BB"], max_delay=0)
@@ -163,10 +116,14 @@ def test_triangles_of_an_incidence_are_in_whole_counts(incidence, tmp_path):
     incidence.export("baselinenowcast", file, indicator="sari", region="south")
     first = read_rows(file)[0]
     assert first["count"] == first["confirm"] == str(round(6 * (11_097_559 + 13_143_271) / 10**5))
+    incidence.export("epinowcast", file, indicator="sari", max_delay=1)
+    first, second = read_rows(file)[:2]
+    assert (first["confirm"], second["confirm"], second["count"]) == ("4988", "7482", "2494")
     with pytest.raises(rki_assets.PlainError, match="age group A07-A09, is not known"):
         incidence.export("baselinenowcast", file, indicator="sari", age_group="7-9")
-    with pytest.raises(rki_assets.PlainError, match="neither a count nor an incidence"):
-        incidence.export("respinow", file, indicator="share")
+    for shape in ("respinow", "epinowcast"):
+        with pytest.raises(rki_assets.PlainError, match="neither a count nor an incidence"):
+            incidence.export(shape, file, indicator="share")
 
 
 def test_epinowcast_gets_every_report_date_from_delay_0(with_gap, tmp_path):
@@ -195,13 +152,13 @@ def test_the_hubs_get_their_own_formats(flu, tmp_path):
     assert lines[-1] == "DE-BY,00+,2024,36,2024-09-08,60,,"
 
     done = flu.export("hubverse", file, indicator="flu", age_group="60+", as_of="2024-08-24")
-    assert (done.rows, done.publication_date) == (5 * 7, date(2024, 8, 22))
+    assert (done.rows, done.publication_date) == (5 * 23, date(2024, 8, 22))
     median = pd.read_csv(file, dtype={"location": str}).query("output_type_id == 0.5")
-    assert list(median.horizon) == [-4, -3, -2, -1, 0]
+    assert list(median.horizon) == [-5, -4, -3, -2, -1]
     assert median.iloc[-1].to_dict() == {
-        "reference_date": "2024-08-22",
+        "reference_date": "2024-08-25",
         "target": "flu",
-        "horizon": 0,
+        "horizon": -1,
         "target_end_date": "2024-08-18",
         "location": "00",
         "age_group": "A60+",

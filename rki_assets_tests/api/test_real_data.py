@@ -8,6 +8,7 @@ import pytest
 
 import rki_assets
 from rki_assets.api import track_record
+from rki_assets.api.comparing import leagues
 from rki_assets_tests.series.versions import real_versions
 from rki_assets_tests.support import ROOT, SHARED, Project, needs_shared
 
@@ -36,7 +37,8 @@ def test_hospitalisations_beat_the_ensemble_of_the_paper(real):
 def test_sari_beats_each_team_on_its_own_rows(real):
     file = SHARED / "official" / "sari_hub_nowcasts.csv"
     output = Project(real.path, SHARED).cli("score", "sari_incidence", "--against", file)
-    rows = {name: numbers for name, *numbers in map(str.split, output.splitlines()[2:])}
+    pairs = output.partition("Each model on all its rows:\n")[2]
+    rows = {name: numbers for name, *numbers in map(str.split, pairs.splitlines()[2:])}
     published = {
         "RKI-Pilot_01": (88, 0.272),
         "RIVM-GAM": (172, 0.298),
@@ -63,10 +65,11 @@ def test_the_season_after_the_constants_is_well_below_the_value_as_published(rea
 def test_forecasts_beat_the_hubs_ensemble_on_all_its_rows(real, indicator, ensemble):
     theirs = pd.read_csv(SHARED / "official" / "hub_forecasts.csv")
     theirs = theirs.query("model == 'KIT-MeanEnsemble' and indicator == @indicator")
-    both = track_record.beside(real, indicator, theirs, "nowcast")
-    assert both.forecasts.sum() == len(theirs)
-    assert list(both.their_wis) == pytest.approx(ensemble, rel=0.001)
-    assert (both.our_wis < 0.85 * both.their_wis).all()
+    found = leagues(real.path, indicator, SHARED / "official" / "hub_forecasts.csv").values()
+    assert sum(league.rows for league in found) == len(theirs)
+    wis = pd.DataFrame([league.ranking.set_index("model").wis for league in found])
+    assert list(wis["KIT-MeanEnsemble"]) == pytest.approx(ensemble, rel=0.001)
+    assert (wis["rki-assets"] < 0.85 * wis["KIT-MeanEnsemble"]).all()
 
 
 @pytest.mark.parametrize(("indicator", "most"), [("influenza", 0.4), ("rsv", 0.55)])

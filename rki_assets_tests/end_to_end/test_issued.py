@@ -169,9 +169,10 @@ def test_scores_take_the_first_issue_and_keep_the_backtest_apart(weekly):
     theirs = scores.assign(model="theirs").drop(columns="is_live")
     theirs.to_csv(weekly.source / "theirs.csv", index=False)
     tables = weekly.cli("score", "rsv_cases", "--against", weekly.source / "theirs.csv")
-    for table in tables.split("\n\n"):
-        _, count, their_wis, our_wis, _ = table.splitlines()[2].split()
-        assert (count, their_wis) == ("2", our_wis)
+    for table, record in zip(tables.split("\n\n"), ("as issued live", "a backtest"), strict=True):
+        assert f"2 common rows. Ours are {record}." in table
+        rows = {name: numbers for name, *numbers in map(str.split, table.splitlines())}
+        assert rows["theirs"] == rows["rki-assets"]
 
 
 def test_only_code_that_changes_figures_makes_a_version(weekly):
