@@ -68,8 +68,10 @@ def _of_one(
     every_week = f"""FROM ({_estimates(db, chosen)})
         WHERE {among("region_id", choice.regions)} AND {among("age_group", choice.ages)}"""
     query = f"{every_week} AND {choice.dates('date')}"
-    if chosen.name == "deaths" or not first_row(db, f"SELECT count(q50) {query}")[0]:
-        raise PlainError(f"The publication of {chosen.day} has no such nowcast of {chosen.name}.")
+    figures, reason = first_row(db, f"SELECT count(q50), min(reason) {query}")
+    if chosen.name == "deaths" or not figures:
+        lack = f"The publication of {chosen.day} has no such nowcast or forecast of {chosen.name}."
+        raise PlainError(f"{lack} {reason}" if reason and chosen.name != "deaths" else lack)
     rows = db.sql(_in_counts(db, chosen.name, query) if layout is RESPINOW else query).df()
     paths = None if samples is None else _paths(db, chosen, every_week, samples)
     made = submission(

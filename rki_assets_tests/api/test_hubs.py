@@ -110,6 +110,7 @@ def test_a_submission_to_respinow_keeps_the_hubs_rules(incidence, tmp_path, capl
         (["respinow-submission", "--age", "0-14"], "has no age group 00-14. It takes 00+"),
         (["respinow-submission", "--target", "x"], "no column for a target"),
         (["respicast", "--samples", 5], "RespiCast takes no samples"),
+        (["hubverse", "--as-of", "2024-06-27"], "forecast of sari. Too little history"),
         (["flusight"], "end on Saturdays, and these on Sundays"),
         (["epinowcast", "--samples", 5], "samples are for"),
         (["silver.indicators", "--newest"], "has no publication_date"),
