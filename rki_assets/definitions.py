@@ -29,7 +29,7 @@ def with_series(own_series: Sequence[Series]) -> dg.Definitions:
             shared.all_series(known),
             *shared.ASSETS,
             *gold.ASSETS,
-            issued.issued_forecasts,
+            *issued.ASSETS,
             published.published_folder,
             announcements.announcements,
         ],

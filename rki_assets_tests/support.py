@@ -99,8 +99,8 @@ def tables_of(database):
         # Equal rows can share out their intervals in several ways, with the same changes.
         names = [name.replace("silver.history", "silver.changes") for (name,) in names]
         # No two loads issue their forecasts at the same time.
-        record = "gold.issued_forecasts"
-        rows = {record: f"(SELECT * EXCLUDE (issued_at) FROM {record})"}
+        records = "gold.issued_forecasts", "gold.issued_outlooks"
+        rows = {one: f"(SELECT * EXCLUDE (issued_at) FROM {one})" for one in records}
         query = "SELECT count(*), sum(hash(t)) FROM {} t"
         return {
             name: tuple(db.execute(query.format(rows.get(name, name))).fetchall()[0])

@@ -180,11 +180,12 @@ def test_a_bug_that_loses_cases_in_gold(loaded, monkeypatch, check):
 
 
 @pytest.mark.slow
-@each("gold/issued_forecasts:keeps_what_was_issued")
-def test_a_bug_that_loses_issued_forecasts(demo, monkeypatch, check):
-    demo.change("DELETE FROM gold.issued_forecasts WHERE horizon = 1")
+@each("gold/issued_*:keeps_what_was_issued")
+def test_a_bug_that_loses_what_was_issued(demo, monkeypatch, check):
+    asset = check.partition(":")[0]
+    demo.change(f"DELETE FROM {asset.replace('/', '.')} WHERE region_id = '00'")
     monkeypatch.setattr(issued_copy, "catch_up", lambda *_: None)
-    assert_blocks(demo.execute("refresh", assets=["gold/issued_forecasts"]), check)
+    assert_blocks(demo.execute("refresh", assets=[asset]), check)
 
 
 @each("published/folder:*")

@@ -1,14 +1,15 @@
 """A published folder, asked from Python."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.api import places, shapes, tables
+from rki_assets.api import places, tables
 from rki_assets.api.choice import (
     ALL,
     Ages,
@@ -18,9 +19,8 @@ from rki_assets.api.choice import (
     Regions,
     indicators_of,
 )
-from rki_assets.api.credits import credits_of
 from rki_assets.api.errata import ErratumWarning, errata_of, errata_of_query
-from rki_assets.api.export import Exported, refuse_managed, write_answer
+from rki_assets.api.export import Exported, export
 from rki_assets.api.facts import facts_of
 from rki_assets.api.measures import measure
 from rki_assets.api.own_regions import RegionNames
@@ -155,6 +155,52 @@ class Data:
             errata = errata_of(db, name, choice.as_of, with_earlier=True)
             return _frame(db, measure(db, name, choice, by).triangle(max_delay), errata)
 
+    def paths(
+        self,
+        name: str,
+        *,
+        region: Regions = GERMANY,
+        age_group: Ages = ALL,
+        as_of: Day = None,
+        until: Day = None,
+        samples: int = 1000,
+        seed: int = 0,
+    ) -> "DataFrame":
+        """Ways in which an indicator may go on, as `rki_assets.paths` gives them.
+
+        Their first four weeks have the quantiles in gold.indicator_forecasts.
+        """
+        # Imported here, as no other answer needs the models.
+        from rki_assets.api.paths import paths
+
+        with reading(self.path) as db:
+            choice = Choice.of(region, age_group, as_of, None, until, _regions_of(db, name))
+            drawn = paths(db, name, choice, samples, seed)
+            drawn.rows.attrs |= _attrs(db, drawn.day, errata_of(db, name, choice.as_of), 4)
+        return drawn.rows
+
+    def chance(
+        self,
+        name: str,
+        *,
+        above: float,
+        region: Regions = GERMANY,
+        age_group: Ages = ALL,
+        as_of: Day = None,
+        weeks: int = 4,
+        total: bool = False,
+        samples: int = 10_000,
+        seed: int = 0,
+    ) -> float:
+        """That any of the next `weeks` is `above` a value, from 0 to 1. With `total`, their sum."""
+        from rki_assets.api.paths import chance
+
+        with reading(self.path) as db:
+            choice = Choice.of(region, age_group, as_of, None, None, _regions_of(db, name))
+            found = chance(db, name, choice, above, weeks, total, samples, seed)
+            _warned(errata_of(db, name, choice.as_of), stacklevel=3)
+        return found
+
     def sql(self, query: str, parameters: list[Any] | dict[str, Any] | None = None) -> "DataFrame":
         """Runs DuckDB SQL, with `parameters` for its `?` or `$name`."""
         with reading(self.path) as db:
@@ -162,50 +208,12 @@ class Data:
                 db, Answer(query, None), errata_of_query(db, query, parameters), parameters
             )
 
-    def export(
-        self,
-        name: str,
-        file: str | PathLike[str],
-        *,
-        as_of: Day = None,
-        region: Regions = None,
-        age_group: Ages = None,
-        since: Day = None,
-        until: Day = None,
-        indicator: Indicators = None,
-        by: Period = None,
-        max_delay: int | None = None,
-        names: bool | None = None,
-        german_excel: bool = False,
-    ) -> Exported:
-        """Writes a table or a shape, as `rki-assets export` does."""
-        file, asked = Path(file).expanduser().resolve(), name.strip().lower()
-        refuse_managed(self.path, file)
-        if asked not in shapes.SHAPES and (by or max_delay is not None):
-            raise PlainError(f"A period and a maximum delay are for {', '.join(shapes.SHAPES)}.")
-        is_workbook = file.suffix.lower() == ".xlsx"
-        if names is None:
-            names = german_excel or is_workbook
-        with reading(self.path, warehouse=asked.startswith(("bronze.", "bronze/"))) as db:
-            indicators = indicators_of(db, indicator)
-            if asked in shapes.SHAPES:
-                indicators = indicators or ["cases"]
-            else:
-                asked = tables.full_name(db, name, ("bronze.infections", *shapes.SHAPES))
-            choice = Choice.of(
-                region, age_group, as_of, since, until, _regions(db, asked, indicators)
-            )
-            if asked in shapes.SHAPES:
-                answer = shapes.shape(db, asked, indicators, choice, by, max_delay)
-            else:
-                answer = tables.table(db, asked, choice, indicators)
-            answer = tables.with_names(db, answer, indicators) if names else answer
-            errata = errata_of(
-                db, f"{asked} {indicators}", choice.as_of, asked in shapes.OF_VERSIONS
-            )
-            credits = credits_of(db, answer, asked, indicators, errata) if is_workbook else None
-            done = write_answer(db, answer, file, asked.rpartition(".")[2], german_excel, credits)
-        return done._replace(errata=_warned(errata, stacklevel=3))
+    def export(self, name: str, file: str | PathLike[str], **options: Any) -> Exported:
+        """Writes a table or a shape, with the options of `rki-assets export`."""
+        done = export(self.path, name, file, **options)
+        for erratum in done.errata:
+            warnings.warn(erratum, ErratumWarning, stacklevel=2)
+        return done
 
 
 def _regions_of(db: DuckDBPyConnection, indicator: str) -> RegionNames:
@@ -226,7 +234,6 @@ def _frame(
     errata: list[Erratum],
     parameters: list[Any] | dict[str, Any] | None = None,
 ) -> "DataFrame":
-    simulated = bool(is_simulated(db))
     result = db.execute(answer.query, parameters)
     if result is None or not result.description:
         raise PlainError("The query is empty.")
@@ -235,11 +242,19 @@ def _frame(
     frame = result.df()
     for name in frame.columns[sums]:
         frame[name] = frame[name].astype("Int64" if frame[name].hasnans else "int64")
-    # pandas saves `attrs` in a Parquet file as JSON, which has no dates.
-    day = answer.publication_date and answer.publication_date.isoformat()
-    frame.attrs = {"publication_date": day, "simulated": simulated}
-    frame.attrs["errata"] = _warned(errata, stacklevel=4)
+    frame.attrs = _attrs(db, answer.publication_date, errata, stacklevel=5)
     return frame
+
+
+def _attrs(
+    db: DuckDBPyConnection, day: date | None, errata: list[Erratum], stacklevel: int
+) -> dict[Hashable, object]:
+    return {
+        # pandas saves `attrs` in a Parquet file as JSON, which has no dates.
+        "publication_date": day and day.isoformat(),
+        "simulated": bool(is_simulated(db)),
+        "errata": _warned(errata, stacklevel),
+    }
 
 
 def _warned(errata: list[Erratum], stacklevel: int) -> list[str]:

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.reference.errata import Erratum, errata
 from rki_assets.storage.sql import has_table
 
-_OF_ANY_SERIES = re.compile(r"indicator|season|signals|missing_reports|issued_forecasts")
+_OF_ANY_SERIES = re.compile(r"indicator|season|signals|missing_reports|issued_|chance_record")
 
 
 class ErratumWarning(UserWarning):

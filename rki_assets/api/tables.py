@@ -14,7 +14,7 @@ from rki_assets.storage.sql import first_row, identifier, literal
 _REFERENCE = ("gold.regions", "gold.population", "gold.errata", "gold.series_regions")
 OF_SERIES = (
     *("gold.season", "gold.series_", "gold.signals", "gold.missing_reports"),
-    *("gold.indicator", "silver.indicator", "gold.issued_"),
+    *("gold.indicator", "silver.indicator", "gold.issued_", "gold.chance_record"),
 )
 # The first of each that a table has is the one to filter by.
 _REGION_COLUMNS = ("region_id", "county_id", "IdLandkreis")
@@ -113,6 +113,7 @@ def _in_order(db: DuckDBPyConnection, query: str) -> str:
     if {"number_of_cases", "AnzahlFall"} & {*columns}:
         return query
     keys = ["rank", "indicator", "series", *_REGION_COLUMNS, *_AGE_COLUMNS, "gender", "stage"]
+    keys += ["season", "question", "stated_from"]
     keys += ["publication_date", "issued_at", *_DATE_COLUMNS, "days", "valid_from", "used_from"]
     order = ", ".join(key for key in dict.fromkeys(keys) if key in columns)
     return f"FROM ({query}) ORDER BY {order}" if order else query
@@ -142,7 +143,7 @@ def _publication(
     if name.startswith(OF_SERIES):
         loaded = "(FROM gold.series_publications WHERE status = 'loaded')"
         # Issued forecasts outlast their indicator.
-        if indicators and name != "gold.issued_forecasts":
+        if indicators and not name.startswith("gold.issued_"):
             refuse_absent(db, name, "FROM gold.indicators", "indicator", indicators)
             chosen = f"(FROM gold.indicators WHERE {among('indicator', indicators)})"
             loaded += f" SEMI JOIN {chosen} USING (series)"

@@ -15,7 +15,7 @@ from rki_assets.defs.resources import WarehouseParam
 from rki_assets.infections import gold, silver
 from rki_assets.infections.gold import publications
 from rki_assets.series import gold as series_gold
-from rki_assets.series.gold import errata, forecasts, issued, nowcasts, revisions, scores
+from rki_assets.series.gold import errata, issued, nowcasts, outlook_scores, revisions, scores
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import builds, tables
 from rki_assets.storage.builds import WHOLE
@@ -132,9 +132,14 @@ ASSETS = [
     tried_days,
     *map(derived_asset, [*gold.DERIVED, *series_gold.DERIVED]),
     view_asset(scores.TABLES[0], nowcasts.TABLE.key, HISTORY.key, is_counted=False),
-    view_asset(
-        scores.TABLES[1], forecasts.TABLE.key, issued.TABLE.key, HISTORY.key, is_counted=False
+    *(
+        view_asset(table, record.backtest.key, record.table.key, HISTORY.key, is_counted=False)
+        for table, record in [
+            (scores.TABLES[1], issued.FORECASTS),
+            (outlook_scores.SCORES, issued.OUTLOOKS),
+        ]
     ),
+    view_asset(outlook_scores.RECORD, outlook_scores.SCORES.key, is_counted=False),
     view_asset(revisions.TABLE, HISTORY.key, is_counted=False),
     # The errata come with the package. They wait so that a run takes the writer's lock late.
     view_asset(errata.TABLE, HISTORY.key),

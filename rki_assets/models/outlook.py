@@ -6,17 +6,25 @@ import numpy as np
 import pandas as pd
 
 from rki_assets.models.facts import DatedBy, UnitKind
-from rki_assets.models.forecasts import Model, forecast_of_a_frame
+from rki_assets.models.forecasts import Model, forecast_of_a_frame, on_one_thread
 from rki_assets.models.sampling.course import AHEAD
 from rki_assets.models.sampling.paths import RECENT, Paths
 from rki_assets.models.sampling.waves import Waves
 from rki_assets.models.seasons import LEAST_WEEKS, season_name, season_of, season_start, winter_end
 from rki_assets.models.snapshot import Snapshot
 from rki_assets.models.stored import Forecasts
-from rki_assets.models.versions import WEEK, Day, Floats, Integers, Mask, as_days, ratio
+from rki_assets.models.versions import (
+    PEAK_LEVELS,
+    WEEK,
+    Day,
+    Floats,
+    Integers,
+    Mask,
+    as_days,
+    ratio,
+)
 from rki_assets.reasons import Reason
 
-PEAK_LEVELS = {"q10": 0.1, "q50": 0.5, "q90": 0.9}
 CHANCES = ["chance_peak_passed", "chance_above_last_season"]
 PEAKS = [f"peak_{name}" for name in PEAK_LEVELS]
 PEAK_DATES = [f"peak_date_{name}" for name in PEAK_LEVELS]
@@ -51,7 +59,8 @@ def outlook(
     snapshots, rows = forecast_of_a_frame(
         versions, final_after, holidays, unit_kind, dated_by, model, as_of
     )
-    return outlooks(snapshots, Forecasts(rows), waves)
+    with on_one_thread():
+        return outlooks(snapshots, Forecasts(rows), waves)
 
 
 def outlooks(

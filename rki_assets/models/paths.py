@@ -5,7 +5,7 @@ import pandas as pd
 
 from rki_assets.errors import PlainError
 from rki_assets.models.facts import DatedBy, UnitKind
-from rki_assets.models.forecasts import Model, forecast_of_a_frame
+from rki_assets.models.forecasts import Model, forecast_of_a_frame, on_one_thread
 from rki_assets.models.sampling.course import AHEAD
 from rki_assets.models.sampling.paths import RECENT, Paths
 from rki_assets.models.sampling.waves import Waves
@@ -69,8 +69,10 @@ def frame_of(
             f"{MOST_ROWS:,} rows. Ask for fewer samples, or an earlier `until`."
         )
 
+    with on_one_thread():
+        drawn = list(found.in_turn(rows, weeks, samples, seed))
     parts = []
-    for some, values in found.in_turn(rows, weeks, samples, seed):
+    for some, values in drawn:
         numbers = past.newest_whole[some, None] + np.arange(1 - RECENT, weeks + 1)
         dates = past.dates(some[:, None], numbers)
         is_due = ((numbers > past.last[some, None]) & (dates <= last))[:, None].repeat(samples, 1)

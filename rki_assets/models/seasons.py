@@ -27,3 +27,16 @@ def winter_end(season: int) -> int:
 
 def season_name(season: int) -> str:
     return f"{season}/{(season + 1) % 100:02d}"
+
+
+# The same in SQL, for a column of dates or of the years in which seasons began.
+def season_sql(day: str) -> str:
+    return f"(isoyear({day}) - (week({day}) < {_FIRST_WEEK_OF_SEASON})::INTEGER)"
+
+
+def is_winter_sql(day: str) -> str:
+    return f"(week({day}) >= {_FIRST_WEEK_OF_SEASON} OR week({day}) <= {_LAST_WEEK_OF_WINTER})"
+
+
+def season_name_sql(season: str) -> str:
+    return f"printf('%d/%02d', {season}, ({season} + 1) % 100)"

@@ -28,6 +28,7 @@ QUANTILES = {
     "q975": 0.975,
 }
 LEVELS = np.array([*QUANTILES.values()])
+PEAK_LEVELS = {name: QUANTILES[name] for name in ("q10", "q50", "q90")}
 LONGEST_WAIT = 730
 WEEK, YEAR = 7, 365
 _OFTEN, _A_FEW, _HARDLY_EVER = 0.15, 5, 0.01

@@ -119,7 +119,7 @@ def _write_data(
     scratch: Path,
     newest: FileStats | None,
 ) -> None:
-    simulated, rows = bool(is_simulated(db)), {issued.NAME: issued.as_published(issued.now())}
+    simulated, rows = bool(is_simulated(db)), issued.as_published(issued.now())
 
     def write_silver() -> None:
         target = files.path_of(staged, silver.INFECTIONS, "parquet")

@@ -8,7 +8,7 @@ from rki_assets.errors import PlainError
 from rki_assets.infections import gold
 from rki_assets.infections.gold import publications, revisions
 from rki_assets.series import gold as series_gold
-from rki_assets.series.gold import forecasts, issued
+from rki_assets.series.gold import issued
 from rki_assets.series.silver import covid
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import builds
@@ -16,11 +16,12 @@ from rki_assets.storage.folder import DataFolder
 
 _COVID = f"silver.{builds.CASE_FILE}"
 _DERIVED = {one.table.name: one for one in (*gold.DERIVED, *series_gold.DERIVED)}
+_RECORDS = {one.table.name: one for one in issued.RECORDS}
 _INPUTS = {
     **{name: [table.name for table in one.inputs] for name, one in _DERIVED.items()},
     HISTORY.name: [_COVID],
     _COVID: [revisions.TABLE.name],
-    issued.NAME: [forecasts.NAME],
+    **{name: [one.backtest.name] for name, one in _RECORDS.items()},
 }
 
 
@@ -49,6 +50,6 @@ def refuse_stale(db: DuckDBPyConnection, inputs: Iterable[str]) -> None:
 def _is_stale(db: DuckDBPyConnection, name: str) -> bool:
     if name == _COVID:
         return bool(covid.stale(db))
-    if name == issued.NAME:
-        return issued.is_stale(db)
+    if name in _RECORDS:
+        return _RECORDS[name].is_stale(db)
     return name in _DERIVED and _DERIVED[name].changes(db) is not None

@@ -1,4 +1,4 @@
-"""Brings the warehouse's issued forecasts up to those in published/, which says what was issued.
+"""Brings the warehouse's issued rows up to those in published/, which says what was issued.
 
 That is how a run's drafts become issued, also if it was killed just after publishing. It equally
 mends a warehouse that was restored from an older copy, or whose rows were edited.
@@ -9,30 +9,29 @@ import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from rki_assets.series.gold import issued
-from rki_assets.series.gold.issued import IS_DRAFT, NAME
+from rki_assets.series.gold.issued import IS_DRAFT, Record
 from rki_assets.storage.database import open_for_reading
 from rki_assets.storage.edition import is_as_listed, listed_files, standing_folder
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import row_hash
 
-_FILE = f"{NAME.replace('.', '/')}.parquet"
 _ISSUE = "indicator, publication_date, issued_at"
 
 
-def lacking(folder: DataFolder, db: DuckDBPyConnection) -> pa.Table | None:
+def lacking(folder: DataFolder, db: DuckDBPyConnection, record: Record) -> pa.Table | None:
     """The published issues that the warehouse does not hold just so, with all their rows.
 
     A series that the warehouse does not know is left out, as its user may have removed it. So is an
     indicator whose name another series has now, as the warehouse has its rows under a new one.
     """
-    if (published := _published_rows(folder)) is None:
+    if (published := _published_rows(folder, name := record.table.name)) is None:
         return None
-    digest = row_hash([issued.FIGURES, "issued_at", "model_version", "is_live"])
+    digest = row_hash([record.figures, "issued_at", "model_version", "is_live"])
     query = f"""FROM published SEMI JOIN gold.series_publications USING (series)
         ANTI JOIN gold.indicators AS now
             ON now.indicator = published.indicator AND now.series <> published.series
         WHERE ({_ISSUE}) IN (
-            SELECT {_ISSUE} FROM published WHERE {digest} NOT IN (SELECT {digest} FROM {NAME}))"""
+            SELECT {_ISSUE} FROM published WHERE {digest} NOT IN (SELECT {digest} FROM {name}))"""
     db.register("published", published)
     rows = db.sql(query).to_arrow_table()
     db.unregister("published")
@@ -41,22 +40,25 @@ def lacking(folder: DataFolder, db: DuckDBPyConnection) -> pa.Table | None:
 
 def catch_up(folder: DataFolder, db: DuckDBPyConnection) -> None:
     """Belongs in a transaction."""
-    if (rows := lacking(folder, db)) is not None:
+    for record in issued.RECORDS:
+        if (rows := lacking(folder, db, record)) is None:
+            continue
+        name = record.table.name
         db.register("lacking", rows)
         db.execute(f"""
-            DELETE FROM {NAME} WHERE {IS_DRAFT} AND indicator IN (SELECT indicator FROM lacking);
-            DELETE FROM {NAME} WHERE NOT {IS_DRAFT}
+            DELETE FROM {name} WHERE {IS_DRAFT} AND indicator IN (SELECT indicator FROM lacking);
+            DELETE FROM {name} WHERE NOT {IS_DRAFT}
                 AND ({_ISSUE}) IN (SELECT {_ISSUE} FROM lacking);
-            INSERT INTO {NAME} BY NAME FROM lacking""")
+            INSERT INTO {name} BY NAME FROM lacking""")
         db.unregister("lacking")
 
 
-def _published_rows(folder: DataFolder) -> pa.Table | None:
+def _published_rows(folder: DataFolder, table: str) -> pa.Table | None:
     """From either of the two files that hold them, if it is as we wrote it."""
-    place = standing_folder(folder)
-    if is_as_listed(place, _FILE):
-        return pq.ParquetFile(place / _FILE).read()
-    if _FILE in listed_files(place) and is_as_listed(place, folder.published_database.name):
+    place, file = standing_folder(folder), f"{table.replace('.', '/')}.parquet"
+    if is_as_listed(place, file):
+        return pq.ParquetFile(place / file).read()
+    if file in listed_files(place) and is_as_listed(place, folder.published_database.name):
         with open_for_reading(place / folder.published_database.name) as copy:
-            return copy.sql(f"FROM {NAME}").to_arrow_table()
+            return copy.sql(f"FROM {table}").to_arrow_table()
     return None

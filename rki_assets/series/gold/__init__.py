@@ -6,10 +6,13 @@ from rki_assets.series.gold import (
     issued,
     missing_reports,
     nowcasts,
+    outlook,
+    outlook_scores,
     revisions,
     scores,
     season,
     signals,
+    summary,
 )
 
 DERIVED = [
@@ -18,12 +21,17 @@ DERIVED = [
     forecasts.FORECASTS,
     season.SEASON_HISTORY,
     season.SEASON,
+    season.BY_AGE,
+    summary.SUMMARY,
+    outlook.OUTLOOK,
     signals.SIGNALS,
 ]
 TABLES = [
     *(derived.table for derived in DERIVED),
-    issued.TABLE,
+    *(record.table for record in issued.RECORDS),
     *scores.TABLES,
+    outlook_scores.SCORES,
+    outlook_scores.RECORD,
     revisions.TABLE,
     errata.TABLE,
 ]

@@ -19,7 +19,7 @@ from rki_assets.models.versions import QUANTILES
 from rki_assets.reasons import Reason
 from rki_assets.series.gold import missing_reports, nowcasts
 from rki_assets.series.gold.nowcasts import IndicatorNowcasts, Modelled, modelled
-from rki_assets.series.gold.reading import archive, first_stale_days, stale_rows
+from rki_assets.series.gold.reading import archive, first_stale_days, rows_of, stale_rows
 from rki_assets.series.grid import day_number, numbered_day
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.sources.progress import progress_bar
@@ -28,7 +28,7 @@ from rki_assets.storage.derived import Changes, Derived, Update
 from rki_assets.storage.tables import Count, Day, Real, Table
 
 NAME = "gold.indicator_forecasts"
-_IS_FORECAST = "period = 'week' AND gets_forecast"
+IS_FORECAST = "period = 'week' AND gets_forecast"
 _log = logging.getLogger(__name__)
 
 
@@ -50,7 +50,7 @@ TABLE = Table(NAME, IndicatorForecasts)
 
 def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
     first_days = first_stale_days(changes.stale)
-    due = [one for one in modelled(db, _IS_FORECAST) if one.series in first_days]
+    due = [one for one in modelled(db, IS_FORECAST) if one.series in first_days]
     model: Model = Ensemble()
     if due and not has_openmp():
         _log.warning(f"No forecasts were made. {Reason.NO_OPENMP()}")
@@ -74,13 +74,10 @@ def _task(
     first = numbered_day(period_start(day_number(since)))
     versions = archive(db, one.name, first, gaps=missing_reports.of(db, one.name))
     of_rates = {name: archive(db, name, since) for name in one.rates}
-    query = f"""SELECT region_id, age_group, publication_date, date, q10, q50, q90
-        FROM {nowcasts.NAME} WHERE indicator = ? AND publication_date >= ?"""
-    # Arrow makes one Python string for each label, where DuckDB makes one for each row.
-    table = db.sql(query, params=[one.name, first]).to_arrow_table()
+    estimates = rows_of(db, nowcasts.NAME, one.name, first)
 
     def task() -> dict[str, pd.DataFrame]:
-        rows = forecasts(versions, table.to_pandas(date_as_object=False), model, day_number(since))
+        rows = forecasts(versions, estimates, model, day_number(since))
         converted = {
             name: rates.of_forecasts(rows, versions, own) for name, own in of_rates.items()
         }
@@ -97,7 +94,7 @@ def _without_openmp(snapshot: Snapshot) -> pd.DataFrame:
 class _Forecasts(Derived):
     def wanted(self, db: DuckDBPyConnection) -> builds.Builds:
         """A version that is built without OpenMP is noted so, and is stale once OpenMP is there."""
-        wanted, series = super().wanted(db), {one.series for one in modelled(db, _IS_FORECAST)}
+        wanted, series = super().wanted(db), {one.series for one in modelled(db, IS_FORECAST)}
         stale = builds.stale(builds.read(db, NAME), wanted) & wanted.keys()
         due = [at for at in stale if at.source in series]
         if not due or has_openmp():

@@ -1,33 +1,28 @@
-"""gold.issued_forecasts: each forecast that was published as the newest of its indicator.
+"""What was published as the newest forecast and the newest outlook of each indicator.
 
 Unlike the rest of gold it cannot be computed again, so a published row is never changed. A new
 row is a draft, without `issued_at`. Publishing gives it that time in published/, and the warehouse
 takes it over once the folder is in place. So a run that fails or is killed has issued nothing.
 """
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
+from pandera.pandas import DataFrameModel
 
-from rki_assets.series.gold import forecasts
-from rki_assets.series.gold.forecasts import IndicatorForecasts
+from rki_assets.series.gold import forecasts, outlook
 from rki_assets.storage.builds import WHOLE
 from rki_assets.storage.sql import first_row, literal
 from rki_assets.storage.tables import Category, Moment, Table, Truth, described, optional
 
-NAME = "gold.issued_forecasts"
 IS_DRAFT = "issued_at IS NULL"
 LIVE_DAYS = 7
 
 
-class IssuedForecasts(IndicatorForecasts):
-    """One row is a week of a forecast that was the newest of its indicator when a run published it.
-
-    Rows are only ever added. If other code or a corrected file gives another forecast for the
-    newest version, that is added too, with a later `issued_at`.
-    """
-
+class Issue(DataFrameModel):
     series: Category = described("The indicator's series.")
     issued_at: Moment = optional(
         "When it was published, in UTC. Empty only in the warehouse, until it is.",
@@ -39,21 +34,99 @@ class IssuedForecasts(IndicatorForecasts):
     )
 
 
-TABLE = Table(NAME, IssuedForecasts, order="issued_at, indicator, region_id, age_group, date")
-FIGURES = ", ".join(IndicatorForecasts.to_schema().columns)
-"""The columns that it shares with gold.indicator_forecasts."""
+class IssuedForecasts(Issue, forecasts.IndicatorForecasts):
+    """One row is a week of a forecast that was the newest of its indicator when a run published it.
 
-# The name of an indicator that is gone may since have been taken by another series.
-_WITH_FIGURES = f"""(FROM {NAME} SEMI JOIN gold.indicators USING (indicator, series)
-    WHERE NOT {IS_DRAFT} AND q50 IS NOT NULL)"""
-_KEY = "indicator, region_id, age_group, publication_date, date"
-AS_SCORED = f"""(
-    SELECT {FIGURES}, is_live FROM {_WITH_FIGURES}
-    QUALIFY row_number() OVER (PARTITION BY {_KEY} ORDER BY issued_at) = 1
-    UNION ALL
-    SELECT {FIGURES}, false AS is_live
-    FROM {forecasts.NAME} ANTI JOIN {_WITH_FIGURES} USING ({_KEY}))"""
-"""Each forecast as it was first issued, and the backtest where none was."""
+    Rows are only ever added. If other code or a corrected file gives another forecast for the
+    newest version, that is added too, with a later `issued_at`.
+    """
+
+
+class IssuedOutlooks(Issue, outlook.SeasonOutlook):
+    """One row is an outlook that was the newest of its indicator when a run published it.
+
+    Rows are only ever added, as in `gold.issued_forecasts`.
+    """
+
+
+@dataclass(frozen=True)
+class Record:
+    """A table of what was issued."""
+
+    table: Table
+    backtest: Table
+    """Where the rows come from."""
+    key: str
+    """The columns that name a row there."""
+
+    @cached_property
+    def figures(self) -> str:
+        """The columns that both tables have."""
+        return ", ".join(self.backtest.model.to_schema().columns)
+
+    @property
+    def as_scored(self) -> str:
+        """A subquery of each row as it was first issued, and of the backtest where none was."""
+        # The name of an indicator that is gone may since have been taken by another series.
+        with_figures = f"""(FROM {self.table.name}
+            SEMI JOIN gold.indicators USING (indicator, series)
+            WHERE NOT {IS_DRAFT} AND reason IS NULL)"""
+        return f"""(
+            SELECT {self.figures}, is_live FROM {with_figures}
+            QUALIFY row_number() OVER (PARTITION BY {self.key} ORDER BY issued_at) = 1
+            UNION ALL
+            SELECT {self.figures}, false AS is_live
+            FROM {self.backtest.name} ANTI JOIN {with_figures} USING ({self.key}))"""
+
+    def drafts_due(self, db: DuckDBPyConnection) -> pa.Table:
+        """The newest rows of each indicator, whole, unless they were last issued just so."""
+        return db.sql(self._drafts_due()).to_arrow_table()
+
+    def is_stale(self, db: DuckDBPyConnection) -> bool:
+        compared = f"SELECT {self.figures}, model_version FROM"
+        differing = f"""
+            WITH due AS MATERIALIZED ({compared} ({self._drafts_due()})),
+                drafts AS ({compared} {self.table.name} WHERE {IS_DRAFT})
+            SELECT count(*)
+            FROM ((FROM due EXCEPT FROM drafts) UNION (FROM drafts EXCEPT FROM due))"""
+        return bool(first_row(db, differing)[0])
+
+    def _drafts_due(self) -> str:
+        """A series' own region without a figure is left out: it may be a stray cell of the file."""
+        figures, backtest = self.figures, self.backtest.name
+        return f"""
+            WITH newest AS MATERIALIZED (
+                FROM {backtest} SEMI JOIN (
+                    SELECT indicator, max(publication_date) AS publication_date
+                    FROM {backtest} GROUP BY 1
+                ) USING (indicator, publication_date)
+                WHERE reason IS NULL OR (indicator, region_id) NOT IN (
+                    SELECT indicator, region_id
+                    FROM gold.series_regions JOIN gold.indicators USING (series))
+            ), last_issued AS (
+                FROM {self.table.name} SEMI JOIN newest USING (indicator, publication_date)
+                WHERE NOT {IS_DRAFT}
+                QUALIFY issued_at = max(issued_at) OVER (PARTITION BY indicator)
+            )
+            SELECT {figures}, series, NULL::TIMESTAMP AS issued_at, (
+                SELECT code_version FROM meta.builds
+                WHERE table_name = '{backtest}' AND source = {literal(WHOLE.source)}
+            ) AS model_version, {is_live(literal(str(now())))} AS is_live
+            FROM newest JOIN gold.indicators USING (indicator)
+            WHERE indicator IN (SELECT indicator FROM (
+                SELECT {figures} FROM newest EXCEPT SELECT {figures} FROM last_issued))"""
+
+
+_ORDER = "issued_at, indicator, region_id, age_group"
+_KEY = "indicator, region_id, age_group, publication_date"
+FORECASTS = Record(
+    Table("gold.issued_forecasts", IssuedForecasts, order=f"{_ORDER}, date"),
+    forecasts.TABLE,
+    f"{_KEY}, date",
+)
+OUTLOOKS = Record(Table("gold.issued_outlooks", IssuedOutlooks, order=_ORDER), outlook.TABLE, _KEY)
+RECORDS = [FORECASTS, OUTLOOKS]
+NAME, FIGURES = FORECASTS.table.name, FORECASTS.figures
 
 
 def now() -> datetime:
@@ -66,51 +139,16 @@ def is_live(issued_at: str) -> str:
         AND indicator IN (SELECT indicator FROM gold.indicators WHERE NOT simulated))"""
 
 
-def drafts_due(db: DuckDBPyConnection) -> pa.Table:
-    """The newest forecast of each indicator, whole, unless it was last issued just so."""
-    return db.sql(_drafts_due()).to_arrow_table()
-
-
-def is_stale(db: DuckDBPyConnection) -> bool:
-    compared = f"SELECT {FIGURES}, model_version FROM"
-    differing = f"""
-        WITH due AS MATERIALIZED ({compared} ({_drafts_due()})),
-            drafts AS ({compared} {NAME} WHERE {IS_DRAFT})
-        SELECT count(*) FROM ((FROM due EXCEPT FROM drafts) UNION (FROM drafts EXCEPT FROM due))"""
-    return bool(first_row(db, differing)[0])
-
-
-def as_published(at: datetime) -> str:
-    """A subquery of all rows, with the drafts issued at that time."""
+def as_published(at: datetime) -> dict[str, str]:
+    """For each table a subquery of all rows, with the drafts issued at that time."""
     moment = f"{literal(str(at))}::TIMESTAMP"
-    return f"""(SELECT * REPLACE (coalesce(issued_at, {moment}) AS issued_at,
-        if({IS_DRAFT}, {is_live(moment)}, is_live) AS is_live) FROM {NAME})"""
+    replaced = f"""coalesce(issued_at, {moment}) AS issued_at,
+        if({IS_DRAFT}, {is_live(moment)}, is_live) AS is_live"""
+    names = (one.table.name for one in RECORDS)
+    return {name: f"(SELECT * REPLACE ({replaced}) FROM {name})" for name in names}
 
 
 def digest(db: DuckDBPyConnection) -> object:
     """It stays the same when the drafts are issued."""
-    return first_row(db, f"SELECT count(*), sum(hash({FIGURES}, model_version)) FROM {NAME}")
-
-
-def _drafts_due() -> str:
-    """A series' own region without a figure is left out: it may be a stray cell of the file."""
-    return f"""
-        WITH newest AS MATERIALIZED (
-            FROM {forecasts.NAME} SEMI JOIN (
-                SELECT indicator, max(publication_date) AS publication_date
-                FROM {forecasts.NAME} GROUP BY 1
-            ) USING (indicator, publication_date)
-            WHERE q50 IS NOT NULL OR (indicator, region_id) NOT IN (
-                SELECT indicator, region_id
-                FROM gold.series_regions JOIN gold.indicators USING (series))
-        ), last_issued AS (
-            FROM {NAME} SEMI JOIN newest USING (indicator, publication_date) WHERE NOT {IS_DRAFT}
-            QUALIFY issued_at = max(issued_at) OVER (PARTITION BY indicator)
-        )
-        SELECT {FIGURES}, series, NULL::TIMESTAMP AS issued_at, (
-            SELECT code_version FROM meta.builds
-            WHERE table_name = '{forecasts.NAME}' AND source = {literal(WHOLE.source)}
-        ) AS model_version, {is_live(literal(str(now())))} AS is_live
-        FROM newest JOIN gold.indicators USING (indicator)
-        WHERE indicator IN (SELECT indicator FROM (
-            SELECT {FIGURES} FROM newest EXCEPT SELECT {FIGURES} FROM last_issued))"""
+    query = "SELECT count(*), sum(hash({0.figures}, model_version)) FROM {0.table.name}"
+    return [first_row(db, query.format(one)) for one in RECORDS]

@@ -8,7 +8,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from rki_assets.models import levels
-from rki_assets.models.snapshot import UNCONFIRMED, Gap, Snapshot
+from rki_assets.models.snapshot import UNCONFIRMED, Gap, Snapshot, Stratum
 from rki_assets.models.versions import WEEK, YEAR, Floats, Integers
 from rki_assets.series.declaration import Indicator
 from rki_assets.series.gold import missing_reports
@@ -21,13 +21,13 @@ _CURVES = ("smoothed", "lower", "upper")
 Columns = dict[str, np.ndarray]
 
 
-def of(db: DuckDBPyConnection, first_days: Mapping[str, date]) -> pa.Table | None:
-    """A row for each indicator, region and publication from its series' first day on."""
+def of(db: DuckDBPyConnection, first_days: Mapping[str, date], by_age: bool) -> pa.Table | None:
+    """A row for each indicator, stratum and publication from its series' first day on."""
     gaps = missing_reports.stored(db)
     parts: list[Columns] = []
     weekly = db.execute("SELECT indicator FROM gold.indicators WHERE period = 'week'").fetchall()
     for series, since in first_days.items():
-        versions, declared = Versions(db, series, since), indicators(db, series).values()
+        versions, declared = Versions(db, series, since, by_age), indicators(db, series).values()
         for one in declared:
             if not one.detail_of:
                 details = {str(its.role): its.name for its in declared if its.detail_of == one.name}
@@ -60,21 +60,21 @@ def _periods(
         if has_levels:
             thresholds = levels.thresholds(now.dates, now.reported, is_spoiled).round(4)
         is_year = (now.dates > dates[:, None] - YEAR) & ~np.isnan(now.reported)
-        as_it_stood = _values(past.get(now.day - WEEK), now.regions, dates - WEEK)
+        as_it_stood = _values(past.get(now.day - WEEK), now.strata, dates - WEEK)
         yield {
             "indicator": np.full(count, indicator.name, object),
-            "region_id": np.array(now.regions, object),
+            **now.labels(np.arange(count)),
             "publication_date": np.full(count, now.day),
             "date": dates,
             "value": now.reported[np.arange(count), now.last],
-            "as_it_stands": _values(now, now.regions, dates - WEEK),
+            "as_it_stands": _values(now, now.strata, dates - WEEK),
             "as_it_stood": np.where(
                 _in_gap(earlier, now.regions, dates - WEEK), np.nan, as_it_stood
             ),
-            "smoothed": _values(smoothed, now.regions, dates),
-            "smoothed_before": _values(smoothed, now.regions, dates - WEEK),
-            "lower": _values(lower, now.regions, dates),
-            "upper": _values(upper, now.regions, dates),
+            "smoothed": _values(smoothed, now.strata, dates),
+            "smoothed_before": _values(smoothed, now.strata, dates - WEEK),
+            "lower": _values(lower, now.strata, dates),
+            "upper": _values(upper, now.strata, dates),
             "one_case": now.case,
             "peak": now.reported.max(axis=1, where=is_year, initial=-np.inf),
             "is_missing": _in_gap(found, now.regions, dates),
@@ -84,9 +84,9 @@ def _periods(
         }
 
 
-def _values(weeks: Snapshot | None, regions: list[str], dates: Integers) -> Floats:
-    """Each region's on its own date."""
-    return weeks.at(regions, dates[:, None])[:, 0] if weeks else np.full(len(regions), np.nan)
+def _values(weeks: Snapshot | None, strata: list[Stratum], dates: Integers) -> Floats:
+    """Each stratum's on its own date."""
+    return weeks.at(strata, dates[:, None])[:, 0] if weeks else np.full(len(strata), np.nan)
 
 
 def _in_gap(gaps: Sequence[Gap], regions: list[str], dates: Integers) -> np.ndarray:

@@ -1,7 +1,7 @@
 """gold.indicator_nowcasts: where the newest values of the series will end up."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
@@ -149,11 +149,13 @@ def _estimates(
         yield rounded(due).assign(indicator=name)
 
 
-def rounded(rows: pd.DataFrame) -> pd.DataFrame:
+def rounded(
+    rows: pd.DataFrame, columns: Iterable[str] = QUANTILES, top: str = "q975"
+) -> pd.DataFrame:
     """Short decimals take a fraction of the room. A small row keeps four digits."""
-    highest = rows["q975"].where(rows["q975"] > 0, 1).to_numpy()
+    highest = rows[top].where(rows[top] > 0, 1).to_numpy()
     scale = 10 ** (3 - np.floor(np.log10(highest))).clip(2, 22)
-    return rows.assign(**{name: (rows[name] * scale).round() / scale for name in QUANTILES})
+    return rows.assign(**{name: (rows[name] * scale).round() / scale for name in columns})
 
 
 NOWCASTS = Derived(TABLE, [HISTORY, missing_reports.TABLE], _update)

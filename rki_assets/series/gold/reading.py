@@ -60,6 +60,18 @@ def archive(
     return Archive(rows, days, _facts(db)[indicator], gaps)
 
 
+def rows_of(
+    db: DuckDBPyConnection, table: str, indicator: str, first: date, last: date = date.max
+) -> pd.DataFrame:
+    """An indicator's nowcasts or forecasts, of the versions from `first` to `last`."""
+    query = f"""SELECT * EXCLUDE (indicator) FROM {table}
+        WHERE indicator = ? AND publication_date BETWEEN ? AND ?"""
+    # Arrow makes one Python string for each label, where DuckDB makes one for each row.
+    rows = db.sql(query, params=[indicator, first, last]).to_arrow_table()
+    frame: pd.DataFrame = rows.to_pandas(date_as_object=False)
+    return frame
+
+
 def _facts(db: DuckDBPyConnection) -> dict[str, Facts]:
     declared = db.execute("SELECT indicator, unit_kind, country FROM gold.indicators").fetchall()
     return {indicator: Facts(unit_kind, country) for indicator, unit_kind, country in declared}
@@ -83,9 +95,12 @@ def _intervals(
 
 
 class Versions:
-    """Whole periods of all ages, in a series' versions from a day on and of the week before."""
+    """Whole periods, in a series' versions from a day on and of the week before."""
 
-    def __init__(self, db: DuckDBPyConnection, series: str, since: date) -> None:
+    def __init__(
+        self, db: DuckDBPyConnection, series: str, since: date, by_age: bool = False
+    ) -> None:
+        """They are those of all ages, or those of each age group."""
         loaded = f"""SELECT {number_of("publication_date")}, string_split(ended_indicators, ' ')
             FROM gold.series_publications WHERE series = ? AND status = 'loaded' ORDER BY 1"""
         self._ended = dict(db.execute(loaded, [series]).fetchall())
@@ -94,9 +109,10 @@ class Versions:
         start = max((day for day in days if day <= self.since - WEEK), default=0)
         self.days = [day for day in days if day >= start]
         own = f"SELECT indicator FROM gold.indicators WHERE series = {literal(series)}"
+        ages = "NOT IN ('all', 'unknown')" if by_age else "= 'all'"
         where = f"""indicator IN ({own})
-            AND age_group = 'all' AND region_id <> 'unknown' AND NOT is_partial"""
-        rows, facts = _intervals(db, "indicator, region_id", where, start), _facts(db)
+            AND age_group {ages} AND region_id <> 'unknown' AND NOT is_partial"""
+        rows, facts = _intervals(db, "indicator, region_id, age_group", where, start), _facts(db)
         self._archives = {
             indicator: Archive(own, self.days, facts[indicator])
             for indicator, own in rows.groupby("indicator", observed=True)

@@ -31,17 +31,17 @@ class IndicatorForecastScores(IndicatorNowcastScores):
 
 
 _FINAL_AFTER = " ".join(f"WHEN '{period}' THEN {days}" for period, days in FINAL_AFTER.items())
-_PUBLICATIONS = f"""(
+PUBLICATIONS = f"""(
     SELECT indicator, publication_date, CASE period {_FINAL_AFTER} END AS final_after
     FROM gold.indicators JOIN gold.series_publications USING (series)
     WHERE status = 'loaded' AND publication_date <= day::DATE)"""
 
 
-def _view(name: str, model: Model, estimates: str) -> Table:
+def view(name: str, model: Model, query: str) -> Table:
+    """With its macro `_as_of`. The query knows that one's `day`."""
     stored_sql = f"""
 CREATE OR REPLACE MACRO {name}_as_of(day) AS TABLE
-    SELECT {", ".join(column.name for column in columns(model))}
-    FROM ({scores_sql(estimates, "silver.indicator_history", _PUBLICATIONS)});
+    SELECT {", ".join(column.name for column in columns(model))} FROM ({query});
 
 CREATE OR REPLACE VIEW {name} AS FROM {name}_as_of(DATE '9999-12-31');
 """
@@ -49,6 +49,9 @@ CREATE OR REPLACE VIEW {name} AS FROM {name}_as_of(DATE '9999-12-31');
 
 
 TABLES = [
-    _view("gold.indicator_nowcast_scores", IndicatorNowcastScores, nowcasts.NAME),
-    _view("gold.indicator_forecast_scores", IndicatorForecastScores, issued.AS_SCORED),
+    view(name, model, scores_sql(estimates, "silver.indicator_history", PUBLICATIONS))
+    for name, model, estimates in [
+        ("gold.indicator_nowcast_scores", IndicatorNowcastScores, nowcasts.NAME),
+        ("gold.indicator_forecast_scores", IndicatorForecastScores, issued.FORECASTS.as_scored),
+    ]
 ]

@@ -1,5 +1,6 @@
 """gold.season and its history: each indicator's newest whole period, its trend and its level."""
 
+from functools import partial
 from typing import ClassVar
 
 import pyarrow as pa
@@ -20,6 +21,7 @@ from rki_assets.storage.sql import literal
 from rki_assets.storage.tables import Day, Real, Table, Text, described, optional
 
 NAME, HISTORY_NAME = "gold.season", "gold.season_history"
+BY_AGE_NAME = "gold.season_by_age"
 MISSING = "reports missing"
 # A smoothed curve's bounds are for its height. Two weeks in a row err together, so the step
 # between them is far more certain: this share of the distance between the bounds.
@@ -71,15 +73,31 @@ class Season(SeasonHistory):
         unique: ClassVar = ["indicator", "region_id"]
 
 
-_STORED_SQL = f"""
-CREATE OR REPLACE MACRO {NAME}_as_of(day) AS TABLE
-    FROM {HISTORY_NAME} SEMI JOIN (
+class SeasonByAge(SeasonHistory):
+    """One row is as in `gold.season_history`, for an age group of a weekly series.
+
+    `gold.season_by_age_as_of(day)` gives those of the newest version up to a day.
+    """
+
+    age_group: Text = described("As in silver.indicators.")
+
+
+_AS_OF = f"""
+CREATE OR REPLACE MACRO {{name}}_as_of(day) AS TABLE
+    FROM {{history}} SEMI JOIN (
         SELECT indicator, max(publication_date) AS publication_date
         FROM {INDICATOR_VERSIONS} WHERE publication_date <= day::DATE GROUP BY indicator
     ) USING (indicator, publication_date);
 """
 HISTORY_TABLE = Table(HISTORY_NAME, SeasonHistory)
-TABLE = Table(NAME, Season, _STORED_SQL, files=("parquet", "csv"), order="indicator, region_id")
+TABLE = Table(
+    NAME,
+    Season,
+    _AS_OF.format(name=NAME, history=HISTORY_NAME),
+    files=("parquet", "csv"),
+    order="indicator, region_id",
+)
+BY_AGE_TABLE = Table(BY_AGE_NAME, SeasonByAge, _AS_OF.format(name=BY_AGE_NAME, history=BY_AGE_NAME))
 
 _TREND = trends.trend_sql("compared", "week_before", "error", "one_case", "peak")
 _LEVEL = " ".join(
@@ -88,9 +106,10 @@ _LEVEL = " ".join(
 )
 _GRADED = f"""
     WITH estimates AS MATERIALIZED (
-        SELECT indicator::VARCHAR AS indicator, region_id, publication_date, date, q50,
+        SELECT indicator::VARCHAR AS indicator, region_id, age_group, publication_date, date, q50,
             (q90 - q10) / 2 AS error
-        FROM {nowcasts.NAME} WHERE age_group = 'all' AND publication_date >= {{since}}
+        FROM {nowcasts.NAME} WHERE (age_group <> 'all') = {{by_age}}
+            AND publication_date >= {{since}}
     ), based AS (
         SELECT p.*, series, country, now.q50 AS nowcast, before.q50 AS nowcast_before,
             now.error AS nowcast_error,
@@ -105,10 +124,11 @@ _GRADED = f"""
                 WHEN as_it_stood IS NOT NULL THEN 'same age'
             END AS basis
         FROM periods AS p JOIN gold.indicators USING (indicator)
-        LEFT JOIN estimates AS now USING (indicator, region_id, publication_date, date)
+        LEFT JOIN estimates AS now USING (indicator, region_id, age_group, publication_date, date)
         LEFT JOIN estimates AS before
-            ON (before.indicator, before.region_id, before.publication_date, before.date)
-                = (p.indicator, p.region_id, p.publication_date, p.date - 7)
+            ON (before.indicator, before.region_id, before.age_group, before.publication_date)
+                = (p.indicator, p.region_id, p.age_group, p.publication_date)
+            AND before.date = p.date - 7
     ), paired AS (
         SELECT *, if(is_unconfirmed, NULL, coalesce(nowcast, smoothed)) AS estimate,
             CASE WHEN basis IN ('nowcast', 'smoothed') THEN estimate ELSE value END AS compared,
@@ -132,12 +152,17 @@ _GRADED = f"""
         USING (series, region_id)"""
 
 
-def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
-    first_days = first_stale_days(changes.stale)
-    if (periods := newest_periods.of(db, first_days)) is None:
+def _update(db: DuckDBPyConnection, changes: Changes, by_age: bool = False) -> Update:
+    due = first_days = first_stale_days(changes.stale)
+    if by_age:
+        # With a version every day, the age groups would cost more than all the rest.
+        listed = "SELECT series FROM gold.indicators WHERE period = 'week' AND series <> ?"
+        weekly = db.execute(listed, [CASE_FILE]).fetchall()
+        due = {series: day for series, day in first_days.items() if (series,) in weekly}
+    if (periods := newest_periods.of(db, due, by_age)) is None:
         return Update([], stale_rows(first_days))
     db.register("periods", periods)
-    rows = db.sql(_GRADED.format(since=literal(min(first_days.values())))).to_arrow_table()
+    rows = db.sql(_GRADED.format(since=literal(min(due.values())), by_age=by_age)).to_arrow_table()
     db.unregister("periods")
     return Update([rows], stale_rows(first_days))
 
@@ -147,4 +172,5 @@ def _newest(db: DuckDBPyConnection, _: Changes) -> pa.Table:
 
 
 SEASON_HISTORY = Derived(HISTORY_TABLE, [HISTORY, missing_reports.TABLE, nowcasts.TABLE], _update)
+BY_AGE = Derived(BY_AGE_TABLE, SEASON_HISTORY.inputs, partial(_update, by_age=True))
 SEASON = Derived(TABLE, [HISTORY_TABLE], _newest)
