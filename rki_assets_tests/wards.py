@@ -49,7 +49,7 @@ class Wards(Project):
             (self.source / "wards" / name).write_text("\n".join(["day,state,cases", *rows]))
         return self
 
-    def feed(self):
-        parsed = feedparser.parse(self.folder.published / "signals.atom", sanitize_html=False)
+    def feed(self, name="signals.atom"):
+        parsed = feedparser.parse(self.folder.published / name, sanitize_html=False)
         assert (parsed.bozo, parsed.version) == (False, "atom10")
         return parsed

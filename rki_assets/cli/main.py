@@ -155,6 +155,17 @@ def status(as_json: bool) -> None:
 
 
 @main.command()
+@click.option("--region", default="00", help="A state, by name or id. Without it, Germany.")
+@click.option("--language", type=click.Choice(["de", "en"]), default="en", show_default=True)
+@click.option("--as-of", type=_Day(), help="A past day, from the figures known then.")
+def summary(region: str, language: str, as_of: date | None) -> None:
+    """Say what is going around, in a few sentences for a newsletter."""
+    from rki_assets.cli.summary import summary
+
+    click.echo(summary(_folder(), region, language, as_of))
+
+
+@main.command()
 @click.argument("sql")
 @click.option("--format", "style", type=click.Choice(["table", "csv", "json"]), default="table")
 @click.option("--warehouse", is_flag=True, help="Read the warehouse, which also has bronze.")

@@ -9,8 +9,9 @@ from rki_assets import checks
 from rki_assets.checks import Claim
 from rki_assets.defs import published
 from rki_assets.defs.resources import SettingsParam, WarehouseParam
-from rki_assets.publishing import news
 from rki_assets.publishing.outbox import Outbox
+from rki_assets.report import news
+from rki_assets.report.language import languages
 from rki_assets.series.gold.signals import SIGNALS
 from rki_assets.sources import webhook
 from rki_assets.warehouse.freshness import refuse_stale
@@ -38,7 +39,7 @@ def announcements(
         refuse_stale(database.connection, [SIGNALS.table.name])
         url, posted, problem = settings.webhook_url or "", 0, None
         outbox = Outbox(settings.folder, database.connection, can_post=bool(url))
-        for title, lines, signals in news.items(outbox.new() if url else []):
+        for title, lines, signals in news.items(outbox.new() if url else [], languages()["en"]):
             try:
                 webhook.post(url, "a new signal.", "\n".join([title, *lines]), attempts=1)
             except webhook.NotDeliveredError as error:

@@ -17,10 +17,13 @@ from rki_assets.publishing import (
     editions,
     feed,
     files,
+    latest,
     recomputed,
     users_files,
 )
+from rki_assets.report.headlines import headlines
 from rki_assets.report.page import render
+from rki_assets.report.places import GERMANY
 from rki_assets.series.gold import issued
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage.database import transaction
@@ -75,7 +78,6 @@ def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
     log = _changelog(folder, db, before, edition, recomputed_rows)
     (staged / _CHANGELOG).write_text(log, encoding="utf-8")
     _write_data(folder, db, staged, scratch, newest)
-    feed.write(db, staged)
     models = {table.name: table.model for table in catalog.TABLES}
     licences = {stats.licence for stats in all_stats}
     datapackage.write(staged, edition, newest, licences, series.credits(db), models)
@@ -134,7 +136,10 @@ def _write_data(
     # Each of the three leaves a core idle much of the time.
     with ThreadPoolExecutor(2) as pool:
         running = [pool.submit(write_silver), pool.submit(write_database)]
-        (staged / folder.report.name).write_text(render(db), encoding="utf-8")
+        told = headlines(db)
+        (staged / folder.report.name).write_text(render(db, told), encoding="utf-8")
+        feed.write(folder, db, staged, told[GERMANY])
+        latest.write(db, staged, simulated)
         for table in catalog.TABLES:
             if table is not silver.INFECTIONS:
                 files.write_table(db, table, staged, simulated, rows.get(table.name))

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -83,14 +84,14 @@ def _licence(name: str) -> dict[str, str]:
 def _resource(folder: Path, path: Path, models: Mapping[str, tables.Model]) -> dict[str, Any]:
     relative = path.relative_to(folder).as_posix()
     resource = {
-        "name": relative.lower().replace("/", "-").replace(".", "-"),
+        "name": _name(relative),
         "profile": "data-resource",
         "path": relative,
         "format": _FORMATS.get(path.suffix, path.suffix.removeprefix(".")),
         "bytes": path.stat().st_size,
         "hash": file_hash(path),
     }
-    if model := models.get(f"{path.parent.name}.{path.stem}"):
+    if model := models.get(relative.removesuffix(path.suffix).replace("/", ".")):
         columns = tables.columns(model)
         if path.suffix == ".csv" and _header(path)[len(columns) :] == [LABEL.name]:
             columns.append(LABEL)
@@ -104,6 +105,12 @@ def _resource(folder: Path, path: Path, models: Mapping[str, tables.Model]) -> d
                 "dialect": {"delimiter": ",", "doubleQuote": True, "lineTerminator": "\n"},
             }
     return resource
+
+
+def _name(path: str) -> str:
+    """The standard allows few characters, and a region of one's own may be in any script."""
+    plain = re.sub("[/.]", "-", path.lower())
+    return re.sub("[^a-z0-9_-]", lambda other: f".{ord(other[0]):x}", plain)
 
 
 def _header(path: Path) -> list[str]:

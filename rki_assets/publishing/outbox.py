@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from duckdb import DuckDBPyConnection
 from pydantic import BaseModel, ValidationError
 
-from rki_assets.publishing import news
-from rki_assets.publishing.news import Told
+from rki_assets.report import news
+from rki_assets.report.news import Told
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.staging import write_whole
 

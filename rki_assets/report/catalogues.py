@@ -1,5 +1,6 @@
 """The page's texts in each language, from gettext catalogues. The English text is the key."""
 
+from functools import cache
 from pathlib import Path
 
 from babel.messages.pofile import read_po
@@ -8,6 +9,7 @@ Catalogue = dict[str, str | list[str]]
 FOLDER = Path(__file__).parent / "locales"
 
 
+@cache
 def catalogues() -> dict[str, Catalogue]:
     return {"en": {}} | {path.stem: _read(path) for path in sorted(FOLDER.glob("*.po"))}
 

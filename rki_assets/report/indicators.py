@@ -1,45 +1,48 @@
-"""Each indicator's weeks, estimates, forecasts and revisions, for Germany and the larger regions.
+"""Each indicator's weeks, estimates, forecasts and revisions, by region and age group.
 
 A daily indicator is shown on every seventh day, counted back from its newest whole one.
 """
 
 from bisect import bisect_left
 from collections import defaultdict
+from itertools import islice
 
 from duckdb import DuckDBPyConnection
 
 from rki_assets.models.snapshot import UNCONFIRMED
 from rki_assets.report import outlook
+from rki_assets.report.places import GERMANY, STATES
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.sources import LOG
-from rki_assets.report.topics import OTHER_TOPIC, TOPICS, Label
+from rki_assets.report.standing import standing
+from rki_assets.report.topics import LABELS, OTHER_TOPIC, TOPICS, Label
 from rki_assets.series.silver.shared_tables import INDICATOR_VERSIONS
-from rki_assets.storage.sql import literal, one_of
+from rki_assets.storage.sql import literal
 
 EARLIER_SEASONS = 5
 _WEEKS = 53 * (EARLIER_SEASONS + 1)
-_WEEKS_BY_AGE = 27
+# The page must stay small, whatever a series of one's own holds.
+_MOST_REGIONS, _MOST_REGIONS_BY_AGE = 500, 60
 _WEEKS_REVISED = 10
 _VERSIONS = 5
-LARGER_REGIONS = "(strlen(region_id) = 2 OR region_id IN ('north', 'middle', 'south', 'east'))"
+_IN_THE_MENU = {GERMANY, *STATES, "north", "middle", "south", "east"}
 # Days are numbers here, which Python takes from DuckDB several times faster than dates.
 _DAY = "(date - DATE '1970-01-01')"
+_IS_KNOWN = "region_id <> 'unknown' AND age_group <> 'unknown'"
 _TRAITS = ["series", "sister", "cases", "gets_nowcast", "has_seasons", "may_be_negative"]
-_TRAITS += ["ended_on", "published"]
-_LABELS = {
-    name: (topic.label, label) for topic in TOPICS for name, label in topic.indicators.items()
-}
+_TRAITS += ["ended_on", "published", "country", "unit_kind"]
+_TOPICS = {name: topic.label for topic in TOPICS for name in topic.indicators}
 
 
 def indicators(db: DuckDBPyConnection) -> dict[str, Row]:
-    """In the order of the page's menu. One of another country, or by age alone, is left out."""
+    """In the order of the page's menu."""
     listed = _listed(db)
     if not listed:
         return {}
     found = {about["indicator"]: _described(about, listed) for about in listed}
     shown = _shown(listed)
     _add_values(db, shown, found)
-    newest = _newest_versions(listed)
+    newest = outlook.of_versions({one["indicator"]: one["published"] for one in listed})
     parts = [
         *_versions(db, shown),
         *_newest_whole_weeks(db),
@@ -47,21 +50,41 @@ def indicators(db: DuckDBPyConnection) -> dict[str, Row]:
         *_gaps(db, newest),
         *outlook.forecasts(db, newest),
         *outlook.track_records(db),
-        *outlook.waves(db),
     ]
     for part in parts:
         regions = found.get(part.pop("indicator"), {}).get("regions", {})
-        region_id = part.pop("region_id")
+        region_id, age_group = part.pop("region_id"), part.pop("age_group", "all")
         # A region may have lost all its rows, and the page must still say that they are missing.
         if "gaps" in part:
             regions.setdefault(region_id, _region())
-        regions.get(region_id, {}).update(part)
+        if region := regions.get(region_id):
+            if age_group == "all":
+                region.update(part)
+            elif age_group in region["ages"]:
+                region["by_age"].setdefault(age_group, {}).update(part)
+    own_names = rows(db, "SELECT series, region_id, name FROM gold.series_regions")
     for indicator in found.values():
+        _name_own_regions(indicator, own_names)
         for region in indicator["regions"].values():
             # In summer one decimal would turn most figures into 0.0.
             is_small = indicator["decimals"] == 1 and region.get("now", {}).get("value", 1) < 1
             region["decimals"] = indicator["decimals"] + is_small
-    return {name: found[name] for name in _LABELS if name in found} | found
+    return {name: found[name] for name in LABELS if name in found} | found
+
+
+def _name_own_regions(indicator: Row, own_names: list[Row]) -> None:
+    """An indicator gets `names` if the page's menu of regions does not serve it."""
+    regions = indicator["regions"]
+    if indicator["country"] == "DE" and regions.keys() <= _IN_THE_MENU:
+        return
+    named = {
+        one["region_id"]: one["name"] for one in own_names if one["series"] == indicator["series"]
+    }
+    indicator["regions_in_all"] = len(regions)
+    indicator["regions"] = dict(islice(regions.items(), _MOST_REGIONS))
+    indicator["names"] = {region_id: named.get(region_id) for region_id in indicator["regions"]}
+    for region in islice(indicator["regions"].values(), _MOST_REGIONS_BY_AGE, None):
+        region.update(ages=dict(islice(region["ages"].items(), 1)), by_age={})
 
 
 def _listed(db: DuckDBPyConnection) -> list[Row]:
@@ -71,18 +94,18 @@ def _listed(db: DuckDBPyConnection) -> list[Row]:
         SELECT indicator, title, unit, period, newest, {", ".join(_TRAITS)}
         FROM gold.indicators
         JOIN (SELECT indicator, coalesce(max(date) FILTER (NOT is_partial), max(date)) AS newest
-              FROM silver.indicators WHERE age_group = 'all' AND {LARGER_REGIONS} GROUP BY 1)
+              FROM silver.indicators WHERE {_IS_KNOWN} GROUP BY 1)
             USING (indicator)
         JOIN (SELECT indicator, max(publication_date) AS published FROM {INDICATOR_VERSIONS}
               GROUP BY 1) USING (indicator)
-        WHERE detail_of IS NULL AND country = 'DE' ORDER BY indicator
+        WHERE detail_of IS NULL ORDER BY indicator
         """,
     )
 
 
 def _described(about: Row, listed: list[Row]) -> Row:
-    own = OTHER_TOPIC, Label(about["title"], about["unit"], decimals=2)
-    topic, label = _LABELS.get(about["indicator"], own)
+    own = Label(about["title"], about["unit"], decimals=2, a_rise_is=None)
+    topic, label = _TOPICS.get(about["indicator"], OTHER_TOPIC), LABELS.get(about["indicator"], own)
     # RKI has published some viruses only with the adjustment for flow, and some only without.
     names = (label.beside, f"{label.beside}_normalised")
     offered = {one["indicator"]: one["newest"] for one in listed if one["indicator"] in names}
@@ -100,23 +123,13 @@ def _shown(listed: list[Row]) -> str:
     )
     return f"""
         JOIN (VALUES {values}) AS shown(name, series, newest, published, step)
-        ON indicator = name AND (newest - date) % step = 0 AND {LARGER_REGIONS}
+        ON indicator = name AND (newest - date) % step = 0 AND {_IS_KNOWN}
     """
-
-
-def _newest_versions(listed: list[Row]) -> str:
-    """A condition for the rows of each indicator's newest version."""
-    pairs = ", ".join(
-        f"({literal(one['indicator'])}, {literal(one['published'])})" for one in listed
-    )
-    # Naming the days lets DuckDB skip the millions of earlier estimates, which a join would not.
-    days = one_of("publication_date", {one["published"] for one in listed})
-    return f"{days} AND (indicator, publication_date) IN (FROM (VALUES {pairs}))"
 
 
 def _region(partial: list[int] | None = None, extrapolated: list[int] | None = None) -> Row:
     marked = {"partial": sorted(partial or []), "extrapolated": sorted(extrapolated or [])}
-    return {"ages": {"all": [None]}, "details": {}} | marked
+    return {"ages": {}, "by_age": {}, "details": {}} | marked
 
 
 def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> None:
@@ -132,10 +145,9 @@ def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> No
             SELECT * REPLACE (coalesce(detail_of, indicator) AS indicator)
             FROM silver.indicators JOIN (SELECT indicator, detail_of, role FROM gold.indicators)
                 USING (indicator)
-            WHERE role IS NULL OR age_group = 'all' AND role <> 'sample'
+            WHERE role IS NULL OR age_group = 'all'
         ) {shown}
-        WHERE newest - date < 7 * if(age_group = 'all', {_WEEKS}, {_WEEKS_BY_AGE})
-            AND age_group <> 'unknown'
+        WHERE newest - date < 7 * {_WEEKS}
         GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, role NULLS FIRST, age_group <> 'all', 4
         """
     ).fetchall()
@@ -146,7 +158,7 @@ def _add_values(db: DuckDBPyConnection, shown: str, found: dict[str, Row]) -> No
         indicator.update(dates=sorted(dates[name]), regions={})
     for name, region_id, role, age_group, days, values, partial, extrapolated in strata:
         axis, regions = found[name]["dates"], found[name]["regions"]
-        if age_group == "all" and not role:
+        if not role and region_id not in regions:
             regions[region_id] = _region(partial, extrapolated)
         if region_id in regions:
             # Most values are whole numbers, which need no ".0" in the page.
@@ -191,10 +203,10 @@ def _newest_whole_weeks(db: DuckDBPyConnection) -> list[Row]:
         db,
         f"""
         SELECT indicator, region_id,
-            {{date: date, value: value, estimate: estimate, change: change, trend: trend,
-                no_trend: reason, basis: basis, level: level, peak: peak,
-                thresholds: [low_above, moderate_above, high_above, very_high_above]}} AS now
-        FROM gold.season WHERE {LARGER_REGIONS}
+            {{date: date, value: value, estimate: estimate, figure: figure, change: change,
+                week_before: week_before, trend: trend, no_trend: reason, basis: basis,
+                level: level, peak: peak, is_scarce: is_scarce, thresholds: thresholds}} AS now
+        FROM {standing()} ORDER BY ALL
         """,
     )
 
@@ -203,10 +215,10 @@ def _nowcasts(db: DuckDBPyConnection, shown: str, newest_versions: str) -> list[
     return rows(
         db,
         f"""
-        SELECT indicator, region_id, max(reason) FILTER (date = newest) AS reason,
+        SELECT indicator, region_id, age_group, max(reason) FILTER (date = newest) AS reason,
             list((date, q025, q50, q975) ORDER BY date) FILTER (q50 IS NOT NULL) AS nowcast
         FROM gold.indicator_nowcasts {shown}
-        WHERE age_group = 'all' AND {newest_versions} GROUP BY 1, 2
+        WHERE {newest_versions} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
         """,
     )
 
@@ -219,7 +231,7 @@ def _gaps(db: DuckDBPyConnection, newest_versions: str) -> list[Row]:
             list({{first_date: first_date, last_date: last_date, is_ongoing: is_ongoing,
                 cause: cause, observed: observed, expected: expected}} ORDER BY first_date) AS gaps
         FROM gold.missing_reports
-        WHERE {newest_versions} AND {LARGER_REGIONS} AND cause <> '{UNCONFIRMED}'
+        WHERE {newest_versions} AND region_id <> 'unknown' AND cause <> '{UNCONFIRMED}'
         GROUP BY 1, 2 ORDER BY 1, 2
         """,
     )

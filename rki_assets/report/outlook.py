@@ -1,63 +1,85 @@
 """What lies ahead for each indicator and region: forecasts, their track record, and waves."""
 
+from collections.abc import Mapping
+from datetime import date
+
 from duckdb import DuckDBPyConnection
 
 from rki_assets.models.seasons import LONGEST_WAVE
 from rki_assets.report.queries import Row, rows
 from rki_assets.series.gold import issued
+from rki_assets.storage.sql import literal, one_of
 
 
-def forecasts(db: DuckDBPyConnection, newest_versions: str) -> list[Row]:
+def of_versions(days: Mapping[str, date]) -> str:
+    """A condition for the rows of one version of each indicator."""
+    pairs = ", ".join(f"({literal(name)}, {literal(day)})" for name, day in days.items())
+    # Naming the days lets DuckDB skip the millions of earlier estimates, which a join would not.
+    named = one_of("publication_date", set(days.values()))
+    return f"{named} AND (indicator, publication_date) IN (FROM (VALUES {pairs}))"
+
+
+def forecasts(db: DuckDBPyConnection, versions: str, strata: str = "true") -> list[Row]:
     """The last one that was issued live, or is about to be. Without one, that of today's code."""
     return rows(
         db,
         f"""
         WITH live AS (
-            SELECT {issued.FIGURES}, is_live FROM {issued.NAME} WHERE is_live AND {newest_versions}
+            SELECT {issued.FIGURES}, is_live FROM {issued.NAME} WHERE is_live AND {versions}
             QUALIFY rank() OVER (PARTITION BY indicator ORDER BY issued_at DESC NULLS FIRST) = 1
         )
-        SELECT indicator, region_id, is_live,
+        SELECT indicator, region_id, age_group, is_live,
             list((date, q025, q25, q50, q75, q975) ORDER BY date) AS forecast
         FROM (
             FROM live UNION ALL
             SELECT {issued.FIGURES}, false FROM gold.indicator_forecasts
-            WHERE {newest_versions} AND indicator NOT IN (
+            WHERE {versions} AND indicator NOT IN (
                 SELECT indicator FROM live WHERE q50 IS NOT NULL)
-        ) WHERE age_group = 'all' AND q50 IS NOT NULL GROUP BY ALL
+        ) WHERE {strata} AND q50 IS NOT NULL GROUP BY ALL ORDER BY 1, 2, 3
         """,
     )
 
 
 def track_records(db: DuckDBPyConnection) -> list[Row]:
-    """Sums by horizon. They are added up in order, so that the same tables give the same page."""
+    """Sums by horizon. They are added up in order, so that the same tables give the same page.
+
+    `scored_now` and `held_now` count the forecasts made at the time of year of the newest one:
+    December to February, March to May, and so on. Ranges hold far more often in quiet months.
+    """
     return rows(
         db,
         """
-        SELECT indicator, region_id, list(record ORDER BY record.is_live, record.horizon) AS record
+        SELECT indicator, region_id, age_group,
+            list(record ORDER BY record.is_live, record.horizon) AS record
         FROM (
-            SELECT indicator, region_id, {
+            SELECT indicator, region_id, age_group, {
                 is_live: is_live, horizon: horizon,
                 scored: count(*), held: count(*) FILTER (within_95),
+                scored_now: count(*) FILTER (is_now),
+                held_now: count(*) FILTER (is_now AND within_95),
                 outcome: list_sum(list(outcome ORDER BY publication_date)),
                 error: list_sum(list(abs(q50 - outcome) ORDER BY publication_date)),
                 unchanged_error: list_sum(list(reported_wis ORDER BY publication_date))
             } AS record
-            FROM gold.indicator_forecast_scores WHERE age_group = 'all'
-            GROUP BY 1, 2, is_live, horizon
-        ) GROUP BY 1, 2
+            FROM (
+                SELECT *, month(publication_date) % 12 // 3 = month(newest) % 12 // 3 AS is_now
+                FROM gold.indicator_forecast_scores JOIN (
+                    SELECT indicator, max(publication_date) AS newest FROM gold.season GROUP BY 1
+                ) USING (indicator)
+            ) WHERE age_group = 'all' GROUP BY 1, 2, 3, is_live, horizon
+        ) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
         """,
     )
 
 
-def waves(db: DuckDBPyConnection) -> list[Row]:
-    """Those that have started and not ended."""
+def waves(db: DuckDBPyConnection, day: str) -> list[Row]:
+    """Those that had started and not ended on a day, which is given in SQL."""
     return rows(
         db,
         f"""
-        SELECT indicator, region_id, max(s.publication_date) AS wave_since
-        FROM gold.signals AS s JOIN gold.season AS now USING (indicator, region_id)
+        SELECT indicator, region_id, max(publication_date) AS wave_since FROM gold.signals
         WHERE kind IN ('wave_started', 'wave_ended')
-            AND s.publication_date > now.publication_date - {LONGEST_WAVE}
-        GROUP BY 1, 2 HAVING arg_max(kind, s.publication_date) = 'wave_started'
+            AND publication_date > {day} - {LONGEST_WAVE} AND publication_date <= {day}
+        GROUP BY 1, 2 HAVING arg_max(kind, publication_date) = 'wave_started'
         """,
     )

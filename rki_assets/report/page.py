@@ -1,5 +1,7 @@
 """`report.html`: one offline page drawn from the public tables."""
 
+import json
+import zlib
 from base64 import b64encode
 from datetime import date
 from pathlib import Path
@@ -8,51 +10,55 @@ from duckdb import DuckDBPyConnection
 from jinja2 import Environment, StrictUndefined
 
 from rki_assets.report import sources
-from rki_assets.report.answer import answer
 from rki_assets.report.cases import cases, county_names
 from rki_assets.report.catalogues import catalogues
-from rki_assets.report.headlines import headlines
+from rki_assets.report.headlines import Headline, headlines
 from rki_assets.report.indicators import EARLIER_SEASONS, indicators
-from rki_assets.report.language import Language
+from rki_assets.report.language import languages
+from rki_assets.report.lead import details, lead
+from rki_assets.report.news import FEEDS
 from rki_assets.report.places import GERMANY, places
 from rki_assets.report.queries import Row
 from rki_assets.report.reasons import in_every_language
 from rki_assets.report.signals import signals
-from rki_assets.report.summary import summary
+from rki_assets.report.summary import summaries
 from rki_assets.report.topics import CASE_FILE, COMPARISONS
 
 _STATIC = Path(__file__).parent / "static"
 _EPOCH = date(1970, 1, 1)
+_AS_JSON: Row = {
+    "separators": (",", ":"),
+    "ensure_ascii": False,
+    "default": lambda day: (day - _EPOCH).days,
+}
 
 
-def render(db: DuckDBPyConnection) -> str:
-    """Any source may be empty. The same tables give the same page."""
-    data = _data(db)
+def render(db: DuckDBPyConnection, told: dict[str, list[Headline]] | None = None) -> str:
+    """Any source may be empty. The same tables give the same page.
+
+    `told` are the tables' headlines, if the caller has them already.
+    """
+    told = told or headlines(db)
+    data = _data(db, told)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.policies["json.dumps_kwargs"] = {
-        "separators": (",", ":"),
-        "ensure_ascii": False,
-        "default": lambda day: (day - _EPOCH).days,
-    }
+    environment.policies["json.dumps_kwargs"] = _AS_JSON
     return environment.from_string(_static("page.html.jinja")).render(
         data=data,
-        summaries={
-            language: summary(data, data["answers"][language][GERMANY], Language(catalogue))
-            for language, catalogue in data["catalogues"].items()
-        },
+        summaries=summaries(db, told[GERMANY], GERMANY),
+        languages=languages(),
+        feeds=FEEDS,
         style=_static("page.css"),
         modules=_modules(),
     )
 
 
-def _data(db: DuckDBPyConnection) -> Row:
+def _data(db: DuckDBPyConnection, told: dict[str, list[Headline]]) -> Row:
     tried, listed = sources.sources(db), indicators(db)
     day = max(filter(None, (source.get("published") for source in tried.values())), default=None)
     newest_cases = tried.get(CASE_FILE, {}).get("published")
     known_places = places(county_names(db) if newest_cases else {})
-    regions = [region_id for region_id in known_places if len(region_id) == len(GERMANY)]
     data: Row = {
         "day": day,
         "is_simulated": any(source.get("simulated") for source in tried.values()),
@@ -60,19 +66,36 @@ def _data(db: DuckDBPyConnection) -> Row:
         "places": known_places,
         "sources": tried,
         "notes": sources.notes(db),
-        "headlines": {region_id: headlines(listed, tried, region_id) for region_id in regions},
+        "headlines": {
+            region_id: _first_screen(some, region_id, listed) for region_id, some in told.items()
+        },
+        "feeds": FEEDS,
         "comparisons": [comparison._asdict() for comparison in COMPARISONS],
         "earlier_seasons": EARLIER_SEASONS,
         "indicators": listed,
         "signals": signals(db, day, listed) if day else [],
         "cases": newest_cases and cases(db, newest_cases),
     }
-    data["answers"] = {
-        name: {region_id: answer(data, region_id, Language(catalogue)) for region_id in regions}
-        for name, catalogue in data["catalogues"].items()
-    }
     data["reasons"] = in_every_language(data)
+    data["regions"] = _packed({name: one.pop("regions") for name, one in listed.items()})
     return data
+
+
+def _first_screen(told: list[Headline], region_id: str, listed: dict[str, Row]) -> Row:
+    return {
+        "lead": lead(told, region_id, languages()),
+        "details": {name: details(told, region_id, one) for name, one in languages().items()},
+        "tiles": [
+            {"label": one.topic.label, "indicator": one.indicator, "instead_of": one.instead_of}
+            for one in told
+            if one.indicator in listed
+        ],
+    }
+
+
+def _packed(figures: Row) -> str:
+    """Six seasons of every region and age group would otherwise take over 3 MB."""
+    return b64encode(zlib.compress(json.dumps(figures, **_AS_JSON).encode(), level=3)).decode()
 
 
 def _modules() -> dict[str, str]:

@@ -5,7 +5,6 @@ from datetime import date
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.report.indicators import LARGER_REGIONS
 from rki_assets.report.queries import Row, rows
 from rki_assets.storage.sql import literal
 
@@ -21,7 +20,7 @@ def signals(db: DuckDBPyConnection, day: date, indicators: Collection[str]) -> l
             list({{region_id: region_id, date: date, value: value, compared_with: compared_with,
                 cause: cause}} ORDER BY region_id) AS regions
         FROM gold.signals
-        WHERE publication_date > {literal(day)} - {_DAYS} AND coalesce({LARGER_REGIONS}, true)
+        WHERE publication_date > {literal(day)} - {_DAYS} AND region_id IS DISTINCT FROM 'unknown'
         GROUP BY ALL ORDER BY publication_date DESC, indicator NULLS LAST, series, kind
         """,
     )

@@ -14,6 +14,8 @@ class Label(NamedTuple):
     decimals: int
     beside: str | None = None
     """The wastewater indicator that is drawn next to it."""
+    a_rise_is: str | None = "bad"
+    """`good`, `bad`, or None if that is not known. It gives a trend its colour."""
 
 
 class Topic(NamedTuple):
@@ -21,6 +23,8 @@ class Topic(NamedTuple):
     headlines: list[str]
     """The first screen shows the first of these, unless another has far newer figures."""
     indicators: dict[str, Label]
+    virus: str | None = None
+    """What the public calls it, within a sentence."""
 
 
 class Comparison(NamedTuple):
@@ -56,7 +60,7 @@ def _wastewater(name: str, title: str, normalised_title: str) -> dict[str, Label
 
 TOPICS = [
     Topic(
-        t("Influenza"),
+        t("Flu"),
         ["influenza_incidence", "sari_influenza_incidence"],
         {
             "influenza_incidence": Label(t("Influenza incidence"), _INCIDENCE, 1, _FLU),
@@ -78,6 +82,7 @@ TOPICS = [
                 t("Influenza B in wastewater, adjusted"),
             ),
         },
+        t("flu"),
     ),
     Topic(
         t("RSV"),
@@ -99,6 +104,7 @@ TOPICS = [
                 t("RSV A/B in wastewater, adjusted"),
             ),
         },
+        t("RSV"),
     ),
     Topic(
         t("COVID-19"),
@@ -121,9 +127,10 @@ TOPICS = [
                 _COVID, t("SARS-CoV-2 in wastewater"), t("SARS-CoV-2 in wastewater, adjusted")
             ),
         },
+        t("Covid"),
     ),
     Topic(
-        t("Visits to the doctor"),
+        t("Visits to the doctor for respiratory infections"),
         ["are_incidence"],
         {
             "are_incidence": Label(
@@ -134,7 +141,7 @@ TOPICS = [
         },
     ),
     Topic(
-        t("Hospital admissions"),
+        t("Hospital admissions for respiratory infections"),
         ["sari_incidence"],
         {
             "sari_incidence": Label(
@@ -156,7 +163,9 @@ TOPICS = [
         {
             "icu_covid_patients": Label(t("COVID-19 patients in intensive care"), t("adults"), 0),
             "icu_beds_occupied": Label(t("Occupied intensive care beds"), t("beds for adults"), 0),
-            "icu_beds_free": Label(t("Free intensive care beds"), t("beds for adults"), 0),
+            "icu_beds_free": Label(
+                t("Free intensive care beds"), t("beds for adults"), 0, a_rise_is="good"
+            ),
         },
     ),
     Topic(
@@ -170,6 +179,7 @@ TOPICS = [
         },
     ),
 ]
+LABELS = {name: label for topic in TOPICS for name, label in topic.indicators.items()}
 OTHER_TOPIC = t("Other")
 COMPARISONS = [
     Comparison(
@@ -180,7 +190,10 @@ COMPARISONS = [
             "icu_beds_occupied": t("Beds occupied"),
             "icu_beds_free": t("Beds free"),
         },
-        t("Adults and their beds on that day, as the hospitals reported them."),
+        t(
+            "Adults and their beds on that day, as the hospitals reported them. The number of "
+            "wards that report changes, so compare years and states by the share occupied."
+        ),
     ),
     Comparison(
         "deaths",
@@ -208,11 +221,20 @@ SOURCES = {
     "mortality": t("Deaths"),
 }
 
-# Texts that reach the page through the database. They stand here so that they get translated.
-FROM_THE_DATABASE = [
+# Texts that reach the page or the feeds from outside this package's code. They stand here so that
+# they get translated.
+FROM_ELSEWHERE = [
+    t("Everything else on this page needs JavaScript."),
+    t("SIMULATED"),
+    t("Signals from surveillance data"),
+    t("Worked out by rki-assets. These are not statements by RKI."),
     t("Robert Koch-Institut and Umweltbundesamt"),
     t(
         "From March 2025 to February 2026, RKI did not publish all RSV cases. "
         "It corrected them on 2026-02-23."
+    ),
+    t(
+        "Robert Koch-Institut, Readme of Respiratorische Synzytialvirusfälle in Deutschland, "
+        "doi:10.5281/zenodo.10816725"
     ),
 ]

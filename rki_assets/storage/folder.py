@@ -41,6 +41,10 @@ class DataFolder:
     def posted_signals(self) -> Path:
         return self.root / "posted-signals.json"
 
+    @property
+    def feed_id(self) -> Path:
+        return self.root / "feed-id.txt"
+
     def raw_day(self, day: date) -> Path:
         return self.raw / str(day)
 

@@ -41,7 +41,7 @@ def test_each_new_signal_is_posted_once_and_no_history(wards, channel):
     wards.cli("series")
     assert heard(channel) == ["Reports are missing (Hessen)", "Reports have resumed (Hessen)"]
     text = channel.messages[0]["text"]
-    assert "SIMULATED" in text and "Hessen: 0 on average since 2024-07-21" in text
+    assert "SIMULATED" in text and "Hessen: 0 on average since 21 Jul 2024" in text
     assert text.count("`") == 6 and not any(markup in text for markup in ("<", ">", "@all"))
 
 
@@ -60,10 +60,21 @@ def test_the_feed_has_every_signal_as_text_under_ids_that_last(wards, tmp_path):
     assert title.type == "text/plain"
     assert title.value == f"SIMULATED: {TITLE[:-1]} : Reports are missing (Bremen)"
     assert all(first.feed.get(name) for name in ("id", "title", "updated", "author"))
-    anew = Wards(tmp_path / "anew", "").serve(*range(22, 29))
-    anew.cli("series")
-    newest, *earlier = (one.id for one in anew.feed().entries)
+    german = wards.feed("signals.de.atom")
+    assert german.entries[1].title.endswith(": Meldungen fehlen (Bremen)")
+    assert "Bremen: im Mittel 0 seit dem 23. Juni 2024" in german.entries[1].summary
+    assert german.entries[1].link.endswith("indicator=ward_cases&region=04&lang=de")
+
+    wards.folder.warehouse.unlink()
+    shutil.rmtree(wards.folder.published)
+    wards.serve(28).cli("series")
+    newest, *earlier = (one.id for one in wards.feed().entries)
     assert earlier == [one.id for one in first.entries] and newest not in earlier
+
+    other = Wards(tmp_path / "other", "").serve(*range(22, 28))
+    other.cli("series")
+    ids = [one.id for feed in (first, german, other.feed()) for one in (feed.feed, *feed.entries)]
+    assert len(set(ids)) == len(ids) == 9
 
 
 def test_a_refused_post_fails_no_run_and_is_made_by_the_next(wards, channel):

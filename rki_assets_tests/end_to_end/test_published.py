@@ -47,7 +47,7 @@ def test_the_files_hold_the_tables(clean_load):
 def test_each_data_file_of_a_simulated_folder_says_so(clean_load):
     published = clean_load.folder.published
     delimited, parquet = list(published.rglob("*.csv")), list(published.rglob("*.parquet"))
-    assert len(parquet) > len(delimited) > 10
+    assert len(parquet) > 10 and len(delimited) > 10
     for path in delimited:
         assert path.read_text().partition("\n")[0].split(",").count("simulated") == 1
         assert {row["simulated"] for row in read_rows(path)} <= {"true"}, path

@@ -1,11 +1,12 @@
 import csv
 import shutil
-from functools import cache
+from functools import cache, partial
 
 import duckdb
 import pytest
 
 from rki_assets.report.page import render
+from rki_assets_tests.report import real
 
 FIREFOX = {
     # The panel would take the keyboard.
@@ -125,3 +126,17 @@ def saved(saved_file):
             return list(csv.DictReader(file, delimiter=delimiter))
 
     return saved
+
+
+@pytest.fixture(scope="session")
+def two_real_years(built_once):
+    """A warehouse with gold. Read-only."""
+    return built_once("two_real_years", real.load) / "data" / "warehouse.duckdb"
+
+
+@pytest.fixture(scope="session")
+def real_page(built_once, two_real_years):
+    """The report of a day of those years, with its `rki.duckdb` beside it."""
+    return lambda day: (
+        built_once(f"real_{day}", partial(real.publish_on, day, two_real_years)) / "report.html"
+    )

@@ -263,7 +263,7 @@ def test_a_refused_day_and_a_gap_are_named(visit, troubled, files):
     expect(page.locator("#log li").first).to_contain_text(f"{days[2]}Refused")
     last_loaded = written_day(min(files) + timedelta(10))
     assert page.title().endswith(last_loaded)
-    expect(page.locator(".lead")).to_contain_text(last_loaded)
+    expect(page.locator(".subject")).to_contain_text(last_loaded)
     gap = page.locator("#log li", has_text="Gap")
     expect(gap).to_contain_text(f"{days[0]} \N{EN DASH} {days[1]}")
     expect(gap).to_contain_text("these 9 days")

@@ -40,4 +40,5 @@ def test_a_catalogue_has_every_text_and_no_other(texts, language):
 
 
 def test_every_erratum_is_translated():
-    assert {erratum.text for erratum in errata()} <= catalogues()["de"].keys()
+    texts = {text for erratum in errata() for text in (erratum.text, erratum.credit)}
+    assert texts <= catalogues()["de"].keys()

@@ -3,6 +3,7 @@
 import re
 from datetime import date
 
+import feedparser
 import pytest
 from bs4 import BeautifulSoup
 
@@ -80,25 +81,26 @@ def without_javascript(report, language):
     return [line.text for line in found.select(f"noscript [lang={language}] p")]
 
 
-def test_the_answer_words_the_level_the_trend_the_wave_and_the_forecast(visit, report_after):
+def test_the_lead_and_its_details_word_the_level_the_trend_the_wave_and_the_forecast(
+    visit, report_after
+):
     report = report_after(GRADED)
     page = visit(report)
+    words = "are at a high level and rising. By mid-February they will probably be higher than now."
+    expect(page.locator("#lead")).to_contain_text(f"going around in Germany. Flu cases {words}")
     influenza = page.locator("#answer li").first
+    expect(influenza).to_be_hidden()
+    page.locator("#answer summary").press("Enter")
+    expect(influenza).to_be_visible()
     expect(influenza).to_have_text(
-        "Influenza: at a high level, rising. A wave was first seen on 31 Dec 2020. Forecast:"
-        " probably higher in the week to 14 Feb 2021, probably lower in the week to 28 Feb 2021."
+        f"Flu cases in Germany {words} The wave was first seen on 31 Dec 2020."
     )
-    expect(page.locator("#answer")).to_be_in_viewport(ratio=0.99)
     for language in ("de", "en"):
         page.locator(f"#language-{language}").click()
-        lines = page.locator("#answer li").all_text_contents()
-        assert len(lines) == 5
-        assert set(lines) < set(without_javascript(report, language))
+        assert page.locator("#lead").inner_text() == without_javascript(report, language)[0]
     page.locator("#region").select_option("09")
-    expect(influenza).to_have_text(
-        "Influenza: no clear trend. Forecast: no clear change up to 28 Feb 2021."
-    )
-    expect(page.locator("#answer li").last).to_contain_text("(Germany as a whole)")
+    expect(influenza).to_contain_text(re.compile(r"high\. What comes next is uncertain\.$"))
+    expect(page.locator("#answer li").last).to_contain_text("infections nationwide are")
 
 
 def test_trends_percentages_and_levels_are_shown_only_as_given(visit, saved, report_after):
@@ -123,7 +125,7 @@ def test_trends_percentages_and_levels_are_shown_only_as_given(visit, saved, rep
 
     page.locator("#region").select_option("09")
     expect(tile.locator(".trend")).to_have_text("No trend: the change is too uncertain")
-    expect(tile).to_contain_text("Too few seasons for a level")
+    expect(tile).to_contain_text("twelve-month high")
     expect(chart.locator(".zone")).to_have_count(0)
     expect(page.locator("#season-states [aria-current]")).to_contain_text("Too uncertain")
 
@@ -151,7 +153,7 @@ def test_the_forecast_follows_the_newest_week_and_tells_its_track_record(visit, 
     held = sum(low <= outcome <= high for low, _, high, outcome in past)
     error = sum(abs(row[1] - row[3]) for row in past) / sum(row[3] for row in past)
     expect(page.locator("#forecast-record")).to_contain_text(
-        f"in {held} of {len(past)} earlier forecasts. They were off by {written(100 * error)}%"
+        f"in {held} of {len(past)}. They were off by {written(100 * error)}%"
     )
 
 
@@ -159,23 +161,33 @@ def test_signals_are_grouped_and_follow_the_region(visit, report_after):
     page = visit(report_after(GRADED))
     entries = page.locator("#signals li")
     expect(entries).to_have_count(5)
-    expect(entries.last).to_contain_text("started in Germany, Nordrhein-Westfalen and Bayern.")
+    expect(entries.nth(3)).to_contain_text("started in Germany, Nordrhein-Westfalen and Bayern.")
     expect(entries.first).to_contain_text("Reports came again for Nordrhein-Westfalen.")
     page.locator("#region").select_option("09")
     expect(entries).to_contain_text(
         [
             "28 Jan 2021Influenza incidence: The wave ended in Bayern.",
-            "21 Jan 2021Visits to the doctor: The source was late, 14 days after",
-            "From 27 Dec 2020 on, they average 30.0 instead of 20.0.",
-            "started in Bayern. The figure for 27 Dec 2020 was 7.5, against a threshold of 6.0.",
+            "they average 30.0 hospital admissions per 100,000 people in a week instead of 20.0.",
+            "was 7.5 cases per 100,000 people in a week, against a threshold of 6.0.",
+            "21 Jan 2021Visits to the doctor: No new figures had come for 14 days",
         ]
     )
     expect(entries).to_have_count(4)
 
 
-def test_the_link_to_the_feed_leads_to_a_file(visit, demo_folder):
-    link = visit(demo_folder.report).locator("#signals a").get_attribute("href")
-    assert "<feed" in (demo_folder.published / link).read_text(encoding="utf-8")
+def test_the_feeds_and_the_small_files_can_be_found_from_the_page(visit, demo_folder):
+    page = visit(demo_folder.report, "region=09")
+    for language in ("de", "en"):
+        page.locator(f"#language-{language}").click()
+        links = ("#signals a", "#feed", f"link[rel=alternate][hreflang={language}]")
+        [name] = {page.locator(link).get_attribute("href") for link in links}
+        feed = feedparser.parse(demo_folder.published / name)
+        assert (feed.bozo, feed.feed.language) == (False, language)
+        assert feed.feed.subtitle.startswith(without_javascript(demo_folder.report, language)[0])
+        texts = [text for one in feed.entries for text in (one.title, one.summary)]
+        assert texts and [text for text in texts if re.search(r"_|\b(are|sari|icu):", text)] == []
+    file = demo_folder.published / page.locator("#small-file").get_attribute("href")
+    assert file.parts[-2:] == ("influenza_incidence", "09.csv") and file.is_file()
 
 
 def test_missing_reports_are_explained_and_nothing_is_made_of_them(visit, saved, report_after):
@@ -189,8 +201,10 @@ def test_missing_reports_are_explained_and_nothing_is_made_of_them(visit, saved,
     expect(page.locator("#tile-sari_influenza_incidence")).to_contain_text(
         "Shown instead of “Influenza incidence”"
     )
-    expect(page.locator("#tile-are_incidence")).to_have_text("Visits to the doctorReports missing")
-    expect(page.locator("#answer")).to_contain_text("doctor: reports are missing, so nothing can")
+    expect(page.locator("#tile-are_incidence")).to_have_text(
+        "Visits to the doctor for respiratory infectionsReports missing"
+    )
+    expect(page.locator("#answer")).to_contain_text("in Thüringen are unknown, as reports are")
     expect(page.locator("main")).not_to_contain_text("None reported")
     expect(page.locator("#forecast, #season-status, #season-chart .zone")).to_have_count(0)
     expect(page.locator("#season-chart .legend li")).to_have_text(["2020/21", "Reports missing"])
@@ -210,7 +224,7 @@ def test_missing_reports_are_explained_and_nothing_is_made_of_them(visit, saved,
     page.locator("#region").select_option("09")
     expect(page.locator("#tile-influenza_incidence")).to_be_visible()
     expect(page.locator("#overview .notice")).to_have_count(0)
-    assert "Influenza: Meldungen fehlen." in without_javascript(report, "de")[1]
+    assert "Klinikaufnahmen mit Grippe" in without_javascript(report, "de")[1]
 
 
 def test_axe_finds_no_violation_in_levels_signals_and_gaps(visit, report_after):
@@ -237,7 +251,7 @@ def test_an_erratum_is_shown_for_real_versions_of_its_days(visit, saved, report_
     report = report_after(listed + AS_IF_REAL)
     page = visit(report, locale="de", today=DAY)
     german = f"Berichtigung: {catalogues()['de'][text]} (Its readme)"
-    expect(page.locator("#overview .notice")).to_have_text([f"Influenza: {german}"])
+    expect(page.locator("#overview .notice")).to_have_text([f"Grippe: {german}"])
     assert german in saved(page, "#season-chart", ";")[0]["Inhalt"]
     assert german in without_javascript(report, "de")
 
@@ -315,11 +329,11 @@ def test_an_issued_forecast_is_shown_as_issued_and_the_rest_as_a_backtest(visit,
     """)
     page = visit(report, "indicator=are_incidence")
     expect(page.locator("#forecast")).to_contain_text(re.compile("about 7 .*forecast at the time"))
-    expect(page.locator("#forecast-live")).to_contain_text("in 4 of 4 earlier forecasts")
+    expect(page.locator("#forecast-live")).to_contain_text("range held in 4 of 4.")
     expect(page.locator("#forecast-record")).to_contain_text("Backtest of the forecasts")
     page.locator("#indicator").select_option("influenza_incidence")
     expect(page.locator("#forecast")).to_contain_text("This is a backtest")
     expect(page.locator("#forecast-live")).to_have_count(0)
-    expect(page.locator("#answer li").first).to_contain_text("Backtest of the forecast: ")
+    expect(page.locator("#answer li").first).to_contain_text("A backtest pointed to")
     german = visit(report, "indicator=influenza_incidence", locale="de-DE")
     expect(german.locator("#forecast")).to_contain_text("Das ist ein Backtest")

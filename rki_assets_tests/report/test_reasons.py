@@ -61,8 +61,8 @@ def test_figures_are_worded_too():
     )
     assert german(text) == (
         "Zurückgezogen, denn die Fassungen vom 16.01.2025 und 23.01.2025 widersprechen ihr. "
-        "A check of one's own. rsv_cases für Region 09, Altersgruppe all, am 05.01.2025 steigt von "
-        "1,5 auf 14.700, weit steiler als je zuvor. "
+        "A check of one's own. rsv_cases für Region 09, Altersgruppe alle, am 05.01.2025 steigt "
+        "von 1,5 auf 14.700, weit steiler als je zuvor. "
         "Spalte Zahl: 'cases' ist keine Zahl wie die anderen."
     )
     assert [is_ours for _, is_ours in translated(text, wordings()["de"])] == [

@@ -24,7 +24,7 @@ SINCE_AUTUMN = "date >= '2020-09-28'"
 ESTIMATES = f"""SELECT date, q50 AS "Estimate", q025 AS "95% interval, from",
         q975 AS "95% interval, to"
     FROM gold.indicator_nowcasts WHERE {FLU} AND age_group = 'all' AND {NEWEST}"""
-STATES = """SELECT region_id, value AS "Reported", estimate AS "Estimate",
+STATES = """SELECT region_id, value AS "Influenza incidence", estimate AS "Estimate",
         100 * change AS "Change in a week (%)"
     FROM gold.season WHERE indicator = 'influenza_incidence' AND region_id <> '00'"""
 COUNTIES = """SELECT region_id, cases_7d AS "Cases", incidence_7d AS "Incidence",
@@ -68,7 +68,7 @@ EXPECTED = {
     ],
     "forecast-record": [
         f"""SELECT horizon || if(horizon = 1, ' week', ' weeks'), count(*) AS "Forecasts",
-            100 * avg((outcome BETWEEN q025 AND q975)::INTEGER) AS "Range held (%)",
+            100 * avg((outcome BETWEEN q025 AND q975)::INTEGER) AS "Range held, all year (%)",
             100 * sum(abs(q50 - outcome)) / sum(outcome) AS "Off by (%)",
             100 * sum(abs(reported - outcome)) / sum(outcome) AS "Repeating the week (%)"
         FROM gold.indicator_forecast_scores WHERE {FLU} AND age_group = 'all' GROUP BY horizon"""
@@ -205,7 +205,9 @@ def test_every_chart_and_map_is_saved_as_a_picture_that_explains_itself(
         assert [one for one in [*shown, "Simulated data."] if one not in text] == [], name
         assert ("GeoBasis-DE" in text) == name.endswith("map")
         shapes = [len([*picture.find(f".//{SVG}svg").iter(SVG + tag)]) for tag in ("path", "rect")]
-        assert shapes == [figure.locator(f"svg {tag}").count() for tag in ("path", "rect")]
+        assert shapes == [
+            figure.locator(f"svg {tag}:not(.chosen *)").count() for tag in ("path", "rect")
+        ]
 
     for name, swatch in {"forecast": "95% range", "season-map": "+"}.items():
         content = saved_file(page, f"#{name}", "PNG").read_bytes()

@@ -40,14 +40,16 @@ def test_the_first_screen_has_the_newest_whole_weeks_of_the_chosen_state(
         page.locator("#region").select_option(region_id)
         for name in HEADLINES:
             shown = "00" if name == "sari" else region_id
-            day, value, change, trend = one(
+            day, value, estimate, change, trend = one(
                 demo_folder.published_database,
-                f"""SELECT date, value, change, trend FROM gold.season
+                f"""SELECT date, value, estimate, change, trend FROM gold.season
                 WHERE indicator = '{name}_incidence' AND region_id = '{shown}'""",
             )
             tile = page.locator(f"#tile-{name}_incidence")
             decimals = 0 if name == "are" else 2 if value < 1 else 1
-            expect(tile.locator(".value")).to_have_text(written(value, decimals, language))
+            figure = estimate if estimate and abs(estimate / value - 1) > 0.02 else value
+            expect(tile.locator(".value")).to_have_text(written(figure, decimals, language))
+            expect(tile).to_contain_text(written(value, decimals, language))
             words = WORDS[language][trend]
             if trend and change is not None:
                 words += f" {written_change(change, language)}"

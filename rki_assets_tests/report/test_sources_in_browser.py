@@ -91,7 +91,7 @@ def test_the_page_follows_status_as_fetches_fail_and_time_passes(visit, steps):
     )
     assert "127.0.0.1" not in (steps / "last.html").read_text(encoding="utf-8")
     ended = visit(steps / "ended.html")
-    expect(ended.locator("#answer")).to_contain_text("RSV: in the last figures, of 12 Jan 2025")
+    expect(ended.locator("#lead")).to_contain_text("The last figures are from 12 Jan 2025.")
 
 
 def test_simulated_sources_are_called_so(visit, demo_folder):
@@ -126,15 +126,16 @@ def test_the_newest_figure_leads_and_ended_sources_speak_of_the_past(visit, save
         UPDATE meta.source_states SET state = 'ended', is_past = true;
         DELETE FROM silver.indicator_history WHERE indicator = 'covid_incidence'
             AND date > '2020-11-01';
+        UPDATE gold.season SET date = '2020-11-01' WHERE indicator = 'covid_incidence';
     """)
     page = visit(report)
     expect(page.locator("#tile-sari_covid_incidence")).to_contain_text("Source ended")
     expect(page.locator("#tile-covid_incidence")).to_have_count(0)
-    expect(page.locator("#answer li").first).to_contain_text("in the last figures, of 31 Jan 2021")
+    expect(page.locator("#lead")).to_contain_text("The last figures are from 31 Jan 2021.")
     expect(page.locator("#published .trend")).to_contain_text("Was ")
     present = re.compile(
         "Rising|Falling|Steady|late reports are in|still arriving|will probably|will stand"
-        "|should lie|may still be revised|Forecast: "
+        "|should lie|may still be revised|(?<!What )is going|are going|are at"
     )
     for indicator in ("covid_cases", "covid_hospitalisations_7d", "influenza_incidence"):
         page.locator("#indicator").select_option(indicator)
@@ -178,7 +179,8 @@ def test_an_unconfirmed_total_and_an_ended_indicator_are_shown_as_such(
     expect(tile).to_contain_text(f"{reported:.1f}")
     expect(tile).to_contain_text("Unconfirmed")
     expect(page.locator("#answer")).to_contain_text("and unconfirmed")
-    assert not re.search("ising|high|wave|Forecast", page.locator("#answer").inner_text())
+    words = page.locator("#answer li", has_text="severe").text_content()
+    assert not re.search("ising|high|wave|probably", words)
     expect(page.locator("main")).to_contain_text(
         "COVID-19 patients in intensive care: The source has not had this figure since 4 Feb 2021."
     )

@@ -193,6 +193,17 @@ def test_a_source_is_late_and_then_ended_on_the_days_of_the_others():
     ]
 
 
+def test_a_source_whose_versions_are_refused_is_late_and_has_not_ended():
+    db, versions = empty_warehouse(), weekly(14)
+    store(db, "goes_on", versions)
+    store(db, "fails", versions[versions.publication_date < START + 28 * DAY])
+    db.execute(f"""INSERT INTO gold.series_publications
+        SELECT * REPLACE ('fails' AS series, 'refused' AS status) FROM gold.series_publications
+        WHERE series = 'goes_on' AND publication_date >= '{START + 28 * DAY}'""")
+    signals = derive(db).sql("SELECT series, kind FROM gold.signals").fetchall()
+    assert signals == [("fails", "source_late")]
+
+
 @pytest.mark.slow
 @settings(max_examples=4)
 @given(st.sets(st.integers(1, 14), min_size=2, max_size=2), st.booleans())

@@ -26,7 +26,7 @@ import { credits } from "views/credits.js";
 import { overview } from "views/overview.js";
 import { quality } from "views/quality.js";
 import { revisions } from "views/revisions.js";
-import { chosenIndicator, indicatorMenu, season } from "views/season.js";
+import { indicatorMenu, season } from "views/season.js";
 import { signals } from "views/signals.js";
 
 // The element's id, its view, and the choices it depends on besides the language.
@@ -35,9 +35,9 @@ const PLACES = [
   ["region-menu", regionMenu],
   ["languages", languageSwitch],
   ["overview", overview, "region"],
-  ["contents", contents, "region", "county", "indicator"],
-  ["indicator-menu", indicatorMenu],
-  ["indicator-charts", season, "region", "indicator", "sort_states"],
+  ["contents", contents, "region", "county", "indicator", "place", "age"],
+  ["indicator-menu", indicatorMenu, "region", "indicator", "place", "age"],
+  ["indicator-charts", season, "region", "indicator", "place", "age", "sort_states"],
   ["burden", burden, "region", ...data.comparisons.map(({ id }) => `sort_${id}`)],
   ["signals", signals, "region"],
   ["quality", quality, "sort_silent"],
@@ -72,7 +72,6 @@ function show() {
     subject.filter(Boolean).join(", ")
   }`;
   byId("region").value = choices.region;
-  if (byId("indicator")) byId("indicator").value = chosenIndicator();
   drawPlots();
   if (data.cases) markCounty();
   if (focused) byId(focused)?.focus({ preventScroll: true });
@@ -84,5 +83,5 @@ show();
 onChoice(show);
 onChoice((isFromAddress) => (isFromAddress ? goToPosition() : notePosition()));
 
-// A link that someone sent leads to what they saw. After Back or a reload the browser knows best.
-if (performance.getEntriesByType("navigation")[0]?.type === "navigate") goToPosition();
+// The page is filled too late for the browser to find its place again after Back or a reload.
+goToPosition();

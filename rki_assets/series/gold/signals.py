@@ -128,18 +128,19 @@ def _missing_reports(db: DuckDBPyConnection) -> Iterator[Signal]:
 def _sources(db: DuckDBPyConnection) -> Iterator[Signal]:
     """A silence is dated by the publications of other series."""
     rhythms = shared_tables.traits(db)
-    loaded = {
-        series: [one for one in shared_tables.verdicts(db, series).values() if one.is_loaded]
-        for series in rhythms
-    }
+    tried = {series: shared_tables.verdicts(db, series).values() for series in rhythms}
+    loaded = {series: [one for one in tried[series] if one.is_loaded] for series in rhythms}
     days = sorted({one.publication_date for versions in loaded.values() for one in versions})
     for series, rhythm in rhythms.items():
         news_on, told = dict(news_so_far(rhythm, loaded[series])), None
         news: date | None = None
+        refused = [one.publication_date for one in tried[series] if one.status == "refused"]
         for day in days:
             last, news = news, news_on.get(day, news)
             if news:
-                limits = {"source_ended": rhythm.ended_after_days}
+                # A source whose versions we refuse is failing, and has not ended.
+                heard = max([news, *(one for one in refused if one <= day)])
+                limits = {"source_ended": rhythm.ended_after_days + (heard - news).days}
                 limits["source_late"] = late_after(rhythm, news)
                 silence = (day - news).days
                 kind = next((kind for kind, limit in limits.items() if silence > limit), None)

@@ -25,6 +25,9 @@ export const AGES = [
 ];
 const SHADES = ["#fdf0d5", "#fbd49c", "#f6ab63", "#e67e3c", "#c4532a", "#923024", "#571820"];
 
+// A dark line cannot be seen on these.
+export const isDark = (colour) => SHADES.slice(-3).includes(colour);
+
 const BELOW_AND_ABOVE = ["#5b9fd0", "#bcdaf0", "#f4f6f8", "#fbd49c", "#e67e3c"];
 
 // A few extreme values share the last class, so that the others stay apart.

@@ -14,7 +14,7 @@ function cell(value, decimalMark) {
   return `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
 }
 
-export function saveCsv({ title, unit, source, content: { columns, rows } }) {
+export function saveCsv({ subject, title, unit, source, content: { columns, rows } }) {
   const decimalMark = (0.5).toLocaleString(choices.lang)[1];
   const line = (cells) =>
     cells.map((value) => cell(value, decimalMark)).join(decimalMark === "," ? ";" : ",");
@@ -28,5 +28,5 @@ export function saveCsv({ title, unit, source, content: { columns, rows } }) {
     ...rows.map((row) => line([...row.map(saved), ...about])),
   ];
   const file = new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" });
-  download({ title, source }, "csv", file);
+  download({ subject, title, source }, "csv", file);
 }

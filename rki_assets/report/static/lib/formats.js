@@ -44,3 +44,6 @@ export function ages(group) {
   if (group === "unknown") return t("Unknown");
   return /^A\d/.test(group) ? group.replace(/A0?/g, "").replace("-", "–") : group;
 }
+
+export const agesWithUnit = (group) =>
+  /^A\d/.test(group) ? t("{ages} years", { ages: ages(group) }) : ages(group);

@@ -1,10 +1,13 @@
-// One indicator in one region: its weeks, its estimates, and the same weeks of earlier years.
+// One indicator in one region and age group: its weeks, its estimates, and the same weeks of earlier
+// years.
 
+import { choices } from "lib/address.js";
 import { count } from "lib/axes.js";
 import { mondayOf, mondayYearsBefore } from "lib/calendar.js";
-import { caseFile, data } from "lib/data.js";
-import { day, isKnown, number, week } from "lib/formats.js";
+import { caseFile, data, GERMANY } from "lib/data.js";
+import { agesWithUnit, day, isKnown, locale, number, week } from "lib/formats.js";
 import { nameOf, nearest } from "lib/places.js";
+import { regionsOf } from "lib/regions.js";
 import { t } from "lib/translate.js";
 
 // Lists of values end at the indicator's newest date, and begin where their own data does.
@@ -13,19 +16,66 @@ const endingAt = (dates, values) =>
 
 const byDate = (rows) => new Map(rows?.map(([date, ...quantiles]) => [date, quantiles]));
 
-export function indicatorIn(name, wanted) {
+// Another country's ids can look like Germany's, and mean something else.
+export function placeIn(name, id) {
+  const { names, country } = data.indicators[name];
+  if (names?.[id]) return names[id];
+  if (country === "DE") return nameOf(id);
+  return id === GERMANY ? new Intl.DisplayNames(locale(), { type: "region" }).of(country) : id;
+}
+
+// The region that the reader's choices mean for this indicator.
+export function chosenRegion(name) {
+  const [{ names, country }, regions] = [data.indicators[name], regionsOf[name]];
+  if (names && Object.hasOwn(regions, choices.place)) return choices.place;
+  const near = country === "DE" ? nearest(choices.region, regions) : GERMANY;
+  return near in regions ? near : Object.keys(regions).sort()[0];
+}
+
+// Indicators have age groups of their own. The nearest shares most years with the wanted one.
+function nearestAges(wanted, groups) {
+  const years = (group) => {
+    const [from, to = 100] = group.match(/\d+/g)?.map(Number) ?? [NaN];
+    return [from, to + 1];
+  };
+  const [from, to] = years(wanted);
+  const shared = (group) => {
+    const [low, high] = years(group);
+    return (Math.min(to, high) - Math.max(from, low)) / (Math.max(to, high) - Math.min(from, low));
+  };
+  const [best] = groups.filter((group) => shared(group) > 0).sort((a, b) => shared(b) - shared(a));
+  return groups.includes(wanted) ? wanted : best ?? groups[0] ?? "all";
+}
+
+// For an age group that has no trend or level.
+function newestWeek(points, partial, median) {
+  const [date, value] =
+    [...points].findLast(([date, value]) => isKnown(value) && !partial.includes(date)) ?? [];
+  return date &&
+    { date, value, figure: median(date) ?? value, no_trend: "no comparison", isUngraded: true };
+}
+
+export function indicatorIn(name, region = chosenRegion(name), wantedAges = "all") {
   const about = data.indicators[name];
   // An indicator that has ended speaks of the past, although its source goes on.
   const source = about.ended_on
     ? { ...data.sources[about.series], is_past: true, published: about.published }
     : data.sources[about.series];
-  const near = nearest(wanted, about.regions);
-  const region = near in about.regions ? near : Object.keys(about.regions)[0];
-  const { ages, details, decimals, nowcast, forecast, reason, now, partial } =
-    about.regions[region];
-  const { extrapolated, gaps = [], versions = [], record = [], is_live } = about.regions[region];
+  const whole = regionsOf[name][region];
+  const { ages, decimals, partial, extrapolated, gaps = [] } = whole;
+  const group = nearestAges(wantedAges, Object.keys(ages));
+  const {
+    details = {},
+    nowcast,
+    forecast,
+    reason,
+    now: graded,
+    versions = [],
+    record = [],
+    is_live,
+  } = group === "all" ? whole : whole.by_age[group] ?? {};
   const isInGap = (date) => gaps.some((gap) => gap.first_date <= date && date <= gap.last_date);
-  const points = endingAt(about.dates, ages.all);
+  const points = endingAt(about.dates, ages[group] ?? [null]);
   const dateInWeek = new Map(about.dates.map((date) => [mondayOf(date), date]));
   const estimates = byDate(nowcast);
   const median = (date) => estimates.get(date)?.[1];
@@ -34,6 +84,7 @@ export function indicatorIn(name, wanted) {
     source === caseFile
       ? source.published - date < 14
       : estimates.get(date)?.[2] > 1.02 * points.get(date);
+  const now = graded ?? (group === "all" ? undefined : newestWeek(points, partial, median));
   const detail = (role) => (details[role] ? endingAt(about.dates, details[role]) : new Map());
   // A week that lacks reports is shown in its own season, but is no yardstick for another.
   function yearsBefore(date, years, values = points) {
@@ -49,8 +100,11 @@ export function indicatorIn(name, wanted) {
     unit: t(about.unit),
     source,
     region,
-    place: nameOf(region),
-    isElsewhere: region !== wanted,
+    group,
+    groups: Object.keys(ages),
+    place: [placeIn(name, region), group !== "all" && agesWithUnit(group)].filter(Boolean)
+      .join(", "),
+    isElsewhere: !about.names && region !== choices.region,
     points,
     estimates,
     median,
@@ -66,8 +120,6 @@ export function indicatorIn(name, wanted) {
     extrapolated,
     versions,
     now,
-    ages: Object.entries(ages).filter(([group]) => group !== "all").sort()
-      .map(([group, values]) => [group, endingAt(about.dates, values)]),
     yearsBefore,
     isUnfinished: (date) => !partial.includes(date) && mayGrow(date),
     earlier: (date) =>

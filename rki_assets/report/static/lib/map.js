@@ -1,5 +1,6 @@
 // A map of regions, shaded by value. The table beside it serves the keyboard.
 
+import { isDark } from "lib/colours.js";
 import { data } from "lib/data.js";
 import { fill, html, svg } from "lib/dom.js";
 import { nameOf, STATES } from "lib/places.js";
@@ -21,8 +22,14 @@ export function map({ label, ids, colourOf, linesOf, onChoose }) {
   const picture = svg(
     "svg",
     { viewBox: frame(ids), role: "img", "aria-label": label },
-    ids.map((id) => outline(id, { class: "region", fill: colourOf(id), "data-region": id })),
-    states.map((id) => outline(id, { class: "border" })),
+    ids.map((id) =>
+      outline(id, {
+        class: isDark(colourOf(id)) ? "region dark" : "region",
+        fill: colourOf(id),
+        "data-region": id,
+      })
+    ),
+    ["border halo", "border"].map((kind) => states.map((id) => outline(id, { class: kind }))),
     svg("g", { class: "chosen" }),
   );
   const host = html("div", { class: "map" }, picture);

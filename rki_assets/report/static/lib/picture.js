@@ -1,4 +1,5 @@
-// Saves a chart or map as a picture that stands alone: with title, unit, legend, source and day.
+// Saves a chart or map as a picture that stands alone: with title, unit, legend, remark, source and
+// day.
 
 import { INK, MUTED, PUBLISHED } from "lib/colours.js";
 import { html, svg } from "lib/dom.js";
@@ -85,14 +86,15 @@ function drawing(host) {
   const { width, height } = shown.viewBox.baseVal;
   const zoom = host.matches(".map") ? Math.min(WIDTH / width, MAP_HEIGHT / height) : 1;
   const marks = styledCopy(shown, 1 / zoom);
-  marks.querySelector(".cursor")?.remove();
+  // The reader's own marks would be a riddle to anyone else.
+  marks.querySelector(".cursor, .chosen")?.remove();
   for (const [name, value] of Object.entries({ y: 6, width: WIDTH, height: zoom * height })) {
     marks.setAttribute(name, value);
   }
   return { height: zoom * height + 16, marks };
 }
 
-function picture({ title, unit, source, content: { node, keys } }) {
+function picture({ title, unit, source, remark, content: { node, keys } }) {
   const credits = [
     origin(source),
     t("Drawn by rki-assets, whose estimates and forecasts are not official figures."),
@@ -104,6 +106,7 @@ function picture({ title, unit, source, content: { node, keys } }) {
     ...caveats(source).flatMap((text) => paragraph(text, 14, PUBLISHED, 700)),
     ...legend(keys),
     whileDrawnAt(WIDTH, () => drawing(node)),
+    ...(remark ? paragraph(remark, 13, INK) : []),
     ...credits.filter(Boolean).flatMap((text) => paragraph(text, 12, MUTED)),
   ];
   let y = MARGIN;

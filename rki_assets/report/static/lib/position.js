@@ -19,9 +19,10 @@ function inView() {
     .map((node) => ({ node, box: node.getBoundingClientRect() }))
     .filter(({ box }) => box.bottom > edge && box.top < globalThis.innerHeight / 2 && box.height);
   const first = parts.find(({ box }) => box.top > edge - SLACK) ?? parts.at(-1);
-  const isInUse = ({ node, box }) =>
-    box.top === first.box.top && node.matches("figure:focus-within");
-  return (parts.find(isInUse) ?? first)?.node.id;
+  // Of two figures side by side, the one that was used or linked to keeps its place.
+  const isMeant = ({ node, box }) =>
+    node.id === choices.at && Math.abs(box.top - first.box.top) < 1;
+  return (parts.find(isMeant) ?? first)?.node.id;
 }
 
 export function notePosition() {
@@ -33,6 +34,17 @@ export function goToPosition() {
   const isOnPage = choices.at && byId(choices.at)?.matches("main :is(section, figure)");
   const at = isOnPage ? choices.at : implied();
   if (at !== inView()) byId(at).scrollIntoView();
+  // On a phone the map and the table lie below the card that the link is about.
+  if (choices.county && (at === "counties" || byId(at).closest(".counties"))) {
+    byId("county").scrollIntoView({ block: "nearest" });
+  }
+}
+
+for (const use of ["click", "focusin"]) {
+  document.querySelector("main").addEventListener(use, ({ target }) => {
+    const figure = target.closest(".columns > figure");
+    if (figure) remember({ at: figure.id });
+  }, { capture: true });
 }
 
 let pause;

@@ -9,8 +9,10 @@ export const loadedSources = Object.values(data.sources).filter((source) => sour
 export const hasOnlyCases = loadedSources.length === 1 && loadedSources[0] === caseFile;
 
 // A credit starts with its publishers, which may need translating. The title after them does not.
-export const credit = (source) =>
-  source.simulated ? t("Simulated data") : source.credit.replace(/^[^,]+/, (names) => t(names));
+export const inOwnWords = (credit) => credit?.replace(/^[^,]+/, (names) => t(names));
+export const credit = (
+  source,
+) => (source.simulated ? t("Simulated data") : inOwnWords(source.credit));
 
 export const origin = (source) =>
   t("Source: {source}. Published on {day}.", {
@@ -19,7 +21,7 @@ export const origin = (source) =>
   });
 
 export const erratumInWords = ({ text, credit }) =>
-  t("Erratum: {text} ({credit})", { text: t(text), credit });
+  t("Erratum: {text} ({credit})", { text: t(text), credit: t(credit) });
 
 // A saved file has left the page, and with it the page's notices.
 export const caveats = (source) =>

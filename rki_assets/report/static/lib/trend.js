@@ -1,7 +1,7 @@
 // A trend or a level in words, exactly as the database gives it.
 
 import { html } from "lib/dom.js";
-import { change, isKnown } from "lib/formats.js";
+import { change, isKnown, percent } from "lib/formats.js";
 import { t } from "lib/translate.js";
 
 const ARROWS = { rising: "↗", falling: "↘", steady: "→" };
@@ -12,8 +12,8 @@ const directionWord = (trend, source) =>
     : { rising: t("Rising"), falling: t("Falling"), steady: t("Steady") })[trend];
 
 // For a table: the direction, or why there is none.
-export const trendWord = ({ trend, no_trend }, source) =>
-  directionWord(trend, source) ?? {
+export const trendWord = ({ trend, no_trend, is_scarce }, source) =>
+  is_scarce ? t("Hardly any") : directionWord(trend, source) ?? {
     "reports missing": t("Reports missing"),
     unconfirmed: t("Unconfirmed"),
     "no comparison": t("No comparison"),
@@ -21,7 +21,17 @@ export const trendWord = ({ trend, no_trend }, source) =>
     "too uncertain": t("Too uncertain"),
   }[no_trend];
 
-export function trendLine({ trend, no_trend, change: share }, source) {
+// Its colour says whether the news is good, where that is known.
+export function trendLine(now, source, aRiseIs = "bad") {
+  const { trend, no_trend, change: share, is_scarce, value } = now;
+  // A handful more or fewer is no trend.
+  if (is_scarce) {
+    return html(
+      "p",
+      { class: "trend" },
+      html("b", {}, value ? t("Hardly any") : t("None reported")),
+    );
+  }
   if (!trend) {
     const reasons = {
       "reports missing": t("No trend: reports are missing"),
@@ -33,9 +43,10 @@ export function trendLine({ trend, no_trend, change: share }, source) {
     return html("p", { class: "trend unknown" }, reasons[no_trend]);
   }
   const arrow = html("span", { "aria-hidden": true }, ARROWS[trend], " ");
+  const aFallIs = { good: "bad", bad: "good" }[aRiseIs];
   return html(
     "p",
-    { class: `trend ${trend}` },
+    { class: `trend ${{ rising: aRiseIs, falling: aFallIs }[trend] ?? ""}` },
     html("b", {}, arrow, directionWord(trend, source)),
     isKnown(share) && [" ", html("span", {}, t("{change} in a week", { change: change(share) }))],
   );
@@ -52,10 +63,19 @@ export const levels = () => [
 
 export const levelNamed = (name) => levels().find((level) => level.name === name);
 
-export function levelLine({ now, has_seasons, missing, isUnconfirmed }) {
-  if (isUnconfirmed) return null;
+// Where there is no level, the past year's peak gives a sense of size.
+function againstPeak({ now: { figure, peak }, write }) {
+  if (figure >= peak) return t("A twelve-month high");
+  const isTiny = figure > 0 && figure / peak < 0.005;
+  const share = isTiny ? "<" + percent(0.01, 0) : percent(Math.min(figure / peak, 0.99), 0);
+  return t("{share} of the twelve-month high ({peak})", { share, peak: write(peak) });
+}
+
+export function levelLine(one) {
+  const { now, missing, isUnconfirmed, may_be_negative } = one;
+  if (isUnconfirmed || missing || may_be_negative) return null;
   const level = levelNamed(now.level);
-  if (!level) return has_seasons && !missing && html("p", {}, t("Too few seasons for a level"));
+  if (!level) return now.peak > 0 && html("p", { class: "peak" }, againstPeak(one));
   const badge = html("b", { class: "badge", style: `background: ${level.colour}` }, level.label);
   return html("p", { class: "level" }, t("Level"), " ", badge);
 }

@@ -9,7 +9,9 @@ import { isKnown, signed } from "lib/formats.js";
 import { indicatorIn } from "lib/indicator.js";
 import { STATES } from "lib/places.js";
 import { markRow, ranking } from "lib/ranking.js";
+import { regionsOf } from "lib/regions.js";
 import { t } from "lib/translate.js";
+import { isAboutBeds, occupancy, wards } from "views/beds.js";
 
 export const comparisons = () =>
   data.comparisons.map((one) => ({
@@ -19,13 +21,23 @@ export const comparisons = () =>
     ),
   })).filter(({ headings }) => headings.length);
 
+function comparableBeds(name, regions) {
+  const share = (id, date) => (isAboutBeds({ name, region: id }) ? occupancy(id).get(date) : null);
+  const reporting = (id, date) => (id in regions ? wards(id).get(date) : null);
+  return [
+    { ...column.number(t("Occupied (%)"), 1), key: "occupancy", value: share },
+    { ...column.wideOnly(column.number(t("Wards"))), key: "wards", value: reporting },
+  ];
+}
+
 // Each column has the function that gives its value for a region and date.
 function columnsOf(name, heading) {
-  const { decimals, regions } = data.indicators[name];
+  const [{ decimals }, regions] = [data.indicators[name], regionsOf[name]];
   const read =
     (pick) => (id, date) => (id in regions ? pick(indicatorIn(name, id)).get(date) : null);
   const [value, expected] = [read((one) => one.points), read((one) => one.detail("expected"))];
   const own = { ...column.number(t(heading), decimals), key: name, value };
+  if (name === "icu_beds_occupied") return [column.wideOnly(own), ...comparableBeds(name, regions)];
   if (!Object.values(regions).some(({ details }) => details.expected)) return [own];
   const excess = (...at) =>
     isKnown(value(...at)) && isKnown(expected(...at)) ? value(...at) - expected(...at) : null;
@@ -43,7 +55,7 @@ function columnsOf(name, heading) {
 function comparison({ id, title, remark, headings }) {
   const [[first]] = headings;
   const measures = headings.flatMap(([name, heading]) => columnsOf(name, heading));
-  const places = [GERMANY, ...STATES].filter((place) => data.indicators[first].regions[place]?.now);
+  const places = [GERMANY, ...STATES].filter((place) => regionsOf[first][place]?.now);
   if (!places.length) return null;
   const regions = places.map((place) => indicatorIn(first, place));
   const isExtrapolated = ({ extrapolated, now }) => extrapolated.includes(now.date);

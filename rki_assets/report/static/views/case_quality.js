@@ -8,13 +8,17 @@ import { isKnown, number, percent } from "lib/formats.js";
 import { nameOf } from "lib/places.js";
 import { ranking } from "lib/ranking.js";
 import { tile, tiles } from "lib/tile.js";
-import { t } from "lib/translate.js";
+import { t, tn } from "lib/translate.js";
 import { countiesIn, showCounty } from "views/county.js";
 
 const unknownTile = (title, cases) =>
   tile(
     { title, value: percent(cases / (data.cases.newest.cases_total || 1), 2) },
-    t("{cases} cases. They count in every total.", { cases: number(cases) }),
+    tn(
+      "{count} case. It counts in every total.",
+      "{count} cases. They count in every total.",
+      cases,
+    ),
   );
 
 function delayTile(title, stage, needs) {

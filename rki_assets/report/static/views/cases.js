@@ -10,7 +10,7 @@ import { nameOf, STATES } from "lib/places.js";
 import { markRow, ranking } from "lib/ranking.js";
 import { reasonText } from "lib/reasons.js";
 import { tile, tiles } from "lib/tile.js";
-import { t } from "lib/translate.js";
+import { t, tn } from "lib/translate.js";
 import { trendLine, trendWord } from "lib/trend.js";
 import { caseUnit, curve } from "views/curve.js";
 
@@ -27,7 +27,7 @@ export function weekAgainstWeek(now) {
     html(
       "p",
       {},
-      t("{week}: {cases} cases.", { week: lastWeek(), cases: number(now.cases_7d) }),
+      tn("{week}: {count} case.", "{week}: {count} cases.", now.cases_7d, { week: lastWeek() }),
       " ",
       before,
     ),
@@ -80,7 +80,7 @@ function agreement({ agrees_with_rki: agrees, simulated }) {
 function trackRecord({ days, error, reported_error, within_95 }) {
   return days > 0 &&
     t(
-      "Germany’s past estimates ({days} scored) were off by {error} on average, and the published figures by {reported}. The 95% interval held {within} of the outcomes.",
+      "In a backtest, Germany’s estimates ({days} scored) were off by {error} on average, and the published figures by {reported}. The 95% interval held {within} of the outcomes.",
       {
         days: number(days),
         error: percent(error),

@@ -1,8 +1,10 @@
 // Whose data this is.
 
+import { choices } from "lib/address.js";
 import { caseFile, data } from "lib/data.js";
 import { html } from "lib/dom.js";
 import { day, number } from "lib/formats.js";
+import { inOwnWords } from "lib/sources.js";
 import { t } from "lib/translate.js";
 
 const licenceLink = (name) => html("a", { href: `https://spdx.org/licenses/${name}.html` }, name);
@@ -10,7 +12,7 @@ const licenceLink = (name) => html("a", { href: `https://spdx.org/licenses/${nam
 function citation(source) {
   const { credit, doi, licence } = source;
   const link = doi && html("a", { href: `https://doi.org/${doi}` }, `doi:${doi}`);
-  const parts = [credit, link, licence && licenceLink(licence)].filter(Boolean);
+  const parts = [inOwnWords(credit), link, licence && licenceLink(licence)].filter(Boolean);
   const early = source === caseFile &&
     ["; ", t("publications before April 2021 under"), " ", licenceLink("DL-DE-BY-2.0")];
   return html("li", {}, parts.map((part, at) => [at > 0 && ", ", part]), early);
@@ -21,6 +23,15 @@ export function credits() {
   const newest = data.cases?.newest;
   return [
     html("ul", {}, real.map(citation)),
+    html(
+      "p",
+      {},
+      html(
+        "a",
+        { id: "feed", href: data.feeds[choices.lang] },
+        t("Follow all signals in a feed reader"),
+      ),
+    ),
     html(
       "p",
       {},

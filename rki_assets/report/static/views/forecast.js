@@ -1,5 +1,6 @@
 // An indicator's next weeks as a fan, and how its earlier forecasts fared.
 
+import { toDate } from "lib/calendar.js";
 import * as column from "lib/columns.js";
 import { columns, sentences } from "lib/dom.js";
 import { forecastSeries } from "lib/estimate.js";
@@ -10,7 +11,43 @@ import { chartOf, estimateFrom, mainLine, markers, only } from "views/season_cha
 
 const WEEKS_BEFORE = 10;
 
-function outlook({ forecast, when, write, source, isLive }) {
+const sumOf = (record, key) => record.reduce((total, one) => total + one[key], 0);
+
+// The record's `scored_now` counts the forecasts of these months.
+function timeOfYear({ published }) {
+  const periods = [
+    t("December to February"),
+    t("March to May"),
+    t("June to August"),
+    t("September to November"),
+  ];
+  return periods[Math.floor(((toDate(published).getUTCMonth() + 1) % 12) / 3)];
+}
+
+// Ranges hold far more often in quiet months, so the whole year would flatter those of winter.
+function heldAtThisTime(one, isLive) {
+  const record = one.record.filter(({ is_live }) => is_live === isLive);
+  const [held, all] = ["held_now", "scored_now"].map((key) => sumOf(record, key));
+  const values = {
+    months: timeOfYear(one),
+    held: number(held),
+    all: number(all),
+    share: percent(held / all, 0),
+  };
+  return all > 0 &&
+    (isLive
+      ? t(
+        "The range held in {held} of the {all} forecasts that we published from {months} ({share}).",
+        values,
+      )
+      : t(
+        "In a backtest of the months {months}, the range held in {held} of {all} forecasts ({share}).",
+        values,
+      ));
+}
+
+function outlook(one) {
+  const { forecast, when, write, source, isLive } = one;
   const week = (date) => {
     const [low, , median, , high] = forecast.get(date).map(write);
     return t("{when}: about {median} ({low} to {high}).", { when: when(date), low, median, high });
@@ -22,8 +59,10 @@ function outlook({ forecast, when, write, source, isLive }) {
   return sentences(
     ...[...new Set([dates[0], dates.at(-1)])].map(week),
     source.is_past ? inThePast : t(
-      "In 19 of 20 weeks the final figure should lie in such a range. This is our forecast, not an official one.",
+      "This is our forecast, not an official one. Its range is meant to hold the final figure in 19 of 20 weeks.",
     ),
+    heldAtThisTime(one, true),
+    heldAtThisTime(one, false),
   );
 }
 
@@ -43,7 +82,7 @@ function fan(one) {
     source: one.source,
     remark: sentences(
       outlook(one),
-      !one.record.length && t("No earlier forecast has an outcome yet."),
+      !one.record.length && one.group === "all" && t("No earlier forecast has an outcome yet."),
     ),
     content: chartOf(one, series, { start: one.now.date }),
   });
@@ -56,17 +95,19 @@ const shares = ({ scored, held, outcome, error, unchanged_error }) => [
 ];
 
 function recordInWords(record, isLive) {
-  const sum = (key) => record.reduce((total, one) => total + one[key], 0);
-  const all = Object.fromEntries(Object.keys(record[0]).map((key) => [key, sum(key)]));
+  const all = Object.fromEntries(Object.keys(record[0]).map((key) => [key, sumOf(record, key)]));
   const [, error, unchanged] = shares(all).map((share) => percent(share, 0));
+  const counts = { held: number(all.held), all: number(all.scored) };
   return sentences(
     isLive
-      ? t("These forecasts were published at the time.")
-      : t("These forecasts were worked out later, from the figures known then."),
-    t("The 95% range held the final figure in {held} of {all} earlier forecasts.", {
-      held: number(all.held),
-      all: number(all.scored),
-    }),
+      ? t(
+        "These forecasts were published at the time. Over the whole year, their 95% range held in {held} of {all}.",
+        counts,
+      )
+      : t(
+        "These forecasts were worked out later from the figures known then, by a model that was tuned on the weeks up to September 2025. Over the whole year, quiet weeks included, their 95% range held in {held} of {all}.",
+        counts,
+      ),
     all.outcome > 0 &&
       t(
         "They were off by {error} on average. Simply repeating the newest week would have been off by {unchanged}.",
@@ -75,14 +116,17 @@ function recordInWords(record, isLive) {
   );
 }
 
-function trackRecord({ record: both, title, place, source }, isLive) {
+function trackRecord(indicator, isLive) {
+  const { record: both, title, place, source } = indicator;
   const record = both.filter((one) => one.is_live === isLive);
   if (!record.length) return false;
   const share = (label) => column.percent(label, (value) => percent(value, 0));
   const columns = [
     column.text(t("Ahead")),
     column.wideOnly(column.number(t("Forecasts"))),
-    ...[t("Range held"), t("Off by"), t("Repeating the week")].map(share),
+    share(t("Range held, {months}", { months: timeOfYear(indicator) })),
+    column.wideOnly(share(t("Range held, all year"))),
+    ...[t("Off by"), t("Repeating the week")].map(share),
   ];
   const ahead = (horizon) => tn("{count} week", "{count} weeks", horizon);
   return figure({
@@ -90,12 +134,20 @@ function trackRecord({ record: both, title, place, source }, isLive) {
     title: isLive
       ? t("How earlier forecasts fared, {place}", { place })
       : t("Backtest of the forecasts, {place}", { place }),
+    subject: title,
     unit: title,
     source,
     remark: recordInWords(record, isLive),
     content: {
       columns,
-      rows: record.map((one) => [ahead(one.horizon), one.scored, ...shares(one)]),
+      rows: record.map((
+        one,
+      ) => [
+        ahead(one.horizon),
+        one.scored,
+        one.scored_now ? one.held_now / one.scored_now : null,
+        ...shares(one),
+      ]),
     },
   });
 }

@@ -1,6 +1,5 @@
 // What a reader must know before trusting the figures: sources in trouble, and missing reports.
 
-import { choices } from "lib/address.js";
 import { data } from "lib/data.js";
 import { goTo, html, note, notice } from "lib/dom.js";
 import { day, number } from "lib/formats.js";
@@ -37,7 +36,7 @@ function trouble(source) {
 function doubts() {
   const counts = Object.values(data.indicators).map(({ cases }) => cases);
   return Object.keys(data.indicators).filter((name) => !counts.includes(name))
-    .map((name) => indicatorIn(name, choices.region))
+    .map((name) => indicatorIn(name))
     .filter((one) => (one.missing || one.isUnconfirmed) && !one.ended_on)
     .map((one) =>
       notice(
@@ -56,7 +55,7 @@ const unconfirmedInWords = ({ now }) =>
 export function ageNotice() {
   const days = daysOutOfDate();
   return days > 0 && notice(t(
-    "The newest figures here are {days} days old. Their source has ended, or this page is no longer updated.",
+    "The newest figures here are {days} days old. Nothing newer could be loaded, or this page is no longer updated.",
     { days: number(days) },
   ));
 }

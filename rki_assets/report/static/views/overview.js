@@ -1,6 +1,6 @@
 // The first screen: what is going around in the chosen region.
 
-import { choices } from "lib/address.js";
+import { choices, isOpen, rememberOpen } from "lib/address.js";
 import * as column from "lib/columns.js";
 import { data } from "lib/data.js";
 import { html, note } from "lib/dom.js";
@@ -16,17 +16,28 @@ import { ageNotice, endings, notices } from "views/notices.js";
 import { topicTile } from "views/topic_tile.js";
 
 export const topics = () =>
-  data.headlines[choices.region].map(({ label, indicator, instead_of }) => ({
+  data.headlines[choices.region].tiles.map(({ label, indicator, instead_of }) => ({
     label: t(label),
-    one: indicatorIn(indicator, choices.region),
-    insteadOf: instead_of && indicatorIn(instead_of, choices.region),
+    one: indicatorIn(indicator),
+    insteadOf: instead_of && indicatorIn(instead_of),
   }));
 
-// The answer comes worded, as the page without JavaScript has it too.
-function answer() {
-  const lines = data.answers[choices.lang][choices.region];
-  const line = ([topic, text]) => html("li", {}, html("b", {}, topic, ": "), text);
-  return lines.length > 0 && html("ul", { id: "answer" }, lines.map(line));
+// The lead comes worded, as the feeds and the page without JavaScript have it too.
+function lead() {
+  const { lead, details } = data.headlines[choices.region];
+  return lead[choices.lang] && [
+    html("p", { id: "lead" }, lead[choices.lang]),
+    html(
+      "details",
+      {
+        id: "answer",
+        open: isOpen("answer") ? "" : null,
+        ontoggle: ({ target }) => rememberOpen("answer", target.open),
+      },
+      html("summary", {}, t("More on each topic")),
+      html("ul", {}, details[choices.lang].map((text) => html("li", {}, text))),
+    ),
+  ];
 }
 
 function origin(shown) {
@@ -73,20 +84,20 @@ function newestWeek() {
 
 export function overview() {
   const values = { place: nameOf(choices.region), day: day(data.day) };
-  const lead = data.day
+  const subject = data.day
     ? t("Respiratory illness in {place}, as published up to {day}.", values)
     : t("No publication is loaded yet.");
   return [
     html("h1", {}, t("What is going around?")),
-    html("p", { class: "lead" }, lead),
+    html("p", { class: "subject" }, subject),
+    lead(),
     ageNotice(),
-    answer(),
-    notices(),
     hasOnlyCases
       ? note(
         t("Only the COVID-19 case file is loaded, so influenza, RSV and the rest are not shown."),
       )
       : newestWeek(),
+    notices(),
     endings(),
   ];
 }

@@ -10,20 +10,20 @@ import { change, day, number } from "lib/formats.js";
 import { nameOf } from "lib/places.js";
 import { nothingToCompare } from "lib/sources.js";
 import { timeChart } from "lib/timechart.js";
-import { t } from "lib/translate.js";
+import { t, tn } from "lib/translate.js";
 
 function summary(before) {
   const { added = 0, added_late = 0, removed = 0 } = data.cases.revision[choices.region]?.[0] ?? {};
   const values = {
     before: day(before),
-    added: number(added),
+    added: tn("{count} case", "{count} cases", added),
     late: number(added_late),
     removed: number(removed),
     last: day(data.cases.newest.publication_date - 1),
   };
   return added || removed
     ? t(
-      "Each publication restates the past. Against that of {before}, this one adds {added} cases, {late} of them to days before {last}, and takes away {removed}. A case that moved to another county, age or day counts as both.",
+      "Each publication restates the past. Against that of {before}, this one adds {added}, {late} of them to days before {last}, and takes away {removed}. A case that moved to another county, age or day counts as both.",
       values,
     )
     : t(

@@ -7,6 +7,7 @@ import { data } from "lib/data.js";
 import { estimateSeries } from "lib/estimate.js";
 import { figure } from "lib/figure.js";
 import { ages, dayAndMonth, isKnown } from "lib/formats.js";
+import { indicatorIn, placeIn } from "lib/indicator.js";
 import { timeChart } from "lib/timechart.js";
 import { t } from "lib/translate.js";
 import { levels } from "lib/trend.js";
@@ -117,7 +118,7 @@ export function seasonChart(id, one, newest = one.dates.at(-1)) {
     new Map(weeks.map((date) => [date, one.yearsBefore(date, years, values)]));
   const curve = one.detail("smoothed").size ? one.detail("smoothed") : one.points;
   // A season that lacks reports would look mild beside the others.
-  const earlier = count(one.missing ? 0 : data.earlier_seasons).map((at) => ({
+  const earlier = count(one.missing || one.standsAlone ? 0 : data.earlier_seasons).map((at) => ({
     label: seasonName(season - at - 1),
     kind: "thin",
     colour: EARLIER[at],
@@ -140,21 +141,71 @@ export function seasonChart(id, one, newest = one.dates.at(-1)) {
   });
 }
 
-export function ageChart(one) {
-  if (!one.ages.length) return null;
-  const series = one.ages.map(([group, points], at) => ({
-    label: ages(group),
-    kind: "thin",
-    colour: AGES[at % AGES.length],
-    points: wholeWeeks(one, points),
-  }));
-  const [stretch] = markers(one, series[0].points);
+const WEEKS_BY_AGE = 27;
+// A week without an estimate counts as incomplete for so many days, if reports come late at all.
+const FILLING_DAYS = 14;
+
+// The line ends at the last complete week. The estimate carries it on, or else loose rings do.
+function ageGroup(one, colour) {
+  const label = ages(one.group);
+  const points = only(
+    wholeWeeks(one, one.points),
+    (date) => date > one.dates.at(-1) - 7 * WEEKS_BY_AGE,
+  );
+  const isIncomplete = (date) =>
+    one.isUnfinished(date) ||
+    (one.gets_nowcast && !one.estimates.has(date) && one.published - date < FILLING_DAYS);
+  const first = [...points.keys()].find(isIncomplete) ?? Infinity;
+  const [complete, incomplete] = [
+    only(points, (date) => date < first),
+    only(points, (date) => date >= first),
+  ];
+  const estimated = new Map([...incomplete.keys()].map((date) => [date, one.median(date) ?? null]));
+  return [
+    { label, kind: "thin", colour, points, drawn: complete },
+    {
+      label: t("{ages}, estimate", { ages: label }),
+      kind: "dashed",
+      colour,
+      points: estimated,
+      drawn: new Map([...[...complete].slice(-1), ...estimated]),
+    },
+    {
+      label: t("{ages} incomplete", { ages: label }),
+      kind: "rings",
+      colour,
+      isMarker: true,
+      points: incomplete,
+      drawn: only(incomplete, (date) => !isKnown(estimated.get(date))),
+    },
+  ];
+}
+
+export function ageChart({ name, region, groups: all }) {
+  const groups = all.filter((group) => group !== "all");
+  if (!groups.length) return null;
+  const one = indicatorIn(name, region);
+  const series = groups.map((group, at) =>
+    ageGroup(indicatorIn(name, region, group), AGES[at % AGES.length])
+  );
+  const [stretch] = markers(one, series[0][0].points);
+  const chart = chartOf(one, [...series.flat(), stretch]);
+  // One key for each way of drawing serves all age groups.
+  const key = (kind, label) =>
+    chart.keys.some((one) => one.kind === kind && [...one.drawn.values()].some(isKnown)) &&
+    { kind, label, colour: INK };
+  const keys = [
+    ...chart.keys.filter(({ kind }) => ["thin", "stretch"].includes(kind)),
+    key("dashed", t("Estimate for incomplete weeks")),
+    key("rings", t("Incomplete when published")),
+  ];
   return figure({
     id: "season-ages",
-    title: t("By age, {place}", { place: one.place }),
+    subject: one.title,
+    title: t("By age, {place}", { place: placeIn(name, region) }),
     unit: `${one.title}: ${one.unit}`,
     source: one.source,
-    content: chartOf(one, [...series, stretch]),
+    content: { ...chart, keys: keys.filter(Boolean) },
   });
 }
 
@@ -184,6 +235,7 @@ export function revisionChart(one) {
   ];
   return figure({
     id: "season-revisions",
+    subject: one.title,
     title: t("How the newest weeks were revised, {place}", { place: one.place }),
     unit: `${one.title}: ${one.unit}`,
     source: one.source,

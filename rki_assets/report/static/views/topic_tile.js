@@ -5,7 +5,6 @@ import { scale } from "lib/axes.js";
 import { INK } from "lib/colours.js";
 import { goTo, html, svg } from "lib/dom.js";
 import { forecastSeries } from "lib/estimate.js";
-import { isKnown } from "lib/formats.js";
 import { MARKS } from "lib/marks.js";
 import { tile } from "lib/tile.js";
 import { t, tn } from "lib/translate.js";
@@ -13,7 +12,7 @@ import { levelLine, trendLine } from "lib/trend.js";
 
 // Earlier seasons are final, so the fair match for them is the estimate.
 function againstEarlier({ now, earlier, write }) {
-  const [value, others] = [now.estimate ?? now.value, earlier(now.date)];
+  const [value, others] = [now.figure, earlier(now.date)];
   if (!others.length) return t("No earlier season to compare with");
   const [low, high] = [Math.min(...others), Math.max(...others)];
   const ends = { low: write(low), high: write(high) };
@@ -45,9 +44,11 @@ function againstEarlier({ now, earlier, write }) {
 
 function sparkline(one) {
   const { points, median, now, forecast } = one;
+  // The last step is the one that the trend speaks of.
+  const compared = { [now.date - 7]: now.week_before };
   const recent = [...points].filter(([date]) => date <= now.date).slice(-26)
-    .map(([date, value]) => [date, median(date) ?? value]);
-  const ahead = forecast.size ? forecastSeries(one).toReversed() : [];
+    .map(([date, value]) => [date, compared[date] ?? median(date) ?? value]);
+  const ahead = forecast.size && !now.is_scarce ? forecastSeries(one).toReversed() : [];
   const series = [...ahead, { kind: "line", colour: INK, drawn: recent }];
   const values = series.flatMap(({ drawn }) => [...drawn].flatMap(([, value]) => value));
   const x = scale(now.date - 25 * 7, Math.max(now.date, ...forecast.keys()), 2, 158);
@@ -62,14 +63,19 @@ function sparkline(one) {
 }
 
 function estimateInWords({ now, write, source }) {
-  const estimate = write(now.estimate);
-  if (now.basis === "smoothed" || !isKnown(now.estimate) || estimate === write(now.value)) {
-    return null;
-  }
+  const values = { value: write(now.value) };
+  if (write(now.figure) === values.value) return null;
   return source.is_past
-    ? t("Estimated in a backtest: {estimate}", { estimate })
-    : t("About {estimate} once late reports are in", { estimate });
+    ? t("Estimated in a backtest, from {value} reported", values)
+    : t("Our estimate of the final figure, from {value} reported so far", values);
 }
+
+// Without an estimate, the newest week can be rising and still lie below the week before.
+export const likeWithLike = ({ now, write }) =>
+  now.basis === "same age" && now.trend && !now.is_scarce &&
+  t("The trend compares it with the week before as first published ({value})", {
+    value: write(now.week_before),
+  });
 
 export function topicTile({ label, one, insteadOf }) {
   const { name, now, write, source } = one;
@@ -83,13 +89,10 @@ export function topicTile({ label, one, insteadOf }) {
   if (one.missing) {
     return tile({ ...about, value: t("Reports missing"), isWords: true });
   }
-  const isNone = !now.value && !now.estimate && !one.isUnconfirmed &&
-    now.no_trend !== "reports missing";
   return tile(
-    { ...about, value: write(now.value), unit: one.unit },
-    isNone
-      ? html("p", { class: "trend" }, html("b", {}, t("None reported")))
-      : trendLine(now, source),
+    { ...about, value: write(now.figure), unit: one.unit },
+    estimateInWords(one),
+    trendLine(now, source),
     levelLine(one),
     sparkline(one),
     html(
@@ -101,11 +104,13 @@ export function topicTile({ label, one, insteadOf }) {
     insteadOf && html(
       "p",
       { class: "instead" },
-      t("Shown instead of “{title}”, whose reports are missing", { title: insteadOf.title }),
+      insteadOf.missing
+        ? t("Shown instead of “{title}”, whose reports are missing", { title: insteadOf.title })
+        : t("Shown instead of “{title}”, which has no current figures", { title: insteadOf.title }),
     ),
     one.isElsewhere &&
       html("p", { class: "elsewhere" }, t("{place}: no figures by state", { place: one.place })),
-    estimateInWords(one),
-    !one.isUnconfirmed && html("p", { class: "earlier" }, againstEarlier(one)),
+    likeWithLike(one),
+    !one.isUnconfirmed && !now.is_scarce && html("p", { class: "earlier" }, againstEarlier(one)),
   );
 }

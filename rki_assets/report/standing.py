@@ -1,0 +1,36 @@
+"""What the report adds to `gold.season`: the one figure that it shows, and whether that is tiny."""
+
+# An estimate this close to the reported figure would only be a second number to read.
+_AS_REPORTED = 0.02
+# There is hardly any below this share of the past year's peak.
+_SCARCE = 0.02
+# So there is with fewer cases than this, unless even the peak had less than four times as many.
+_FEW_CASES, _SCARCE_IF_FEW = 10, 0.25
+_THRESHOLDS = "[low_above, moderate_above, high_above, very_high_above]"
+
+
+def standing(season: str = "gold.season") -> str:
+    """A subquery of the rows of `season`, with `figure`, `thresholds` and `is_scarce`.
+
+    The level and the trend are those of the estimate. So `figure` is the estimate too, unless the
+    reported value is close to it and has the same level.
+    """
+    return f"""(
+        WITH season AS MATERIALIZED (FROM {season}), shown AS (
+            SELECT *, {_THRESHOLDS} AS thresholds,
+                if(abs(estimate - value) > {_AS_REPORTED} * abs(value) OR list_contains(
+                    [(value > one) <> (estimate > one) FOR one IN {_THRESHOLDS}], true
+                ), estimate, value) AS figure
+            FROM season
+        )
+        SELECT shown.*, coalesce(
+            NOT may_be_negative AND shown.figure <= coalesce(shown.low_above, shown.figure)
+                AND coalesce(shown.reason, '') NOT IN ('reports missing', 'unconfirmed')
+                AND shown.figure <= shown.peak * if(
+                    if(unit_kind = 'count', shown.figure, counts.figure) < {_FEW_CASES},
+                    {_SCARCE_IF_FEW}, {_SCARCE}),
+            false) AS is_scarce
+        FROM shown JOIN gold.indicators USING (indicator)
+        LEFT JOIN shown AS counts
+            ON (counts.indicator, counts.region_id) = (cases, shown.region_id)
+    )"""
