@@ -22,6 +22,8 @@ OWN += """
         WHERE indicator = 'wards' AND (age_group = 'all' OR region_id NOT IN ('05', '09'));
     UPDATE silver.indicator_history SET region_id = if(region_id = '05', 'köln', 'nord')
         WHERE indicator = 'wards';
+    UPDATE gold.indicator_nowcasts SET q50 = NULL, reason = 'Reports are missing.'
+        WHERE indicator = 'influenza_incidence' AND age_group = 'A60+';
     INSERT INTO gold.series_regions BY NAME
         SELECT * FROM (VALUES ('are', '09', 'Connecticut'), ('covid', 'nord', '<b>Nord</b>'))
             AS named(series, region_id, name), (SELECT DATE '2021-02-04' AS publication_date);
@@ -79,3 +81,8 @@ def test_own_series_have_charts_of_their_own_regions_and_country(
     expect(page.locator("#season-chart h3")).to_have_text("Wards, <b>Nord</b>, 80+ years")
     drawn = column(saved(page, "#season-chart"), "2020/21")
     assert drawn and drawn.items() <= values_by_week(database, "covid_cases", "09", "A80+").items()
+
+
+def test_an_age_group_without_an_estimate_says_why(visit, report_after):
+    page = visit(report_after(OWN), "age=A60%2B&lang=de")
+    expect(page.locator("#season-words .reason")).to_have_text("Es fehlen Meldungen.")
