@@ -2,6 +2,8 @@ import os
 import shutil
 
 import pytest
+from alembic.script import ScriptDirectory
+from dagster import DailyPartitionsDefinition
 from filelock import FileLock
 from hypothesis import settings
 
@@ -26,6 +28,35 @@ def _isolated(tmp_path_factory):
         patch.setenv("RKI_DATA_DIR", str(nowhere / "data"))
         patch.setenv("RKI_SOURCE", str(nowhere))
         patch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _remembered():
+    """Dagster works both out again for every run, in a tenth of a small run's time."""
+    from_config, list_keys = (
+        ScriptDirectory.from_config,
+        DailyPartitionsDefinition.get_partition_keys,
+    )
+    scripts, keys = {}, {}
+
+    def migrations(config):
+        folder = config.get_main_option("script_location"), config.config_file_name
+        if folder not in scripts:
+            scripts[folder] = from_config(config)
+        return scripts[folder]
+
+    def partition_keys(partitions, *arguments, **options):
+        if arguments or options:
+            return list_keys(partitions, *arguments, **options)
+        span = partitions, partitions.get_last_partition_key()
+        if span not in keys:
+            keys[span] = list_keys(partitions)
+        return list(keys[span])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ScriptDirectory, "from_config", migrations)
+        patch.setattr(DailyPartitionsDefinition, "get_partition_keys", partition_keys)
         yield
 
 
