@@ -19,6 +19,7 @@ ROW_COUNT = "dagster/row_count"
 STATUS = "status"
 """The metadata in which a step says what became of its day."""
 PREVIEW_ROWS = 5
+_PREVIEW_WIDTH = 60
 
 Events = Iterator[dg.Output[Any] | dg.AssetCheckResult]
 
@@ -116,10 +117,18 @@ def table_asset(key: Sequence[str], model: tables.Model, *claims: Claim) -> dict
 
 
 def preview(frame: pd.DataFrame, row_count: int | None = None) -> dict[str, Any]:
-    head = frame.head(PREVIEW_ROWS).astype(object)
-    text = head.where(head.notna(), "").to_string(index=False, max_colwidth=60)
+    # `DataFrame.to_string` would take ten times as long, in every step of a run.
+    columns = [[str(name), *map(_shown, cells)] for name, cells in frame[:PREVIEW_ROWS].items()]
+    aligned = ([cell.rjust(max(map(len, column))) for cell in column] for column in columns)
     count = len(frame) if row_count is None else row_count
-    return {ROW_COUNT: count, "preview": as_code(text.splitlines())}
+    return {ROW_COUNT: count, "preview": as_code(map(" ".join, zip(*aligned, strict=True)))}
+
+
+def _shown(value: object) -> str:
+    if pd.isna(value) is True:
+        return ""
+    text = " ".join(str(round(value, 6) if isinstance(value, float) else value).splitlines())
+    return text if len(text) <= _PREVIEW_WIDTH else f"{text[: _PREVIEW_WIDTH - 3]}..."
 
 
 def as_code(lines: Iterable[str]) -> dg.MarkdownMetadataValue:

@@ -54,10 +54,13 @@ def read(
     db: DuckDBPyConnection, table: str, source: str | None = None, database: str = ""
 ) -> dict[Slice, Build]:
     """In the order of their days. `database` is the prefix of an attached file."""
-    query = f"""SELECT * EXCLUDE (table_name) FROM {database}meta.builds
-        WHERE table_name = ? AND source = coalesce(?, source) ORDER BY publication_date, source"""
-    rows = db.execute(query, [table, source]).fetchall()
-    return {Slice(*row[:2]): Build(*row[2:]) for row in rows}
+    # A run asks hundreds of times, and parameters and ORDER BY would nearly double each query.
+    query = f"""SELECT publication_date, source, input_digest, code_version, output_digest
+        FROM {database}meta.builds WHERE table_name = {literal(table)}"""
+    if source is not None:
+        query += f" AND source = {literal(source)}"
+    rows = sorted(map(tuple, db.execute(query).fetchall()))
+    return {Slice(source, day): Build(*build) for day, source, *build in rows}
 
 
 def stale(built: Builds, wanted: Builds) -> set[Slice]:

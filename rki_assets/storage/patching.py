@@ -10,20 +10,19 @@ _BUCKETS = 1 << 16
 
 def patch(db: DuckDBPyConnection, table: str, wanted: str, scope: str = "true") -> None:
     """`wanted` has the same columns. Repeated rows count, and those outside `scope` stay."""
-    names = [identifier(row[0]) for row in db.execute(f"DESCRIBE {table}").fetchall()]
-    digest, stored = (
-        row_hash(names),
-        first_row(db, f"SELECT count(*) FROM {table} WHERE {scope}")[0],
-    )
+    (stored,) = first_row(db, f"SELECT count(*) FROM {table} WHERE {scope}")
     if stored > LARGE_ROWS:
+        digest = row_hash(identifier(row[0]) for row in db.execute(f"DESCRIBE {table}").fetchall())
         uneven = _find_uneven_rows(db, table, wanted, scope, digest)
         if not uneven:
             return
         if uneven < stored / 2:
             scope = f"{scope} AND {digest} IN (FROM uneven_rows)"
-    db.execute(f"DELETE FROM {table} WHERE {scope}")
+    if stored:
+        db.execute(f"DELETE FROM {table} WHERE {scope}")
     db.execute(f"INSERT INTO {table} BY NAME FROM {wanted} WHERE {scope}")
-    db.execute("DROP TABLE IF EXISTS temp.uneven_rows")
+    if stored > LARGE_ROWS:
+        db.execute("DROP TABLE temp.uneven_rows")
 
 
 def _find_uneven_rows(

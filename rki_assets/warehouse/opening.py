@@ -7,7 +7,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from rki_assets.errors import PlainError
-from rki_assets.storage.database import Database, transaction
+from rki_assets.storage.database import Database, open_for_writing, transaction
 from rki_assets.storage.folder import DataFolder
 from rki_assets.warehouse import catalog, issued_copy, migration, recovery
 
@@ -28,8 +28,11 @@ class Warehouse(Database):
             ) from None
 
     def _open(self, scratch: Path) -> DuckDBPyConnection:
-        recovery.ensure_whole(self.folder, scratch)
-        db = super()._open(scratch)
+        if recovery.is_trusted(self.folder):
+            db = open_for_writing(self.path, scratch)
+        else:
+            recovery.ensure_whole(self.folder, scratch)
+            db = super()._open(scratch)
         try:
             with transaction(db):
                 migration.migrate(self.folder, db)

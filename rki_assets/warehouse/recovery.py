@@ -14,6 +14,7 @@ import duckdb
 from rki_assets.days import day_ranges
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage.database import (
+    FORMAT_VERSION,
     DamagedError,
     is_damage,
     log_of,
@@ -38,11 +39,15 @@ def distrust(folder: DataFolder) -> None:
     _note(folder).unlink(missing_ok=True)
 
 
+def is_trusted(folder: DataFolder) -> bool:
+    """Whether the file is as a release with today's format left it."""
+    with suppress(OSError):
+        return _note(folder).read_text() == _stamp(folder)
+    return False
+
+
 def ensure_whole(folder: DataFolder, scratch: Path) -> None:
     """The caller holds the writer's lock."""
-    with suppress(OSError):
-        if _note(folder).read_text() == _stamp(folder):
-            return
     fault = _fault(folder)
     if fault is None:
         return
@@ -112,4 +117,5 @@ def _note(folder: DataFolder) -> Path:
 
 def _stamp(folder: DataFolder) -> str:
     status = folder.warehouse.stat()
-    return f"{status.st_size} {status.st_mtime_ns} {log_of(folder.warehouse).exists()}"
+    has_log = log_of(folder.warehouse).exists()
+    return f"{FORMAT_VERSION} {status.st_size} {status.st_mtime_ns} {has_log}"
