@@ -59,6 +59,7 @@ def unfinished_work(
 
 
 def request_for(run: PlannedRun, **others: Any) -> dg.RunRequest:
+    """It spares no table, as the UI shows a check as failed until a run has reached it."""
     return dg.RunRequest(
         job_name=run.job,
         partition_key=str(run.day) if run.day else None,

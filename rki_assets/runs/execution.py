@@ -55,12 +55,16 @@ class Executor:
         stack.callback(self._post_failures)
 
     def execute(self, run: PlannedRun, tags: Mapping[str, str] | None) -> RunResult:
+        job, keys = self._defs.resolve_job_def(run.job), [dg.AssetKey(key) for key in run.assets]
+        if run.spared:
+            spared = {dg.AssetKey(name.split(".")) for name in run.spared}
+            keys = [key for key in job.asset_layer.executable_asset_keys if key not in spared]
         with history_failures():
-            result = self._defs.resolve_job_def(run.job).execute_in_process(
+            result = job.execute_in_process(
                 {"loggers": _QUIET, "ops": run.ops or {}},
                 instance=self._instance,
                 partition_key=str(run.day) if run.day else None,
-                asset_selection=[dg.AssetKey(key) for key in run.assets] or None,
+                asset_selection=keys or None,
                 raise_on_error=False,
                 tags={**(tags or {}), **(alerts.DUE if self._webhook_url else {})},
             )

@@ -19,6 +19,7 @@ from rki_assets.series.own import known_series
 from rki_assets.series.raw.origins import ChosenOrigin
 from rki_assets.settings import Settings
 from rki_assets.sources import webhook
+from rki_assets.warehouse.freshness import BUILDS_ON_STALE
 from rki_assets.warehouse.opening import Warehouse
 
 if TYPE_CHECKING:
@@ -58,7 +59,10 @@ class Launcher:
         while run := self._next_run(tried):
             tried.add(run.reason)
             result = self.launch(run)
-            if run is REFRESH:
+            if run.job == REFRESH.job:
+                # Another process can load a day between the plan and the run.
+                if run.spared and BUILDS_ON_STALE in (result.failure or ""):
+                    result = self.launch(REFRESH)
                 return result.failure
             if run.day:
                 on_day(run, result)

@@ -18,7 +18,7 @@ from rki_assets.series.raw.shelf import Shelf
 from rki_assets.series.silver import sweep
 from rki_assets.settings import Settings
 from rki_assets.storage.folder import DataFolder
-from rki_assets.warehouse.freshness import stale_tables
+from rki_assets.warehouse.freshness import fresh_case_tables, stale_tables
 
 LAYERS = ("raw", "bronze", "silver")
 BACKFILL_TAG = "rki/backfill"
@@ -34,6 +34,8 @@ class PlannedRun(NamedTuple):
     """Empty for all that the job has."""
     ops: dict[str, Any] | None = None
     """The run config of its steps."""
+    spared: Collection[str] = ()
+    """Tables whose steps would find nothing to do, and so may be left out."""
 
 
 REFRESH = PlannedRun("Gold or published/ is stale.", "refresh")
@@ -100,4 +102,4 @@ def _due_runs(
         or stale_tables(folder, db)
         or Outbox(folder, db, bool(settings.webhook_url)).is_due()
     ):
-        yield REFRESH
+        yield REFRESH._replace(spared=fresh_case_tables(db))

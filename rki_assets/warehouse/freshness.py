@@ -14,6 +14,7 @@ from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import builds
 from rki_assets.storage.folder import DataFolder
 
+BUILDS_ON_STALE = "builds on what is stale"
 _COVID = f"silver.{builds.CASE_FILE}"
 _DERIVED = {one.table.name: one for one in (*gold.DERIVED, *series_gold.DERIVED)}
 _RECORDS = {one.table.name: one for one in issued.RECORDS}
@@ -32,6 +33,12 @@ def stale_tables(folder: DataFolder, db: DuckDBPyConnection) -> list[str]:
     return stale
 
 
+def fresh_case_tables(db: DuckDBPyConnection) -> list[str]:
+    """The case file's derived tables if all of them are up to date, and else none."""
+    names = [one.table.name for one in gold.DERIVED]
+    return [] if any(_is_stale(db, name) for name in names) else names
+
+
 def with_inputs(names: Iterable[str]) -> list[str]:
     """These tables and all that they are built from, each after its inputs."""
     found = (table for name in names for table in [*with_inputs(_INPUTS.get(name, [])), name])
@@ -42,7 +49,7 @@ def refuse_stale(db: DuckDBPyConnection, inputs: Iterable[str]) -> None:
     """For a step that is about to read these tables."""
     if stale := [name for name in with_inputs(inputs) if _is_stale(db, name)]:
         raise PlainError(
-            f"Nothing was written, as this builds on what is stale: {', '.join(stale)}. "
+            f"Nothing was written, as this {BUILDS_ON_STALE}: {', '.join(stale)}. "
             "Launch the job refresh, or materialize this together with its upstream assets."
         )
 

@@ -1,13 +1,16 @@
 """What makes a table stale, and that renewing a part gives what building the whole would."""
 
 import random
+import shutil
 from datetime import date, timedelta
 
+import dagster as dg
 import pytest
 
 from rki_assets.days import between
 from rki_assets.infections.gold import weekly
 from rki_assets.infections.simulate import simulate
+from rki_assets.runs.launcher import Launcher
 from rki_assets.storage import code
 from rki_assets_tests.support import DAYS, Project, fetch, tables_of
 
@@ -38,6 +41,30 @@ def test_force_rebuilds_what_depends_on_the_day(loaded, clean_load):
     )
     loaded.cli("run", DAYS[2], "--force")
     assert loaded.tables() == clean_load.tables()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_overtaken", [False, True])
+def test_a_command_spares_the_case_files_tables_while_they_are_fresh(
+    loaded, clean_load, monkeypatch, is_overtaken
+):
+    launch = Launcher.launch
+
+    def overtaken(launcher, run):
+        loaded.change("DELETE FROM gold.revisions")
+        monkeypatch.undo()
+        return launch(launcher, run)
+
+    if is_overtaken:
+        monkeypatch.setattr(Launcher, "launch", overtaken)
+    shutil.rmtree(loaded.folder.published)
+    loaded.cli("run", DAYS[5])
+    assert tables_of(loaded.folder.published_database) == clean_load.tables()
+    with dg.DagsterInstance.from_config(str(loaded.folder.root / "dagster")) as instance:
+        (run,) = instance.get_runs(limit=1)
+        steps = {stats.step_key for stats in instance.get_run_step_stats(run.run_id)}
+    assert {"silver__history", "published__folder"} < steps
+    assert ("gold__weekly" in steps) == is_overtaken
 
 
 def test_new_code_renews_its_tables_and_old_code_writes_nothing(loaded, monkeypatch):
