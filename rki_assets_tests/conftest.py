@@ -104,6 +104,13 @@ def loaded(project, clean_load):
     return project
 
 
+@pytest.fixture
+def after_first_day(project, built_once, simulated_source):
+    """Leaves `project` as a run of the first day does."""
+    once = built_once("first_run", lambda root: Project(root, simulated_source).cli("run", DAYS[0]))
+    shutil.copytree(once, project.folder.root)
+
+
 @pytest.fixture(scope="session")
 def demo_folder(built_once):
     """What `rki-assets demo` leaves. Read-only."""

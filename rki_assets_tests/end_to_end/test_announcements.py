@@ -19,11 +19,15 @@ def channel():
 
 
 @pytest.fixture
-def wards(tmp_path, channel):
+def wards(tmp_path, channel, built_once):
     """After a first load, which holds Bremen's silence and its end."""
-    project = Wards(tmp_path, channel.url).serve(*range(22, 28))
-    project.cli("series")
-    return project
+
+    def load(root):
+        Wards(root, channel.url).serve(*range(22, 28)).cli("series")
+        assert channel.messages == []
+
+    shutil.copytree(built_once("wards", load), tmp_path, dirs_exist_ok=True)
+    return Wards(tmp_path, channel.url)
 
 
 def heard(channel):

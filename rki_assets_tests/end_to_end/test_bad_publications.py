@@ -23,8 +23,8 @@ CASES = SHARED / "cases"
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("after_first_day")
 def test_a_refusal_fails_the_run_changes_no_figure_and_is_published(project):
-    project.cli("run", BEFORE)
     before = project.tables()
     project.publish(DAY, doubled(project.rows(DAY)))
     message = project.error("run", DAY)

@@ -2,7 +2,6 @@
 
 import lzma
 import resource
-import shutil
 import signal
 import subprocess
 import sys
@@ -28,19 +27,11 @@ def test_a_kill_at_any_step_of_an_insertion_loses_nothing(project, tmp_path):
     for day in (FIRST, LAST):
         project.cli("run", day)
     old = project.tables()
+    victims = killer.left_by_kills(project, tmp_path, "run", INSERTED)
+    new = project.tables()
+    assert len(victims) >= 20
 
-    def copy(name):
-        return Project(shutil.copytree(project.folder.root, tmp_path / name), project.source)
-
-    whole = copy("whole")
-    code, count = killer.killed_at(None, whole, "run", INSERTED)
-    new = whole.tables()
-    assert code == 0
-    assert count >= 20
-
-    for step in range(1, count + 1):
-        victim = copy(f"killed at {step}")
-        assert killer.killed_at(step, victim, "run", INSERTED)[0] == -signal.SIGKILL
+    for step, victim in enumerate(victims):
         assert all(rows in (old[name], new[name]) for name, rows in victim.tables().items()), step
         assert tables_of(victim.folder.published_database) in (old, new), step
         # Once raw holds the day, a run for any other day finishes the job.
@@ -48,7 +39,7 @@ def test_a_kill_at_any_step_of_an_insertion_loses_nothing(project, tmp_path):
         victim.cli("run", LAST if is_fetched else INSERTED)
         assert victim.tables() == new == tables_of(victim.folder.published_database), step
         assert tables_of(victim.folder.previously_published / "rki.duckdb") == old, step
-        assert names_in(victim) == names_in(whole), step
+        assert names_in(victim) == names_in(project), step
 
 
 @pytest.mark.slow
@@ -122,8 +113,8 @@ def test_a_foreign_process_on_the_warehouse_is_named(loaded, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("after_first_day")
 def test_a_reader_of_published_blocks_no_run(project):
-    project.cli("run", DAYS[0])
     with hold(project.folder.published_database) as holder:
         project.cli("run", DAYS[1])
         holder.kill()

@@ -126,10 +126,10 @@ def test_nowcasts_ignore_later_days_and_follow_an_inserted_one(tmp_path, demo_fo
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("after_first_day")
 def test_a_backfill_skips_resumes_and_sums_up(project):
     project.file(DAYS[2]).unlink()
     project.file(DAYS[3]).write_text("<html>502</html>")
-    project.cli("run", DAYS[0])
     output = project.error("run", DAYS[0], DAYS[5])
     for line in (
         f"Loaded: 3 ({DAYS[1]}, {DAYS[4]} to {DAYS[5]})",

@@ -70,11 +70,11 @@ def test_a_csv_file_guards_formulas_and_not_numbers_and_real_data_has_no_label(t
 
 @pytest.mark.parametrize("can_exchange", [True, False], ids=["exchange", "renames"])
 @pytest.mark.slow
+@pytest.mark.usefixtures("after_first_day")
 def test_only_changed_rows_make_a_version(project, monkeypatch, can_exchange):
     if not can_exchange:
         monkeypatch.setattr(swap, "_exchange", lambda *_: False)
     folder = project.folder
-    project.cli("run", DAYS[0])
     first = files_of(folder.published)
     project.cli("run", DAYS[1])
     assert files_of(folder.previously_published) == first
@@ -95,8 +95,8 @@ def test_only_changed_rows_make_a_version(project, monkeypatch, can_exchange):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("after_first_day")
 def test_a_table_that_fails_its_audit_is_not_written_and_nothing_is_published(project, monkeypatch):
-    project.cli("run", DAYS[0])
     published, incidence = files_of(project.folder.published), project.tables()["gold.incidence"]
     with monkeypatch.context() as patch:
         patch.setitem(vars(DAILY), "compute", lambda *_: Update([]))

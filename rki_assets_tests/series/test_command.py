@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 from datetime import date
 from importlib.resources import files
 
@@ -143,16 +142,10 @@ def test_a_kill_at_any_step_loses_nothing(user, store, tmp_path):
     old = user.tables()
     store.serve("rsv", DAYS[2], notified(2))
 
-    def killed_at(step):
-        victim = Project(shutil.copytree(user.folder.root, tmp_path / f"at {step}"), user.source)
-        return victim, *killer.killed_at(step, victim, "series", "rsv", "--source", store.source)
-
-    whole, code, count = killed_at(None)
-    new = whole.tables()
-    assert (code, count > 10, new != old) == (0, True, True)
-    for step in range(1, count + 1, 2):
-        victim, code, _ = killed_at(step)
-        assert code == -signal.SIGKILL
+    victims = killer.left_by_kills(user, tmp_path, "series", "rsv", "--source", store.source)
+    new = user.tables()
+    assert (len(victims) > 10, new != old) == (True, True)
+    for step, victim in enumerate(victims):
         assert all(rows in (old[name], new[name]) for name, rows in victim.tables().items()), step
         assert tables_of(victim.folder.published_database) in (old, new), step
         victim.cli("series", "rsv", "--source", store.source)

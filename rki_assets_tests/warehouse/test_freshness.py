@@ -84,8 +84,8 @@ def test_new_code_renews_its_tables_and_old_code_writes_nothing(loaded, monkeypa
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("after_first_day")
 def test_the_next_day_writes_a_small_part_of_the_large_tables(project):
-    project.cli("run", DAYS[0])
     written = rows_written(project.execute("daily", DAYS[1]))
     for name in CURVES:
         [(count,)] = project.sql(f"SELECT count(*) FROM gold.{name}")

@@ -10,7 +10,6 @@ the second, and the others 1, 9 and 3 days after theirs.
 
 import json
 import shutil
-import signal
 import tarfile
 from collections import Counter
 from datetime import date
@@ -227,14 +226,11 @@ def test_forecasts_that_may_have_been_rewritten_stay_a_backtest(old, doubt):
 
 @pytest.mark.slow
 def test_a_kill_at_any_step_of_the_upgrade_loses_nothing(old, tmp_path):
-    before, step, code = answers(old), 0, None
-    while code != 0:
-        step += 1
-        victim = Project(shutil.copytree(old.folder.root, tmp_path / str(step)), old.source)
-        code, _ = killer.killed_at(step, victim, "prune", "--keep", 99)
-        assert code in (0, -signal.SIGKILL)
+    before = answers(old)
+    victims = killer.left_by_kills(old, tmp_path, "prune", "--keep", 99)
+    assert victims
+    for victim in [*victims, old]:
         assert_whole(victim)
         victim.cli("run", LOADED[-1])
         assert_whole(victim)
         assert answers(victim, before) == before
-    assert step > 1
