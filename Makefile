@@ -1,22 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
+PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt
+PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-slow run dev install lint dictionary bench
+.PHONY: demo test test-slow test-all run dev install lint dictionary bench
 
-demo: $(INSTALLED)
+demo: $(RUNNABLE)
 	$(BIN)/rki-assets demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m 'not slow'
+	$(PYTEST) -n 2 -m 'not slow'
 
+# The third worker uses the time in which another waits for a server.
 test-slow: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m slow
+	$(PYTEST) -n 3 -m slow
 
-run: $(INSTALLED)
+test-all: $(INSTALLED)
+	$(PYTEST) -n 3
+
+run: $(RUNNABLE)
 	$(BIN)/rki-assets run
 
-dev: $(INSTALLED)
+dev: $(RUNNABLE)
 	$(BIN)/rki-assets ui
 
 install: $(INSTALLED)
@@ -35,8 +42,14 @@ dictionary: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python tools/bench.py $(ARGS)
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: make PYTHON=python3.11")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,cluster]'
+	$(PYTHON) -m venv .venv
+
+$(RUNNABLE): pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP_INSTALL) -e .
 	@touch $@
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP_INSTALL) -e '.[dev,cluster]'
+	@touch $@ $(RUNNABLE)
