@@ -28,7 +28,11 @@ def dates(table):
 
 
 def numbers(table):
-    return table[among(table, VALUES)].apply(pd.to_numeric, errors="coerce")
+    def parsed(texts):
+        codes, distinct = pd.factorize(texts)
+        return pd.to_numeric(distinct, errors="coerce").to_numpy()[codes]
+
+    return table[among(table, VALUES)].apply(parsed)
 
 
 def figures(table):
@@ -37,9 +41,9 @@ def figures(table):
     return numbers(table).groupby(keys).sum(min_count=1).stack().to_dict()
 
 
-def changes_a_figure(good, damaged):
-    """By more than a tenth. A figure that is gone or made up counts too."""
-    old, new = figures(good), figures(damaged)
+def changes_a_figure(old, damaged):
+    """By more than a tenth, from the `figures` that were `old`. One gone or made up counts too."""
+    new = figures(damaged)
     return any(abs(new.get(key, 0) - old.get(key, 0)) > old.get(key, 0) / 10 for key in old | new)
 
 

@@ -17,7 +17,7 @@ import pytest
 from rki_assets.series import is_region
 from rki_assets.series.silver import sweep
 from rki_assets.series.simulate import simulate
-from rki_assets_tests.series.damage import KINDS_OF_DAMAGE, Damage, changes_a_figure, dates
+from rki_assets_tests.series.damage import KINDS_OF_DAMAGE, Damage, changes_a_figure, dates, figures
 from rki_assets_tests.series.versions import RESPIRATORY, SERIES, real_versions
 from rki_assets_tests.support import needs_shared
 
@@ -69,7 +69,7 @@ def trials(store, name, versions, rng):
         store.serve(name, day, table.to_csv(sep="\t", index=False))
         return {day: store.parse(SERIES[name])[day][:1]}
 
-    good = {}
+    good, before = {}, {day: figures(table) for day, table in versions}
     for day, table in versions:
         good |= parsed(day, table)
     for kind in KINDS_OF_DAMAGE:
@@ -78,7 +78,7 @@ def trials(store, name, versions, rng):
             damage = Damage(table, day, older, rng)
             if "part" in kind and len(damage._parts) < 2:
                 continue
-            if changes_a_figure(table, damaged := getattr(damage, kind)()):
+            if changes_a_figure(before[day], damaged := getattr(damage, kind)()):
                 bronze = good | parsed(day, damaged)
                 found = sweep.sweep(store.database.connection, store.folder, SERIES[name], bronze)
                 yield kind, place, found.versions
