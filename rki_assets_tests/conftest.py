@@ -137,6 +137,11 @@ def page():
         browser.close()
 
 
+def pytest_collection_modifyitems(items):
+    """The UI's tests take the longest, and mostly wait, so the others run beside them."""
+    items.sort(key=lambda item: item.path.name != "test_ui.py")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -6,6 +6,7 @@ import lzma
 import os
 import subprocess
 import sys
+import tarfile
 from collections import Counter
 from datetime import date, timedelta
 from pathlib import Path
@@ -106,6 +107,13 @@ def tables_of(database):
             name: tuple(db.execute(query.format(rows.get(name, name))).fetchall()[0])
             for name in sorted(names)
         }
+
+
+def unpack(archive, folder, is_wanted=lambda name: True):
+    with tarfile.open(archive) as opened:
+        # Debian's Python 3.11 lacks the argument `filter`, and later ones warn without a filter.
+        opened.extraction_filter = lambda member, _: member
+        opened.extractall(folder, [member for member in opened if is_wanted(member.name)])
 
 
 def files_of(folder):

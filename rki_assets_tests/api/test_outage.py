@@ -1,6 +1,5 @@
 """RSV's real outage of 2025/26, and real influenza versions from which states are removed."""
 
-import tarfile
 import warnings
 from datetime import date
 
@@ -9,7 +8,7 @@ import pytest
 
 import rki_assets
 from rki_assets_tests.series.versions import real_versions
-from rki_assets_tests.support import SHARED, Project, needs_shared
+from rki_assets_tests.support import SHARED, Project, needs_shared, unpack
 
 pytestmark = [needs_shared, pytest.mark.slow]
 TOLD = """SELECT publication_date::VARCHAR, kind FROM gold.signals
@@ -65,9 +64,8 @@ def test_without_its_sister_the_silent_states_give_it_away(tmp_path):
 
 def test_a_load_that_stops_at_a_day_has_the_signals_as_of_that_day(outage, tmp_path):
     for name in ("rsv", "sari"):
-        with tarfile.open(SHARED / "outage" / f"{name}.tar.xz") as archive:
-            early = [one for one in archive if one.isfile() and one.name[-14:] < "2026-01-30"]
-            archive.extractall(tmp_path / "source", early, filter="data")
+        archive = SHARED / "outage" / f"{name}.tar.xz"
+        unpack(archive, tmp_path / "source", lambda file: "2" < file[-14:] < "2026-01-30")
     rki_assets.load_series(tmp_path / "data", source=tmp_path / "source")
     with pytest.warns(rki_assets.ErratumWarning):
         stopped = rki_assets.open(tmp_path / "data").table("signals")

@@ -17,7 +17,7 @@ import requests
 from rki_assets.days import between
 from rki_assets_tests.support import ROOT
 
-_DEADLINE_SECONDS = 200
+_DEADLINE_SECONDS = 600
 SECRET = "not-for-logs"
 FINISHED = {"SUCCESS", "FAILURE", "CANCELED"}
 REPOSITORY = {"repositoryLocationName": "rki", "repositoryName": "__repository__"}

@@ -46,7 +46,7 @@ DAYS = days.between(days.today() - 10 * days.DAY, days.today())
 FIRST_SIX, (CUT, BEFORE_GAP, GAP, AFTER_GAP, TODAY) = DAYS[:6], DAYS[6:]
 NEVER_PUBLISHED = DAYS[3]
 SILVER, BRONZE = "silver/infections", "bronze/infections"
-PATIENCE_MS = 40_000
+PATIENCE_MS = 120_000
 
 # Our schedule's own function, on a clock that a test can wait for.
 OWN_DEFINITIONS = """

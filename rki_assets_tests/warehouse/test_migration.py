@@ -10,7 +10,6 @@ the second, and the others 1, 9 and 3 days after theirs.
 
 import json
 import shutil
-import tarfile
 from collections import Counter
 from datetime import date
 from pathlib import Path
@@ -25,7 +24,7 @@ from rki_assets.warehouse import catalog
 from rki_assets_tests import killer
 from rki_assets_tests.series.versions import DAYS as THURSDAYS
 from rki_assets_tests.series.versions import Store, notified
-from rki_assets_tests.support import Project, cleaned, fetch, tables_of, total
+from rki_assets_tests.support import Project, cleaned, fetch, tables_of, total, unpack
 
 LOADED = [date(2020, 10, day) for day in (12, 13, 15, 17, 18)]
 
@@ -47,8 +46,7 @@ OF_THE_SERIES = [
 
 @pytest.fixture(params=[1, 2, 3], ids="format {}".format)
 def old(request, tmp_path):
-    with tarfile.open(Path(__file__).with_name(f"format_{request.param}.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    unpack(Path(__file__).with_name(f"format_{request.param}.tar.xz"), tmp_path)
     project = Project(tmp_path / "data", tmp_path / "source")
     project.format = request.param
     return project
