@@ -21,8 +21,8 @@ def stores(tmp_path, empty_warehouse):
 
     def make():
         made.append(Store(tmp_path / str(len(made))))
-        made[-1].folder.root.mkdir()
-        shutil.copy(empty_warehouse, made[-1].folder.warehouse)
+        # With the note that the file is as we left it, which spares reading it through.
+        shutil.copytree(empty_warehouse.parent, made[-1].folder.root)
         return made[-1]
 
     yield make

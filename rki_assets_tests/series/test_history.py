@@ -34,6 +34,7 @@ KINDS = {
     kinds=st.lists(st.sampled_from(list(KINDS)), min_size=6, max_size=6),
     order=st.permutations(range(6)),
 )
+@pytest.mark.slow
 def test_the_order_of_arrival_leaves_no_trace(stores, kinds, order):
     at_once, one_by_one = stores(), stores()
     for number in order:

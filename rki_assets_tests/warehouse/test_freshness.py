@@ -67,6 +67,7 @@ def test_a_command_spares_the_case_files_tables_while_they_are_fresh(
     assert ("gold__weekly" in steps) == is_overtaken
 
 
+@pytest.mark.slow
 def test_new_code_renews_its_tables_and_old_code_writes_nothing(loaded, monkeypatch):
     assert set(rows_written(loaded.execute("refresh")).values()) == {0}
     compute, version = weekly.WEEKLY.compute, code.code_version

@@ -83,16 +83,8 @@ def assert_whole(project):
         assert project.silver(day) == cleaned(project.rows(day))
 
 
-@pytest.mark.parametrize(
-    "without",
-    [
-        (),
-        *(
-            pytest.param(gone, marks=pytest.mark.slow)
-            for gone in (("raw", "bronze"), ("warehouse.duckdb",))
-        ),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("without", [(), ("raw", "bronze"), ("warehouse.duckdb",)])
 def test_every_day_and_every_answer_comes_back(old, without):
     before = answers(old)
     assert sum(map(bool, before)) >= 10
@@ -127,6 +119,7 @@ def test_every_day_and_every_answer_comes_back(old, without):
 
 
 @of_format(1)
+@pytest.mark.slow
 def test_status_upgrades_and_eisenach_is_set_apart_where_bronze_is_kept(old, tmp_path):
     status = old.cli("status")
     assert "Loaded: 5" in status
@@ -151,6 +144,7 @@ def test_a_users_table_and_view_survive(old):
 
 
 @of_format(1)
+@pytest.mark.slow
 def test_a_users_table_under_a_new_name_of_ours_is_moved_aside(old):
     old.change("CREATE TABLE gold.season AS SELECT 'winter' AS name, 7 AS n")
     assert "Your table gold.season is now gold.season_yours" in old.cli("run", LOADED[-1])
@@ -159,6 +153,7 @@ def test_a_users_table_under_a_new_name_of_ours_is_moved_aside(old):
 
 
 @pytest.mark.parametrize("old", [2, 3], indirect=True)
+@pytest.mark.slow
 def test_the_series_go_on_from_their_stored_versions(old, tmp_path):
     before = old.sql(AS_IT_WAS)
     source = Store(tmp_path / "later", simulated=True)

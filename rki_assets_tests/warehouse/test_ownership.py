@@ -16,6 +16,7 @@ def user(loaded, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["table", "view"])
+@pytest.mark.slow
 def test_it_is_moved_aside_and_the_run_says_so(user, kind):
     user.change(f"CREATE {kind} silver.RSV AS SELECT 7; CREATE TABLE silver.rsv_yours AS SELECT 8")
     assert f"Your {kind} silver.rsv is now silver.rsv_yours1" in user.cli("series", "rsv")
