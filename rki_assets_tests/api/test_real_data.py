@@ -1,6 +1,7 @@
 """The scores that the docs give, and the Python that they show, on RKI's real versions."""
 
 import re
+from datetime import date
 from io import BytesIO
 
 import pandas as pd
@@ -91,14 +92,20 @@ def test_forecasts_by_state_beat_the_last_value(real, indicator, most):
 def test_forecasts_hold_in_each_earlier_season(real, indicator, region, years):
     """Those seasons have no versions, so each week is given the final values up to it."""
     final = real.indicator(indicator, region=region, as_of="2025-09-30")
+    covered = {}
     for year in years:
         days = pd.date_range(f"{year}-10-01", f"{year + 1}-05-31", freq="W-THU")
         versions = pd.concat(final[final.date < day].assign(publication_date=day) for day in days)
         scores = rki_assets.score(rki_assets.forecast(versions, 34), versions, 34)
         scores = scores[scores.publication_date < f"{year + 1}-04-01"]
-        ratio = scores.wis.mean() / scores.reported_wis.mean()
-        print(f"{indicator} {year}: {ratio:.2f}, 95% covers {scores.within_95.mean():.0%}")
-        assert ratio < 0.7
+        assert scores.wis.mean() < 0.7 * scores.reported_wis.mean(), year
+        covered[year] = scores[["within_50", "within_95"]].astype(float).mean()
+    covered = pd.DataFrame(covered).T
+    # Neighbouring weeks and states err together, so a season is worth about nine trials.
+    # Intervals that are right stay within these bounds in at least nine cases of ten.
+    assert (covered.within_95 >= 0.75).all(), covered
+    assert covered.within_95.mean() >= 0.85, covered
+    assert 0.25 <= covered.within_50.mean() <= 0.75, covered
 
 
 def test_every_indicators_forecast_intervals_hold_what_they_claim(real):
@@ -138,8 +145,8 @@ def test_the_python_of_the_docs_runs(real, monkeypatch):
     asking, loading = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S)
     names = {"rki_assets": rki_assets}
     exec(loading, names)
-    for day in ("2020-10-26", "2020-11-02"):
-        rki_assets.load(real.path, day, source="publications")
+    Project(real.path, SHARED / "publications").load(date(2020, 10, 26))
+    rki_assets.load(real.path, "2020-11-02", source="publications")
     exec(asking, names)
     falling = names["falling"].eval("incidence_7d / incidence_7d_week_before")
     assert 10 < len(falling) < 33 and falling.max() < 0.9
