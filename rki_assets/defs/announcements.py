@@ -36,7 +36,7 @@ def announcements(
     A first load or a backfill posts no history. The next run repeats a post that got no OK.
     """
     with checks.plain_failures():
-        refuse_stale(database.connection, [SIGNALS.table.name])
+        refuse_stale(database, [SIGNALS.table.name])
         url, posted, problem = settings.webhook_url or "", 0, None
         outbox = Outbox(settings.folder, database.connection, can_post=bool(url))
         for title, lines, signals in news.items(outbox.new() if url else [], languages()["en"]):

@@ -41,7 +41,7 @@ def derived_asset(derived: Derived) -> dg.AssetsDefinition:
     def renewed(database: WarehouseParam) -> checks.Events:
         with checks.plain_failures():
             db = database.connection
-            refuse_stale(db, (one.name for one in derived.inputs))
+            refuse_stale(database, (one.name for one in derived.inputs))
             renewal, findings, metadata = renewal_of(db, derived, derived.changes(db))
             if any(finding.blocks for finding in findings):
                 # The fault may lie in stored rows, so the next run starts from scratch.
@@ -88,7 +88,7 @@ def view_asset(table: Table, *deps: list[str], is_counted: bool = True) -> dg.As
     def read_back(database: WarehouseParam) -> checks.Events:
         with checks.plain_failures():
             db = database.connection
-            refuse_stale(db, map(".".join, deps))
+            refuse_stale(database, map(".".join, deps))
             sample = _first_rows(db, table, table.name, _SAMPLE_ROWS)
             findings = [checks.matches_schema(table.model, sample)]
             metadata = checks.preview(sample, _count(db, table.name) if is_counted else None)

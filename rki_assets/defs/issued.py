@@ -28,7 +28,7 @@ def issued_asset(record: issued.Record) -> dg.AssetsDefinition:
     def added_to(database: WarehouseParam) -> checks.Events:
         with checks.plain_failures():
             db = database.connection
-            refuse_stale(db, [record.backtest.name])
+            refuse_stale(database, [record.backtest.name])
             drafts = record.drafts_due(db)
             lacking = issued_copy.lacking(database.folder, db, record)
             staged, violations = stage(db, table, [drafts])

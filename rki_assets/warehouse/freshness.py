@@ -13,6 +13,7 @@ from rki_assets.series.silver import covid
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import builds
 from rki_assets.storage.folder import DataFolder
+from rki_assets.warehouse.opening import Warehouse
 
 BUILDS_ON_STALE = "builds on what is stale"
 _COVID = f"silver.{builds.CASE_FILE}"
@@ -45,13 +46,16 @@ def with_inputs(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def refuse_stale(db: DuckDBPyConnection, inputs: Iterable[str]) -> None:
+def refuse_stale(warehouse: Warehouse, inputs: Iterable[str]) -> None:
     """For a step that is about to read these tables."""
-    if stale := [name for name in with_inputs(inputs) if _is_stale(db, name)]:
+    db = warehouse.connection
+    unchecked = [name for name in with_inputs(inputs) if name not in warehouse.found_fresh]
+    if stale := [name for name in unchecked if _is_stale(db, name)]:
         raise PlainError(
             f"Nothing was written, as this {BUILDS_ON_STALE}: {', '.join(stale)}. "
             "Launch the job refresh, or materialize this together with its upstream assets."
         )
+    warehouse.found_fresh.update(unchecked)
 
 
 def _is_stale(db: DuckDBPyConnection, name: str) -> bool:

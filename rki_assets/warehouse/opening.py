@@ -18,6 +18,9 @@ class Warehouse(Database):
     def __init__(self, folder: DataFolder) -> None:
         super().__init__(folder.warehouse)
         self.folder = folder
+        self.found_fresh: set[str] = set()
+        """Tables that no step need check again. It is emptied when others may have written, and
+        when silver changes."""
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:  # type: ignore[override]
         self.close()
@@ -28,6 +31,7 @@ class Warehouse(Database):
             ) from None
 
     def _open(self, scratch: Path) -> DuckDBPyConnection:
+        self.found_fresh.clear()
         if recovery.is_trusted(self.folder):
             db = open_for_writing(self.path, scratch)
         else:

@@ -7,11 +7,15 @@ from datetime import date, timedelta
 import dagster as dg
 import pytest
 
+from rki_assets.checks import failure_message
 from rki_assets.days import between
+from rki_assets.defs.resources import WarehouseParam
 from rki_assets.infections.gold import weekly
 from rki_assets.infections.simulate import simulate
+from rki_assets.runs.execution import with_settings
 from rki_assets.runs.launcher import Launcher
 from rki_assets.storage import code
+from rki_assets.warehouse.freshness import refuse_stale
 from rki_assets_tests.support import DAYS, Project, fetch, tables_of
 
 CURVES = ("incidence", "weekly", "cases_by_onset")
@@ -65,6 +69,27 @@ def test_a_command_spares_the_case_files_tables_while_they_are_fresh(
         steps = {stats.step_key for stats in instance.get_run_step_stats(run.run_id)}
     assert {"silver__history", "published__folder"} < steps
     assert ("gold__weekly" in steps) == is_overtaken
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("after_first_day")
+def test_a_table_that_was_fresh_earlier_in_a_run_is_stale_once_silver_has_changed(project):
+    def read_weekly(database: WarehouseParam) -> None:
+        refuse_stale(database, ["gold.weekly"])
+
+    layers = [dg.AssetKey([layer, "infections"]) for layer in ("raw", "bronze", "silver")]
+    before = dg.asset(read_weekly, name="before", op_tags={"dagster/priority": "99"})
+    after = dg.asset(read_weekly, name="after", deps=layers[-1:])
+    defs = with_settings(project.settings)
+    result = dg.materialize(
+        [*defs.assets, before, after],
+        selection=[*layers, before.key, after.key],
+        resources=defs.resources,
+        partition_key=str(DAYS[1]),
+        raise_on_error=False,
+    )
+    assert [event.step_key for event in result.get_step_failure_events()] == ["after"]
+    assert "gold.revisions" in failure_message(result)
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from rki_assets.series.silver import merging as series_merging
 from rki_assets.series.silver.shared_tables import verdicts
 from rki_assets.storage import derived, ownership
 from rki_assets.storage.derived import Renewal
-from rki_assets.storage.folder import DataFolder
+from rki_assets.warehouse.opening import Warehouse
 
 PUBLISH = "rki_assets/publish"
 """Metadata by which a user's asset asks for its table to be in published/."""
@@ -42,8 +42,8 @@ class _UsersFrames(FrameHandler):
 class _OurOutputs(FrameHandler):
     """Each of them is written together with its entries in the record of freshness."""
 
-    def __init__(self, folder: DataFolder) -> None:
-        self._folder = folder
+    def __init__(self, warehouse: Warehouse) -> None:
+        self._warehouse = warehouse
 
     @property
     def supported_types(self) -> list[type]:
@@ -57,8 +57,10 @@ class _OurOutputs(FrameHandler):
         connection: DuckDBPyConnection,
     ) -> None:
         table = f"{table_slice.schema}.{table_slice.table}"
+        if not isinstance(obj, Renewal):
+            self._warehouse.found_fresh.clear()
         if isinstance(obj, merging.Merge):
-            merging.merge(self._folder, connection, obj)
+            merging.merge(self._warehouse.folder, connection, obj)
         elif isinstance(obj, series_merging.SeriesMerge):
             series_merging.merge(connection, obj)
         else:
@@ -87,4 +89,4 @@ def warehouse_io_manager(context: dg.InitResourceContext) -> dg.IOManager:
             return f"SELECT * FROM silver.indicators WHERE indicator IN ({own})"
         return DuckDbClient.get_select_statement(part)
 
-    return table_io_manager(warehouse, _UsersFrames(), _OurOutputs(warehouse.folder), select=select)
+    return table_io_manager(warehouse, _UsersFrames(), _OurOutputs(warehouse), select=select)

@@ -43,7 +43,7 @@ _ARGUMENTS["description"] = "The case file by week, state and age: its part of s
 def covid_by_week(database: WarehouseParam) -> checks.Events:
     with checks.plain_failures():
         db = database.connection
-        refuse_stale(db, [revisions.TABLE.name, reference.POPULATION.name])
+        refuse_stale(database, [revisions.TABLE.name, reference.POPULATION.name])
         loaded = [load.stats for load in ledger.read(db).loads.values()]
         files = {stats.day: stats.sha256 for stats in loaded}
         change = covid.derive(db, files, any(stats.simulated for stats in loaded))
