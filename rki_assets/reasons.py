@@ -36,6 +36,15 @@ class Reason(Enum):
     BINARY = "The file is binary, a corrupt archive, or UTF-16 without a byte order mark."
     FILE_STARTS_WITH = "The file starts with {start!r}."
     NO_ROWS = "The file has a header and no rows."
+    NO_SURVSTAT_DOWNLOAD = "The file does not start as a download from SurvStat does."
+    SURVSTAT_WITHOUT_WEEKS = (
+        "The download is by {attributes}, and not by calendar week. In SurvStat, choose 'Meldejahr "
+        "mit -woche' or 'Year and week of notification' for the rows or the columns."
+    )
+    SURVSTAT_WITHOUT_YEARS = (
+        "The download's weeks have no year. In SurvStat, choose 'Meldejahr mit -woche' or 'Year "
+        "and week of notification'."
+    )
 
     # The case file.
     AMBIGUOUS_CELL = (

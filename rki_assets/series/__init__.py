@@ -15,6 +15,7 @@ from rki_assets.series.spellings import (
     split_by,
     week_ends,
 )
+from rki_assets.series.survstat import SurvStat
 from rki_assets.series.wholeness import (
     ages_add_up,
     newest_period_is_whole,
@@ -33,6 +34,7 @@ __all__ = [
     "Real",
     "Rows",
     "Series",
+    "SurvStat",
     "age_groups",
     "ages_add_up",
     "is_region",

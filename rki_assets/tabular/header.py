@@ -114,7 +114,7 @@ def find_header(lines: Sequence[str], columns: Columns) -> Header:
     except ColumnsError as error:
         if list(error.unsettled) != list(columns.required):
             raise
-        _refuse_what_is_no_table(start)
+        refuse_what_is_no_table(start)
         message = f"{error} {Reason.FILE_STARTS_WITH(start=start[:60])}"
         raise replace(error, message=message) from None
 
@@ -128,7 +128,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _refuse_what_is_no_table(start: str) -> None:
+def refuse_what_is_no_table(start: str) -> None:
     if start.startswith("version https://git-lfs"):
         raise BadFileError(Reason.LFS_POINTER())
     if start.startswith("<"):

@@ -7,6 +7,13 @@ from decimal import Decimal
 from rki_assets.errors import BadFileError
 from rki_assets.reasons import Reason
 
+# In lower case, the cells that have no value.
+MISSING = ["", "na", "n/a", "nan", "inf", "-inf", "#n/a", "#nv"]
+# These can be labels, so they count in a column of numbers alone. A dash is not among them, as
+# German statistics write it for 0.
+MISSING_NUMBER = ["x", ".", "..", "...", "\N{HORIZONTAL ELLIPSIS}", ":", "*", "/", "?"]
+MISSING_NUMBER += ["null", "none", "missing", "n.a.", "n.v.", "k.a.", "k. a."]
+
 
 class AmbiguousValueError(BadFileError):
     """A value has two readings. The caller knows its line and column, and adds them."""

@@ -56,6 +56,16 @@ def sheet_names(path: Path) -> list[str] | None:
         return [sheet.title for sheet in visible if any(_rows(sheet))]
 
 
+def sheet_rows(path: Path, name: str) -> list[Row]:
+    """The rows that are not blank, all of one length."""
+    with _opened(path) as book:
+        rows = list(_rows(book[name]))
+    width = max(len(row.cells) for row in rows)
+    for _, cells in rows:
+        cells += [""] * (width - len(cells))
+    return rows
+
+
 class Sheet:
     """Has the `header` and `rows` of a `DelimitedFile`. Formulas give their saved results."""
 

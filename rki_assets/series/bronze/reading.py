@@ -9,15 +9,12 @@ import pyarrow.compute as pc
 
 from rki_assets.errors import BadFileError
 from rki_assets.reasons import Reason
+from rki_assets.series import survstat
 from rki_assets.series.declaration import Series
 from rki_assets.storage import tables
 from rki_assets.tabular import AmbiguousValueError, DateReader, DelimitedFile, read_numbers
+from rki_assets.tabular.numbers import MISSING, MISSING_NUMBER
 
-_MISSING = ["", "na", "n/a", "nan", "inf", "-inf", "#n/a", "#nv"]
-# These can be labels, so they count in a column of numbers alone. A dash is not among them, as
-# German statistics write it for 0.
-_MISSING_NUMBER = ["x", ".", "..", "...", "\N{HORIZONTAL ELLIPSIS}", ":", "*", "/", "?"]
-_MISSING_NUMBER += ["null", "none", "missing", "n.a.", "n.v.", "k.a.", "k. a."]
 _MAY_BE_GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
 
@@ -28,6 +25,8 @@ def read(path: Path, series: Series) -> tuple[pa.Table, str | None]:
     decides whether that ends an indicator. Any other fault raises `BadFileError`.
     """
     model = series.model
+    if issubclass(model, survstat.SurvStat):
+        return _checked(survstat.read(path, series), model), None
     columns, types = model.to_schema().columns, tables.arrow_schema(model)
     required = [name for name, column in columns.items() if column.required]
     figures = [name for name in required if _holds_numbers(types.field(name).type)]
@@ -60,9 +59,13 @@ def read(path: Path, series: Series) -> tuple[pa.Table, str | None]:
     shortfall = " ".join(lacking.values()) or None
     if shortfall and len(lacking) == len(figures):
         raise BadFileError(shortfall)
-    if found := tables.violations(model, as_frame(table), [*lacking]):
+    return _checked(table, model, *lacking), shortfall
+
+
+def _checked(table: pa.Table, model: tables.Model, *lacking: str) -> pa.Table:
+    if found := tables.violations(model, as_frame(table), lacking):
         raise BadFileError(" ".join(f"{violation}." for violation in found))
-    return table, shortfall
+    return table
 
 
 def as_frame(table: pa.Table) -> pd.DataFrame:
@@ -110,7 +113,7 @@ def _holds_numbers(type_: pa.DataType) -> bool:
 def _typed(name: str, column: pa.DictionaryArray, type_: pa.DataType, marks: list[str]) -> pa.Array:
     """Converts each distinct text once."""
     texts = pc.utf8_trim_whitespace(column.dictionary)
-    missing = pa.array(_MISSING + (_MISSING_NUMBER + marks) * _holds_numbers(type_))
+    missing = pa.array(MISSING + (MISSING_NUMBER + marks) * _holds_numbers(type_))
     texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), missing), pa.scalar(None, pa.string()), texts)
     try:
         if type_ == tables.CATEGORY:
