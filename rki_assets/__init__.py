@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from rki_assets.api.loading import load, load_series
     from rki_assets.errors import PlainError
     from rki_assets.infections.simulate import simulate
+    from rki_assets.models.forecasting.companion import WithCompanion
     from rki_assets.models.forecasting.ensemble import Ensemble
     from rki_assets.models.forecasting.flat import Flat
     from rki_assets.models.forecasts import forecast
@@ -27,6 +28,7 @@ __all__ = [
     "PlainError",
     "Snapshot",
     "Waves",
+    "WithCompanion",
     "forecast",
     "load",
     "load_series",
@@ -47,6 +49,7 @@ _MODULES = {
     "PlainError": "errors",
     "Snapshot": "models.snapshot",
     "Waves": "models.sampling.waves",
+    "WithCompanion": "models.forecasting.companion",
     "forecast": "models.forecasts",
     "load": "api.loading",
     "load_series": "api.loading",
