@@ -15,6 +15,10 @@ MAX_RECIPE_COLUMNS = 1_900
 MAX_RECIPE_CELLS = 50_000_000
 MAX_RECIPE_TEXT_BYTES = 1 << 30
 
+# `forecast FILE` holds its file in memory, and fits a model for each curve.
+MAX_FORECAST_BYTES = 64 << 20
+MAX_FORECAST_CURVES = 500
+
 
 def check_size(size: int) -> None:
     if size > MAX_FILE_BYTES:

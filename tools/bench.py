@@ -10,6 +10,7 @@ from datetime import date
 from pathlib import Path
 
 import bench_cases
+import bench_file
 from bench_nowcasts import nowcasts
 from bench_plants import plants
 from bench_series import series
@@ -43,6 +44,8 @@ PARTS = {
         series,
         nowcasts,
         contests,
+        bench_file.file,
+        bench_file.companion,
         plants,
         sales,
     )

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from rki_assets.cli.export import export
+from rki_assets.cli.forecast import forecast
 from rki_assets.cli.score import score
 from rki_assets.errors import PlainError
 from rki_assets.importing import without_collecting
@@ -68,6 +69,7 @@ def main() -> None:
 
 
 main.add_command(export)
+main.add_command(forecast)
 main.add_command(recipe)
 main.add_command(score)
 
