@@ -12,6 +12,8 @@ _QUANTILES = "q025, q10, q25, q50, q75, q90, q975"
 _COLUMNS = f"age_group, date, value, {_QUANTILES}"
 # Three seasons of a weekly indicator. With many age groups, the size limit leaves fewer dates.
 _MOST_DATES, _MOST_BYTES = 160, 99_000
+# File systems allow 255 bytes in a name, and a stray cell can pass for a region.
+_LONGEST_NAME = 250
 
 
 def write(db: DuckDBPyConnection, published: Path, simulated: bool) -> None:
@@ -50,7 +52,8 @@ def write(db: DuckDBPyConnection, published: Path, simulated: bool) -> None:
         )
         SELECT indicator, region_id,
             string_agg(line, '' ORDER BY age_group <> 'all', age_group, date)
-        FROM lines SEMI JOIN fitting USING (indicator, region_id, date) GROUP BY 1, 2
+        FROM lines SEMI JOIN fitting USING (indicator, region_id, date)
+        WHERE greatest(strlen(indicator), strlen(region_id)) <= {_LONGEST_NAME} GROUP BY 1, 2
     """).fetchall()
     for indicator in {indicator for indicator, _, _ in files}:
         (published / FOLDER / indicator).mkdir(parents=True)

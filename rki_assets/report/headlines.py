@@ -43,6 +43,7 @@ class Headline(NamedTuple):
     forecast: list[tuple[date, float, float, float, float, float]] | None = None
     is_live: bool = False
     wave_since: date | None = None
+    outlook: Row | None = None
     instead_of: str | None = None
     """The topic's first indicator, if that lacks reports or has no current figures."""
     incidence_7d: float | None = None
@@ -128,7 +129,9 @@ def _known(db: DuckDBPyConnection, as_of: date | None) -> dict[tuple[str, str], 
         """,
     )
     known = {(one["indicator"], one["region_id"]): one for one in found}
-    for part in [*outlook.forecasts(db, newest, "age_group = 'all'"), *outlook.waves(db, day)]:
+    everyone = "age_group = 'all'"
+    ahead = [*outlook.forecasts(db, newest, everyone), *outlook.peaks(db, newest, everyone)]
+    for part in [*ahead, *outlook.waves(db, day)]:
         part.pop("age_group", None)
         known.get((part["indicator"], part["region_id"]), {}).update(part)
     # After a pause, as over Christmas, some of a forecast's weeks are over.

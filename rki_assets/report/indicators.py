@@ -50,6 +50,8 @@ def indicators(db: DuckDBPyConnection) -> dict[str, Row]:
         *_gaps(db, newest),
         *outlook.forecasts(db, newest),
         *outlook.track_records(db),
+        *outlook.peaks(db, newest),
+        *outlook.seasons(db, EARLIER_SEASONS + 1),
     ]
     for part in parts:
         regions = found.get(part.pop("indicator"), {}).get("regions", {})
@@ -202,11 +204,11 @@ def _newest_whole_weeks(db: DuckDBPyConnection) -> list[Row]:
     return rows(
         db,
         f"""
-        SELECT indicator, region_id,
+        SELECT indicator, region_id, age_group,
             {{date: date, value: value, estimate: estimate, figure: figure, change: change,
                 week_before: week_before, trend: trend, no_trend: reason, basis: basis,
                 level: level, peak: peak, is_scarce: is_scarce, thresholds: thresholds}} AS now
-        FROM {standing()} ORDER BY ALL
+        FROM {standing(by_age=True)} ORDER BY ALL
         """,
     )
 

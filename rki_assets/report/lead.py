@@ -46,8 +46,9 @@ def lead(
 
     taken: list[_Point] = []
     for point in [*_points(told, region_id), *[_Point(Paragraph.unknown, unknown)] * bool(unknown)]:
-        # "They" must be those of the sentence before.
-        is_orphan = point.say is Paragraph.ahead and not (taken and taken[-1].about is point.about)
+        # "They" and "the peak" must be those of the sentence before.
+        follows = bool(taken) and taken[-1].about is point.about
+        is_orphan = point.say in (Paragraph.ahead, Paragraph.peak) and not follows
         fits = all(len(text.split()) <= MOST_WORDS for text in worded([*taken, point]).values())
         if fits and not is_orphan:
             taken.append(point)
@@ -87,7 +88,7 @@ def _points(told: list[Headline], region_id: str) -> list[_Point]:
     return [
         *opening,
         *standings[:1],
-        *(_Point(Paragraph.ahead, one) for one in others[:1]),
+        *(_Point(say, one) for one in others[:1] for say in (Paragraph.ahead, Paragraph.peak)),
         *(_Point(Paragraph.standing, one) for one in doubted),
         *(point for point in hardly_any if point not in opening),
         *standings[1:],
@@ -106,6 +107,7 @@ def details(headlines: Sequence[Headline], region_id: str, language: Language) -
         paragraph = Paragraph(language, region_id, one.is_past)
         paragraph.standing(one)
         paragraph.ahead(one)
+        paragraph.peak(one)
         paragraph.wave(one)
         if one.instead_of:
             paragraph.stand_ins([one])

@@ -1,4 +1,4 @@
-"""What lies ahead for each indicator and region: forecasts, their track record, and waves."""
+"""What lies ahead for each indicator and region: forecasts, their record, waves and the peak."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -9,6 +9,9 @@ from rki_assets.models.seasons import LONGEST_WAVE
 from rki_assets.report.queries import Row, rows
 from rki_assets.series.gold import issued
 from rki_assets.storage.sql import literal, one_of
+
+PROBABLY = 0.75
+"""The chance from which the page calls something probable."""
 
 
 def of_versions(days: Mapping[str, date]) -> str:
@@ -81,5 +84,35 @@ def waves(db: DuckDBPyConnection, day: str) -> list[Row]:
         WHERE kind IN ('wave_started', 'wave_ended')
             AND publication_date > {day} - {LONGEST_WAVE} AND publication_date <= {day}
         GROUP BY 1, 2 HAVING arg_max(kind, publication_date) = 'wave_started'
+        """,
+    )
+
+
+def peaks(db: DuckDBPyConnection, versions: str, strata: str = "true") -> list[Row]:
+    """The outlook for the winter's peak, or the reason why there is none."""
+    return rows(
+        db,
+        f"""
+        SELECT indicator, region_id, age_group, {{
+            season: season, reason: reason, chance_peak_passed: chance_peak_passed,
+            chance_above_last_season: chance_above_last_season, last_season_peak: last_season_peak,
+            heights: [peak_q10, peak_q50, peak_q90],
+            dates: [peak_date_q10, peak_date_q50, peak_date_q90]
+        }} AS outlook
+        FROM gold.season_outlook WHERE {versions} AND {strata} ORDER BY 1, 2, 3
+        """,
+    )
+
+
+def seasons(db: DuckDBPyConnection, most: int) -> list[Row]:
+    """Newest first."""
+    return rows(
+        db,
+        f"""
+        SELECT indicator, region_id, age_group, list({{
+            season: season, onset_date: onset_date, peak_date: peak_date, peak: peak,
+            total: total, is_complete: is_complete
+        }} ORDER BY season DESC)[:{most}] AS seasons
+        FROM gold.season_summary GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
         """,
     )

@@ -17,6 +17,7 @@ from rki_assets.report.indicators import EARLIER_SEASONS, indicators
 from rki_assets.report.language import languages
 from rki_assets.report.lead import details, lead
 from rki_assets.report.news import FEEDS
+from rki_assets.report.outlook import PROBABLY
 from rki_assets.report.places import GERMANY, places
 from rki_assets.report.queries import Row
 from rki_assets.report.reasons import in_every_language
@@ -71,6 +72,7 @@ def _data(db: DuckDBPyConnection, told: dict[str, list[Headline]]) -> Row:
         },
         "feeds": FEEDS,
         "comparisons": [comparison._asdict() for comparison in COMPARISONS],
+        "probably": PROBABLY,
         "earlier_seasons": EARLIER_SEASONS,
         "indicators": listed,
         "signals": signals(db, day, listed) if day else [],

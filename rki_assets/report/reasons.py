@@ -102,16 +102,17 @@ def _figure(text: str, words: Wordings) -> str:
 def in_every_language(data: Row) -> dict[str, dict[str, list[tuple[str, bool]]]]:
     """Replaces each reason in the page's data with a key of the result. Many rows share one."""
     cases = data["cases"] or {"newest": {}, "regions": {}}
-    strata = (
+    strata = [
         stratum
         for owner in (cases, *data["indicators"].values())
         for region in owner["regions"].values()
         for stratum in (region, *region.get("by_age", {}).values())
-    )
+    ]
     keys: dict[str, str] = {}
     for holder, field in [
         *((note, "text") for note in data["notes"]),
         *((stratum, "reason") for stratum in strata),
+        *((stratum.get("outlook", {}), "reason") for stratum in strata),
         (cases["newest"], "warnings"),
     ]:
         if text := holder.get(field):

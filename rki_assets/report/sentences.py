@@ -6,6 +6,7 @@ from datetime import date
 
 from rki_assets.report.headlines import Headline
 from rki_assets.report.language import Language
+from rki_assets.report.outlook import PROBABLY
 from rki_assets.report.places import name_of
 
 _SAARLAND = "10"
@@ -182,6 +183,17 @@ class Paragraph:
             up = t("by {when} they will probably be higher than now.", when=when)
             down = t("by {when} they will probably be lower than now.", when=when)
         self._say(up if is_higher else down)
+
+    def peak(self, one: Headline) -> None:
+        """Follows `standing`, for a virus that is going around now."""
+        t, chance = self.language.t, (one.outlook or {}).get("chance_peak_passed")
+        if chance is None or self.is_past or not (one.topic.virus and one.is_going_around):
+            return
+        # A second, lower rise is possible, but would read as a contradiction.
+        if chance >= PROBABLY and one.trend != "rising":
+            self._say(t("The peak has probably passed."))
+        elif chance <= 1 - PROBABLY:
+            self._say(t("The peak is probably still to come."))
 
     def wave(self, one: Headline) -> None:
         # A wave is only called over after some weeks at the baseline.

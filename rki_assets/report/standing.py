@@ -9,14 +9,17 @@ _FEW_CASES, _SCARCE_IF_FEW = 10, 0.25
 _THRESHOLDS = "[low_above, moderate_above, high_above, very_high_above]"
 
 
-def standing(season: str = "gold.season") -> str:
+def standing(season: str = "gold.season", by_age: bool = False) -> str:
     """A subquery of the rows of `season`, with `figure`, `thresholds` and `is_scarce`.
+
+    With `by_age`, today's rows of the age groups follow.
 
     The level and the trend are those of the estimate. So `figure` is the estimate too, unless the
     reported value is close to it and has the same level.
     """
+    ages = "UNION ALL BY NAME FROM gold.season_by_age_as_of('9999-12-31')" * by_age
     return f"""(
-        WITH season AS MATERIALIZED (FROM {season}), shown AS (
+        WITH season AS MATERIALIZED (SELECT *, 'all' AS age_group FROM {season} {ages}), shown AS (
             SELECT *, {_THRESHOLDS} AS thresholds,
                 if(abs(estimate - value) > {_AS_REPORTED} * abs(value) OR list_contains(
                     [(value > one) <> (estimate > one) FOR one IN {_THRESHOLDS}], true
@@ -31,6 +34,6 @@ def standing(season: str = "gold.season") -> str:
                     {_SCARCE_IF_FEW}, {_SCARCE}),
             false) AS is_scarce
         FROM shown JOIN gold.indicators USING (indicator)
-        LEFT JOIN shown AS counts
-            ON (counts.indicator, counts.region_id) = (cases, shown.region_id)
+        LEFT JOIN shown AS counts ON (counts.indicator, counts.region_id, counts.age_group)
+            = (cases, shown.region_id, shown.age_group)
     )"""

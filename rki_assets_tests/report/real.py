@@ -47,6 +47,8 @@ def publish_on(day, database, folder):
             UPDATE silver.indicator_history SET valid_to = NULL WHERE valid_to > '{day}';
             DELETE FROM gold.season;
             INSERT INTO gold.season FROM gold.season_as_of('{day}');
+            DELETE FROM gold.season_summary;
+            INSERT INTO gold.season_summary FROM gold.season_summary_as_of('{day}');
             DELETE FROM meta.source_states;
             INSERT INTO meta.source_states
                 SELECT series, if(is_past, 'late', 'current'), false, news, is_past FROM (

@@ -49,6 +49,15 @@ def test_children_in_a_state_against_earlier_winters_take_two_choices(visit, sav
         AND (indicator, region_id, age_group) = ('influenza_incidence', '09', 'A00-A14')""",
     )
     assert len(forecast) == 4 and column(saved(page, "#forecast"), "Forecast") == dict(forecast)
+    graded = fetch(
+        database,
+        """SELECT name, value FROM gold.season_by_age_as_of('2021-02-04')
+        WHERE (indicator, age_group) = ('influenza_incidence', 'A00-A14') AND region_id <> '00'""",
+    )
+    heading = "Influenza incidence, 0\N{EN DASH}14 years"
+    states = {row["State"]: float(row[heading]) for row in saved(page, "#season-states")}
+    assert states == dict(graded)
+    expect(page.locator("#season-status .trend")).to_be_visible()
     assert sideways_scroll(page) == 0
 
     # Another indicator has other groups, or none.

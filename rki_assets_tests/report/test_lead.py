@@ -55,6 +55,8 @@ PHRASES = {
     "<higher>": ("they will probably be higher than now", "dürften sie höher liegen als jetzt"),
     "<lower>": ("they will probably be lower than now", "dürften sie niedriger liegen als jetzt"),
     "<open>": ("what comes next is uncertain", "wie es weitergeht, ist offen"),
+    "<passed>": ("the peak has probably passed", "der Höhepunkt ist wohl überschritten"),
+    "<to come>": ("the peak is probably still to come", "der Höhepunkt steht wohl noch bevor"),
     "<third 0>": ("by early ", "Anfang "),
     "<third 1>": ("by mid-", "Mitte "),
     "<third 2>": ("by late ", "Ende "),
@@ -112,6 +114,9 @@ class Gold:
             SELECT indicator, region_id, list({date: date, low: q25, high: q75}) AS weeks
             FROM gold.indicator_forecasts JOIN newest USING (indicator, publication_date)
             WHERE age_group = 'all' AND q50 IS NOT NULL GROUP BY ALL""")
+        self.outlooks = by_key("""
+            FROM gold.season_outlook JOIN newest USING (indicator, publication_date)
+            WHERE age_group = 'all'""")
 
     def is_current(self, key):
         return key in self.season and (self.day - self.season[key]["date"]).days <= 21
@@ -160,6 +165,9 @@ def check(gold, region_id, sentences):
                 assert is_few or now["final"] <= 0.021 * now["peak"]
                 assert said["scarce"] == ("cases" if has_cases else "admitted")
                 assert now["level"] in (None, "baseline")
+        elif tags & {"passed", "to come"}:
+            chance = gold.outlooks[subject]["chance_peak_passed"]
+            assert chance >= 0.75 if "passed" in tags else chance <= 0.25
         elif tags & {"higher", "lower", "open"}:
             check_forecast(gold, subject, tags, said)
         else:
@@ -231,6 +239,7 @@ def test_every_claim_of_two_real_years_holds(two_real_years):
                 seen.update(["lead", *{tag for tags in english for tag in tags}])
     assert seen["lead"] == 104 * 17
     kinds = ["around", "scarce cases", "stand-in", "higher", "lower", "open", "level high"]
+    kinds += ["passed", "to come"]
     assert [kind for kind in kinds if seen[kind] < 10] == []
 
 

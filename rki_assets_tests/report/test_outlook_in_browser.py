@@ -37,6 +37,7 @@ GRADED = """
         WHERE indicator = 'influenza_incidence' AND region_id = '09';
     UPDATE gold.indicator_forecasts SET q25 = 0, q75 = 9999
         WHERE indicator = 'influenza_incidence' AND region_id = '09';
+    UPDATE gold.season_outlook SET chance_peak_passed = 0.5 WHERE reason IS NULL;
     DELETE FROM gold.signals;
     INSERT INTO gold.signals BY NAME
         SELECT * FROM (VALUES
@@ -337,3 +338,47 @@ def test_an_issued_forecast_is_shown_as_issued_and_the_rest_as_a_backtest(visit,
     expect(page.locator("#answer li").first).to_contain_text("A backtest pointed to")
     german = visit(report, "indicator=influenza_incidence", locale="de-DE")
     expect(german.locator("#forecast")).to_contain_text("Das ist ein Backtest")
+
+
+PEAKS = """
+    UPDATE gold.season_outlook SET reason = NULL, chance_above_last_season = 0.7,
+            chance_peak_passed = MAP {'00': 0.99, '09': 0.1, '05': 0.5}[region_id],
+            last_season_peak = 40.2, peak_q10 = 30, peak_q50 = 55.5, peak_q90 = 90,
+            peak_date_q10 = '2021-01-31', peak_date_q50 = '2021-02-14', peak_date_q90 = '2021-03-07'
+        WHERE indicator = 'influenza_incidence' AND region_id IN ('00', '05', '09');
+    UPDATE gold.season_outlook SET chance_peak_passed = NULL, reason = 'Reports are missing.'
+        WHERE indicator = 'influenza_incidence' AND region_id = '16';
+    UPDATE gold.season SET level = 'high', trend = 'steady'
+        WHERE indicator = 'influenza_incidence';
+"""
+
+
+def test_the_outlook_words_its_chance_and_says_why_there_is_none(visit, saved, report_after):
+    page = visit(report_after(PEAKS), size=(320, 568))
+    outlook, lead = page.locator("#outlook"), page.locator("#lead")
+    expect(outlook).to_contain_text(
+        "probably passed. The chance that it lies behind us is over 95%."
+    )
+    expect(outlook.locator("li")).to_have_text(
+        [
+            "When: around the week to 14 Feb 2021 (31 Jan 2021 to 7 Mar 2021)",
+            "How high: about 55.5 (30.0 to 90.0)",
+            "Chance of a higher peak than last season\N{RIGHT SINGLE QUOTATION MARK}s 40.2: 70%",
+        ]
+    )
+    [row] = saved(page, "#outlook")
+    assert (row["Chance that the peak has passed (%)"], row["Peak, to"]) == ("99", "90")
+    expect(page.locator("#answer li").first).to_contain_text("The peak has probably passed.")
+    page.locator("#region").select_option("09")
+    expect(outlook).to_contain_text(
+        "probably still to come. The chance that it lies behind us is 10%"
+    )
+    expect(page.locator("#answer li").first).to_contain_text("The peak is probably still to come.")
+    page.locator("#region").select_option("05")
+    expect(outlook).to_contain_text("It is open whether")
+    expect(lead).not_to_contain_text("peak")
+    page.locator("#language-de").click()
+    assert sideways_scroll(page) == 0
+    page.locator("#region").select_option("16")
+    expect(outlook).to_have_count(0)
+    expect(page.locator("#season")).to_contain_text("keinen Ausblick. Es fehlen Meldungen.")

@@ -85,6 +85,15 @@ EXPECTED = {
         for label, back in {"As of 4 Feb": 0, "As of 28 Jan": 7, "As of 7 Jan": 28}.items()
     ],
     "season-ages": [weeks("60+", since="date > DATE '2021-01-31' - 7 * 27", age="A60+")],
+    "seasons": [
+        f"""SELECT season, peak AS "Peak", total AS "Sum of the weeks" FROM gold.season_summary
+        WHERE {FLU} AND age_group = 'all' ORDER BY season DESC LIMIT 6"""
+    ],
+    "outlook": [
+        f"""SELECT season, 100 * chance_peak_passed AS "Chance that the peak has passed (%)",
+            peak_q10 AS "Peak, from", peak_q50 AS "Peak", peak_q90 AS "Peak, to"
+        FROM gold.season_outlook WHERE {FLU} AND age_group = 'all' AND {NEWEST}"""
+    ],
     "season-map": [STATES],
     "season-states": [STATES],
     "care": [

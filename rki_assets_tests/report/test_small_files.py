@@ -49,6 +49,7 @@ def test_each_small_file_equals_the_database(demo_folder):
 def test_a_file_of_many_age_groups_keeps_the_newest_weeks_that_fit(tmp_path):
     db, weeks = made_up.empty_warehouse(), pd.date_range(end="2024-06-30", periods=200, freq="7D")
     rows = [("київ", f"A{age:02}", week, 1234.5) for age in range(90) for week in weeks]
+    rows.append(("x" * 300, "all", weeks[-1], 1))
     versions = pd.DataFrame(rows, columns=["region_id", "age_group", "date", "value"])
     made_up.store(db, "own", versions.assign(publication_date=weeks[-1] + timedelta(4)))
     latest.write(db, tmp_path, simulated=False)

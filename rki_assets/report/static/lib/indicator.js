@@ -47,7 +47,7 @@ function nearestAges(wanted, groups) {
   return groups.includes(wanted) ? wanted : best ?? groups[0] ?? "all";
 }
 
-// For an age group that has no trend or level.
+// The age groups of daily series have no trend or level.
 function newestWeek(points, partial, median) {
   const [date, value] =
     [...points].findLast(([date, value]) => isKnown(value) && !partial.includes(date)) ?? [];
@@ -64,16 +64,8 @@ export function indicatorIn(name, region = chosenRegion(name), wantedAges = "all
   const whole = regionsOf[name][region];
   const { ages, decimals, partial, extrapolated, gaps = [] } = whole;
   const group = nearestAges(wantedAges, Object.keys(ages));
-  const {
-    details = {},
-    nowcast,
-    forecast,
-    reason,
-    now: graded,
-    versions = [],
-    record = [],
-    is_live,
-  } = group === "all" ? whole : whole.by_age[group] ?? {};
+  const stratum = group === "all" ? whole : whole.by_age[group] ?? {};
+  const { details = {}, nowcast, forecast, reason, versions = [], record = [], is_live } = stratum;
   const isInGap = (date) => gaps.some((gap) => gap.first_date <= date && date <= gap.last_date);
   const points = endingAt(about.dates, ages[group] ?? [null]);
   const dateInWeek = new Map(about.dates.map((date) => [mondayOf(date), date]));
@@ -84,7 +76,7 @@ export function indicatorIn(name, region = chosenRegion(name), wantedAges = "all
     source === caseFile
       ? source.published - date < 14
       : estimates.get(date)?.[2] > 1.02 * points.get(date);
-  const now = graded ?? (group === "all" ? undefined : newestWeek(points, partial, median));
+  const now = stratum.now ?? (group === "all" ? undefined : newestWeek(points, partial, median));
   const detail = (role) => (details[role] ? endingAt(about.dates, details[role]) : new Map());
   // A week that lacks reports is shown in its own season, but is no yardstick for another.
   function yearsBefore(date, years, values = points) {
@@ -112,6 +104,8 @@ export function indicatorIn(name, region = chosenRegion(name), wantedAges = "all
     forecast: byDate(forecast),
     isLive: is_live,
     record,
+    outlook: stratum.outlook,
+    seasons: stratum.seasons,
     detail,
     missing: gaps.find((gap) => gap.is_ongoing),
     isUnconfirmed: now?.no_trend === "unconfirmed",

@@ -17,6 +17,7 @@ import { topics } from "views/overview.js";
 import { ageChart, revisionChart, seasonChart } from "views/season_charts.js";
 import { byState } from "views/season_states.js";
 import { likeWithLike } from "views/topic_tile.js";
+import { winter } from "views/winter.js";
 
 const names = Object.keys(data.indicators);
 export const chosenIndicator = () => choices.indicator ?? topics()[0]?.one.name ?? names[0];
@@ -161,6 +162,7 @@ export function season() {
     note(
       t("Wastewater shows how much virus is shed, whoever gets tested. Compare the shapes of the curves, not their heights."),
     ),
+    winter(one),
     columns(revisionChart(one), ageChart(one)),
     one.group === "all" && one.versions.length < 2 &&
     note(nothingToCompare(one.source)),
