@@ -81,9 +81,10 @@ def _item(signals: list[Told], language: Language) -> Item:
     ours = label.title if label else None if first.indicator else SOURCES.get(first.series)
     subject, unit = t(ours) if ours else first.title, t(label.unit) if label else first.unit
     places = [one.place or name_of(one.region_id, language) for one in signals if one.region_id]
-    where = ", ".join(places[:_REGIONS_IN_A_TITLE])
-    if more := places[_REGIONS_IN_A_TITLE:]:
-        where = t("{places} and {count} more", places=where, count=str(len(more)))
+    where = ", ".join(places)
+    if len(more := places[_REGIONS_IN_A_TITLE:]) > 1:
+        named = ", ".join(places[:_REGIONS_IN_A_TITLE])
+        where = t("{places} and {count} more", places=named, count=str(len(more)))
     title = f"{subject}: {_event(first.kind, language)}" + f" ({where})" * bool(where)
     publishers, comma, work = first.credit.partition(",")
     lines = [

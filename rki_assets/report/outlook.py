@@ -69,7 +69,7 @@ def track_records(db: DuckDBPyConnection) -> list[Row]:
                 FROM gold.indicator_forecast_scores JOIN (
                     SELECT indicator, max(publication_date) AS newest FROM gold.season GROUP BY 1
                 ) USING (indicator)
-            ) WHERE age_group = 'all' GROUP BY 1, 2, 3, is_live, horizon
+            ) GROUP BY 1, 2, 3, is_live, horizon
         ) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
         """,
     )

@@ -49,6 +49,13 @@ def test_children_in_a_state_against_earlier_winters_take_two_choices(visit, sav
         AND (indicator, region_id, age_group) = ('influenza_incidence', '09', 'A00-A14')""",
     )
     assert len(forecast) == 4 and column(saved(page, "#forecast"), "Forecast") == dict(forecast)
+    [(held, scored)] = fetch(
+        database,
+        """SELECT count_if(outcome BETWEEN q025 AND q975), count(*)
+        FROM gold.indicator_forecast_scores
+        WHERE (indicator, region_id, age_group) = ('influenza_incidence', '09', 'A00-A14')""",
+    )
+    expect(page.locator("#forecast-record")).to_contain_text(f"held in {held} of {scored}.")
     graded = fetch(
         database,
         """SELECT name, value FROM gold.season_by_age_as_of('2021-02-04')

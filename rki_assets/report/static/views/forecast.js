@@ -82,7 +82,7 @@ function fan(one) {
     source: one.source,
     remark: sentences(
       outlook(one),
-      !one.record.length && one.group === "all" && t("No earlier forecast has an outcome yet."),
+      !one.record.length && t("No earlier forecast has an outcome yet."),
     ),
     content: chartOf(one, series, { start: one.now.date }),
   });

@@ -105,7 +105,7 @@ function earlierSeasons({ seasons, place, title, unit, source, decimals }) {
         column.text(t("Remark")),
       ],
       rows: seasons.map((one, at) => [
-        ...[one.season, one.onset_date, one.peak_date, one.peak, one.total],
+        ...[one.season, one.onset_date, one.peak > 0 ? one.peak_date : null, one.peak, one.total],
         remark(one, at),
       ]),
     },
