@@ -15,6 +15,7 @@ from bench_nowcasts import nowcasts
 from bench_plants import plants
 from bench_series import series
 from contests import contests
+from peaks import peaks
 from stopwatch import CLI, ROOT, Bench
 
 from rki_assets.infections.raw.source import ARCHIVE_START
@@ -46,6 +47,7 @@ PARTS = {
         contests,
         bench_file.file,
         bench_file.companion,
+        peaks,
         plants,
         sales,
     )
@@ -59,6 +61,7 @@ def main() -> None:
     parser.add_argument("--series-source", help="a folder or git mirrors of the series (RKI's)")
     parser.add_argument("--incidence", type=Path, help="RKI's national 7-day incidence file")
     parser.add_argument("--hubs", type=Path, help="the folder of the forecast hubs' contests")
+    parser.add_argument("--loaded", type=Path, help="a data folder with RKI's weekly series")
     parser.add_argument("--newest", type=day, help="the newest day to use (the source's)")
     parser.add_argument("--first", type=day, default=ARCHIVE_START, help="where `archive` starts")
     parser.add_argument("--every", type=int, default=14, help="`archive` takes every Nth day")

@@ -59,6 +59,9 @@ def paths(
             int(past.dates(chosen_rows, past.newest_whole[chosen_rows] + weeks)[0])
         )
     rows = frame_of(found, reasons, chosen_rows, until, samples, seed)
+    if rows.empty:
+        why = next(iter(rows.attrs["left_out"].values()), "These rows ended long before.")
+        raise PlainError(f"The version of {day} has no paths of {name}. {why}")
     if source != name:
         rows["value"] *= rows[[*WHOLE]].merge(strata, "left")["per_case"].to_numpy()
     return Drawn(rows, day, snapshot.facts.unit_kind == "count" and source == name)

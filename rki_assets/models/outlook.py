@@ -14,7 +14,10 @@ from rki_assets.models.seasons import LEAST_WEEKS, season_name, season_of, seaso
 from rki_assets.models.snapshot import Snapshot
 from rki_assets.models.stored import Forecasts
 from rki_assets.models.versions import (
+    CHANCES,
+    PEAK_DATES,
     PEAK_LEVELS,
+    PEAKS,
     WEEK,
     Day,
     Floats,
@@ -25,13 +28,10 @@ from rki_assets.models.versions import (
 )
 from rki_assets.reasons import Reason
 
-CHANCES = ["chance_peak_passed", "chance_above_last_season"]
-PEAKS = [f"peak_{name}" for name in PEAK_LEVELS]
-PEAK_DATES = [f"peak_date_{name}" for name in PEAK_LEVELS]
 HEIGHTS = [*PEAKS, "last_season_peak"]
 """The columns that are in the series' own unit."""
 LEAST_WINTERS = 2
-_FIGURES = [*CHANCES, *PEAK_DATES, *HEIGHTS]
+_FIGURES = [*CHANCES, *PEAKS, *PEAK_DATES, "last_season_peak"]
 _SAMPLES = 400
 # With more than this share of the winter's weeks unknown, the peak may well lie among them.
 _MOST_UNKNOWN = 1 / 3
@@ -145,13 +145,13 @@ class _Winter:
         before = self._season - 1
         last_peak = np.fmax.reduce(past.values[rows, self._weeks(before).start : now.start], axis=1)
         last_peak[(~self._has_winter(before) | self._lacks_reports(before))[rows]] = np.nan
-        places = (np.array([*PEAK_LEVELS.values()]) * _SAMPLES).astype(int)
+        places = (PEAK_LEVELS * _SAMPLES).astype(int)
         return np.vstack(
             [
                 (when <= past.newest_whole[rows, None]).mean(axis=1),
                 np.where(np.isnan(last_peak), np.nan, (peak > last_peak[:, None]).mean(axis=1)),
-                past.dates(rows, np.sort(when)[:, places].T),
                 np.sort(peak)[:, places].T,
+                past.dates(rows, np.sort(when)[:, places].T),
                 last_peak,
             ]
         )

@@ -1,5 +1,7 @@
 """Sample paths as a frame."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 
@@ -15,6 +17,7 @@ from rki_assets.models.versions import WEEK, Day, Integers, as_days, day_number_
 SAMPLES, MOST_SAMPLES = 1000, 100_000
 MOST_ROWS = 20_000_000
 _NEVER = "2200-01-01"
+_log = logging.getLogger(__name__)
 
 
 def paths(
@@ -45,7 +48,11 @@ def paths(
     )
     (snapshot,) = snapshots
     found, reasons = Forecasts(rows).paths(snapshot, waves)
-    return frame_of(found, reasons, np.arange(len(reasons)), until, samples, seed)
+    frame = frame_of(found, reasons, np.arange(len(reasons)), until, samples, seed)
+    if left_out := frame.attrs["left_out"]:
+        why = " ".join(sorted(set(left_out.values())))
+        _log.warning(f"{len(left_out)} of {len(reasons)} strata have no paths. {why}")
+    return frame
 
 
 def frame_of(
@@ -58,11 +65,9 @@ def frame_of(
         " ".join(labels[0] for labels in snapshot.labels(past.strata[[row]]).values()): reasons[row]
         for row in rows[~found.has_paths[rows]]
     }
-    if not len(rows := rows[found.has_paths[rows]]):
-        why = next(iter(left_out.values()), "It has no value for a whole week.")
-        raise PlainError(f"The version of {snapshot.publication_date:%Y-%m-%d} has no paths. {why}")
-    newest, last = past.dates(rows, past.newest_whole[rows]), day_number_of(until or _NEVER)
-    weeks = _weeks_until(last, int(newest.min())) if until else AHEAD
+    rows, last, weeks = rows[found.has_paths[rows]], day_number_of(until or _NEVER, "until"), AHEAD
+    if until and len(rows):
+        weeks = _weeks_until(last, int(past.dates(rows, past.newest_whole[rows]).min()))
     if len(rows) * samples * weeks > MOST_ROWS:
         raise PlainError(
             f"{samples:,} samples of {weeks} weeks in {len(rows):,} strata pass the limit of "
@@ -71,7 +76,7 @@ def frame_of(
 
     with on_one_thread():
         drawn = list(found.in_turn(rows, weeks, samples, seed))
-    parts = []
+    parts: list[tuple[np.ndarray, ...]] = [(np.empty(0, int),) * 4]
     for some, values in drawn:
         numbers = past.newest_whole[some, None] + np.arange(1 - RECENT, weeks + 1)
         dates = past.dates(some[:, None], numbers)

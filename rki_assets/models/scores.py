@@ -10,7 +10,10 @@ from rki_assets.errors import PlainError
 from rki_assets.models.seasons import is_winter_sql, season_name_sql, season_sql
 from rki_assets.models.versions import (
     DAYS,
+    OUTLOOK,
+    PEAK_DATES,
     PEAK_LEVELS,
+    PEAKS,
     QUANTILES,
     WEEK,
     WHOLE,
@@ -72,14 +75,12 @@ def scores_sql(estimates: str, history: str, publications: str) -> str:
 def outlook_scores_sql(outlooks: str, values: str, publications: str) -> str:
     """A query of the outlooks whose winter is final, with its peak and their scores.
 
-    `values` is like silver.indicators, and `publications` as for `scores_sql`.
+    `values` is like silver.indicators, and `publications` as for `scores_sql`. A Monday is its
+    week's first day, as in the models.
     """
-    heights, weeks = (
-        {f"{of}_{name}": level for name, level in PEAK_LEVELS.items()}
-        for of in ("peak", "peak_date")
-    )
+    heights, weeks = (dict(zip(names, PEAK_LEVELS, strict=True)) for names in (PEAKS, PEAK_DATES))
     return f"""
-    SELECT *, peak_date <= publication_date AS had_passed,
+    SELECT *, peak_date + 6 * (isodow(peak_date) = 1)::INTEGER <= publication_date AS had_passed,
         peak > last_season_peak AS was_above_last_season,
         ({_wis(heights, "peak")})::DOUBLE AS peak_wis,
         ({_wis(weeks, "peak_date")} / {WEEK})::DOUBLE AS peak_date_wis,
@@ -109,7 +110,11 @@ def score(nowcasts: pd.DataFrame, versions: pd.DataFrame, final_after: int) -> p
     counts only for estimates from before `outcome_from`. `wis` is the weighted interval score.
     `reported_wis` is that of the value as published on the estimate's day, or for a date still to
     come of the newest value then. `within_50` and `within_95` say whether the intervals held.
+
+    Rows of `outlook` get the scores of gold.season_outlook_scores, once their winter is final.
     """
+    if "chance_peak_passed" in getattr(nowcasts, "columns", ()):
+        return _score_outlooks(nowcasts, checked_versions(versions, final_after), final_after)
     rows = checked(nowcasts, "estimates", list(QUANTILES)).dropna(subset=list(QUANTILES))
     rows = rows.drop(columns=_SCORES, errors="ignore").reset_index(drop=True)
     _refuse_crossed(rows)
@@ -123,12 +128,7 @@ def score(nowcasts: pd.DataFrame, versions: pd.DataFrame, final_after: int) -> p
     estimates = rows[[*shared, *DAYS, *QUANTILES]].assign(
         **unshared, row=rows.index, reported=_reported(rows, values, shared)
     )
-    with duckdb.connect() as db:
-        given = {"rows": estimates, "versions": values.assign(**unshared), "days": days}
-        for name, frame in given.items():
-            dates = ", ".join(f"{day}::DATE AS {day}" for day in DAYS if day in frame)
-            texts = "".join(f", {one}::VARCHAR AS {one}" for one in WHOLE if one in frame)
-            db.from_df(frame).select(f"* REPLACE ({dates}{texts}), '' AS indicator").to_view(name)
+    with _with_views(rows=estimates, versions=values.assign(**unshared), days=days) as db:
         query = scores_sql(
             "rows",
             "(SELECT *, publication_date valid_from, publication_date + 1 valid_to FROM versions)",
@@ -137,6 +137,37 @@ def score(nowcasts: pd.DataFrame, versions: pd.DataFrame, final_after: int) -> p
         scores = db.sql(f"SELECT row, {', '.join(_SCORES)} FROM ({query}) ORDER BY row").df()
     scores["outcome_from"] = scores["outcome_from"].astype(rows["date"].dtype)
     return rows.iloc[scores.pop("row")].reset_index(drop=True).join(scores)
+
+
+def _score_outlooks(rows: pd.DataFrame, values: pd.DataFrame, final_after: int) -> pd.DataFrame:
+    if strata_of(rows) != strata_of(values) or {*OUTLOOK} - {*rows}:
+        raise PlainError("Give outlooks with all the columns that `outlook` returned for them.")
+    rows = rows[[*strata_of(rows), *OUTLOOK]]
+    unshared = {name: whole for name, whole in WHOLE.items() if name not in rows}
+    rows = rows.reset_index(drop=True)
+    given = {"rows": rows.assign(**unshared, row=rows.index), "versions": values.assign(**unshared)}
+    query = outlook_scores_sql(
+        "rows",
+        f"""(SELECT *, false AS is_partial FROM versions QUALIFY publication_date
+            = max(publication_date) OVER (PARTITION BY {", ".join(WHOLE)}, date))""",
+        f"(SELECT *, {int(final_after)} AS final_after FROM versions)",
+    )
+    with _with_views(**given) as db:
+        scores = db.sql(f"FROM ({query}) ORDER BY row").df()
+    scores = scores.drop(columns=["indicator", *unshared, *rows])
+    scores["peak_date"] = scores["peak_date"].astype("M8[ns]")
+    return rows.iloc[scores.pop("row")].reset_index(drop=True).join(scores)
+
+
+def _with_views(**frames: pd.DataFrame) -> duckdb.DuckDBPyConnection:
+    """Each frame in the types of gold's tables, as the rows of one indicator."""
+    db = duckdb.connect()
+    for name, frame in frames.items():
+        types = dict.fromkeys(frame.select_dtypes("datetime"), "DATE")
+        types |= dict.fromkeys(filter(frame.__contains__, [*WHOLE, "season", "reason"]), "VARCHAR")
+        typed = ", ".join(f'"{column}"::{kind} AS "{column}"' for column, kind in types.items())
+        db.from_df(frame).select(f"* REPLACE ({typed}), '' AS indicator").to_view(name)
+    return db
 
 
 def _refuse_crossed(rows: pd.DataFrame) -> None:

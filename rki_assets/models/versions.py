@@ -28,7 +28,19 @@ QUANTILES = {
     "q975": 0.975,
 }
 LEVELS = np.array([*QUANTILES.values()])
-PEAK_LEVELS = {name: QUANTILES[name] for name in ("q10", "q50", "q90")}
+PEAK_LEVELS = np.array([0.1, 0.5, 0.9])
+PEAKS, PEAK_DATES = ([f"{of}_q{at}0" for at in (1, 5, 9)] for of in ("peak", "peak_date"))
+CHANCES = ["chance_peak_passed", "chance_above_last_season"]
+OUTLOOK = [
+    "publication_date",
+    "season",
+    *CHANCES,
+    *PEAKS,
+    *PEAK_DATES,
+    "last_season_peak",
+    "reason",
+]
+"""The columns of an outlook, after its strata."""
 LONGEST_WAIT = 730
 WEEK, YEAR = 7, 365
 _OFTEN, _A_FEW, _HARDLY_EVER = 0.15, 5, 0.01
@@ -112,7 +124,7 @@ def day_numbers(days: pd.Series) -> Integers:
     return np.asarray(days.to_numpy().astype("datetime64[D]").astype(np.int64))
 
 
-def day_number_of(day: Day, name: str = "until") -> int:
+def day_number_of(day: Day, name: str) -> int:
     """Of a user's argument."""
     return int(day_numbers(_days(pd.Index([day]), name).to_series())[0])
 

@@ -55,13 +55,11 @@ class Weekly(Project):
             patch.setattr(issued, "now", lambda: datetime.combine(day, time(hour)))
             return self.cli("series", "rsv", *options)
 
-    def issued(self):
+    def issued(self, kind="forecasts"):
         """The rows, which the warehouse and both published files must agree on."""
-        rows = set(self.sql(ROWS))
-        assert set(fetch(self.folder.published_database, ROWS)) == rows
-        assert (
-            set(self.sql(f"FROM '{self.folder.published}/gold/issued_forecasts.parquet'")) == rows
-        )
+        rows = set(self.sql(query := f"FROM gold.issued_{kind}"))
+        assert set(fetch(self.folder.published_database, query)) == rows
+        assert set(self.sql(f"FROM '{self.folder.published}/gold/issued_{kind}.parquet'")) == rows
         return rows
 
     def version(self):
@@ -108,7 +106,8 @@ def weekly(three_weeks_once, tmp_path):
 
 
 def test_no_issued_row_changes_with_the_model_a_withdrawal_force_or_a_restore(weekly):
-    first = weekly.issued()
+    first, outlooks = weekly.issued(), weekly.issued("outlooks")
+    assert {row[3] for row in outlooks} == {thursday(1), thursday(2)}
     assert weekly.sql(ISSUES) == [
         (thursday(1), thursday(1), True),
         (thursday(2), thursday(3), True),
@@ -123,6 +122,8 @@ def test_no_issued_row_changes_with_the_model_a_withdrawal_force_or_a_restore(we
         kept = weekly.issued()
         assert {row[-2] for row in kept - first} == {"times 2"}
         assert kept > first
+        assert weekly.issued("outlooks") > outlooks
+        outlooks = weekly.issued("outlooks")
 
         weekly.run_on(thursday(4), "--withdraw")
         assert weekly.sql("SELECT max(publication_date) FROM gold.indicator_forecasts") == [
@@ -132,6 +133,7 @@ def test_no_issued_row_changes_with_the_model_a_withdrawal_force_or_a_restore(we
         weekly.folder.warehouse.unlink()
         assert "Restored it" in weekly.run_on(thursday(4), "--force")
         assert weekly.issued() == kept
+        assert weekly.issued("outlooks") >= outlooks
 
 
 @pytest.mark.filterwarnings("ignore::rki_assets.ErratumWarning")

@@ -8,7 +8,8 @@ from duckdb import DuckDBPyConnection
 from pandera.pandas import DataFrameModel, dataframe_check
 
 from rki_assets.models.forecasts import on_one_thread
-from rki_assets.models.outlook import CHANCES, HEIGHTS, PEAK_DATES, PEAKS, outlooks
+from rki_assets.models.outlook import HEIGHTS, outlooks
+from rki_assets.models.versions import CHANCES, PEAK_DATES, PEAKS
 from rki_assets.reasons import Reason
 from rki_assets.series.gold import forecasts, nowcasts
 from rki_assets.series.gold.nowcasts import Modelled, modelled
