@@ -28,10 +28,12 @@ _BENEFIT_OF_DOUBT, _LEAST_GROWTH = 25, 0.1
 # The companion has no say below the first correlation, and all of it from the second. Within one
 # winter, a random walk seldom gets that far.
 _TRUSTED = (0.65, 0.85)
-# A guess that weighs as much as three weeks with many cases draws the power in
-# `curve = share * companion ** power` to 1, and the weekly drift of that share to this.
-_FIRST_WEIGHT, _FIRST_DRIFT, _POWERS = 60, 0.15, (0.3, 3)
-_LEAST_DRIFT, _SHARE_HALF_LIFE = 0.12, 1.5
+# In `curve = share * companion ** power`, the power is drawn to 1 by a guess that weighs as much as
+# a year of weeks with many cases: on the way up, a wave that is early passes for one that is steep.
+_WEIGHT_OF_POWER_1, _POWERS = 1000, (0.3, 3)
+# The weekly drift of the share is drawn to this, by a guess that weighs as much as three such weeks.
+_FIRST_DRIFT, _WEIGHT_OF_FIRST_DRIFT = 0.22, 60
+_LEAST_DRIFT, _SHARE_HALF_LIFE = 0.2, 1.5
 # The weight of the forecast as a part of the companion. That as a share of it has the rest.
 _AS_A_PART = 0.3
 # A companion that is further behind the forecast's day is of no help.
@@ -131,15 +133,16 @@ class _Pair(NamedTuple):
             (weights * one).sum(axis=1) for one in (own * other, own**2, other**2, 1)
         )
 
-        def drawn(found: Floats, guess: float) -> Floats:
-            return np.asarray((found * seen + guess * _FIRST_WEIGHT) / (seen + _FIRST_WEIGHT))
+        def drawn(found: Floats, guess: float, weight: float) -> Floats:
+            return np.asarray((found * seen + guess * weight) / (seen + weight))
 
         shown = own_squares + _LEAST_GROWTH * seen
         correlation = ratio(both, np.sqrt(own_squares * other_squares))
         correlation = (correlation * shown + _BENEFIT_OF_DOUBT) / (shown + _BENEFIT_OF_DOUBT)
-        power = drawn(ratio(both, other_squares), 1).clip(*_POWERS)
+        power = drawn(ratio(both, other_squares), 1, _WEIGHT_OF_POWER_1).clip(*_POWERS)
         rest = (weights * ((own - power[:, None] * other) ** 2 - growth.noise[1:])).sum(axis=1)
-        drift = drawn(np.maximum(ratio(rest, seen) / SPAN, _LEAST_DRIFT**2), _FIRST_DRIFT**2)
+        drift = np.maximum(ratio(rest, seen) / SPAN, _LEAST_DRIFT**2)
+        drift = drawn(drift, _FIRST_DRIFT**2, _WEIGHT_OF_FIRST_DRIFT)
         return _Relation(np.interp(correlation, _TRUSTED, (0, 1)), power, drift)
 
 
@@ -194,7 +197,7 @@ class _Fitted:
         cells = members[joint.history.strata[row]], len(values) - 1 + horizon
         by_week[cells] = answer[list(QUANTILES)].to_numpy(float)
         as_share = _as_share(pair, relation, rows, weeks, by_week[0, weeks])
-        return _mixed(by_week[rows + 1, weeks], as_share, _AS_A_PART, pair.case[rows + 1, None])
+        return np.asarray(_AS_A_PART * by_week[rows + 1, weeks] + (1 - _AS_A_PART) * as_share)
 
 
 def _as_share(

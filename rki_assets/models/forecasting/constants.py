@@ -38,6 +38,8 @@ class Constants:
     """Their weight where that share of it has come true, in a history of two years."""
     most_season: float = 0.95
     """The same in a history of five years, and wherever all of it has come true."""
+    first_season: float = 0.1
+    """Their weight in a history of under nine months, which has no other year to go by."""
 
     # A curve seldom goes far above its record, however fast it grows on the way there.
     above_the_record: float = 0.5

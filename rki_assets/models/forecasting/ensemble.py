@@ -107,7 +107,8 @@ def _weight_of_the_season(curves: Curves, constants: Constants) -> float:
     """It rises with how well other years have foretold this one, and with how many there are."""
     usual = np.interp(curves.years, [2, 5], [constants.young_season, constants.most_season])
     weights = [constants.least_season, usual, constants.most_season]
-    return float(np.interp(curves.skill, [0, constants.enough_skill, 1], weights))
+    earned = np.interp(curves.skill, [0, constants.enough_skill, 1], weights)
+    return float(np.interp(curves.years, [0.75, 1], [constants.first_season, earned]))
 
 
 def _examples(curves: Curves, most: int) -> members.Examples:
