@@ -98,7 +98,7 @@ def test_forecasts_hold_in_each_earlier_season(real, indicator, region, years):
         versions = pd.concat(final[final.date < day].assign(publication_date=day) for day in days)
         scores = rki_assets.score(rki_assets.forecast(versions, 34), versions, 34)
         scores = scores[scores.publication_date < f"{year + 1}-04-01"]
-        assert scores.wis.mean() < 0.7 * scores.reported_wis.mean(), year
+        assert scores.wis.mean() < 0.52 * scores.reported_wis.mean(), year
         covered[year] = scores[["within_50", "within_95"]].astype(float).mean()
     covered = pd.DataFrame(covered).T
     # Neighbouring weeks and states err together, so a season is worth about nine trials.
@@ -106,6 +106,81 @@ def test_forecasts_hold_in_each_earlier_season(real, indicator, region, years):
     assert (covered.within_95 >= 0.75).all(), covered
     assert covered.within_95.mean() >= 0.85, covered
     assert 0.25 <= covered.within_50.mean() <= 0.75, covered
+
+
+@pytest.mark.parametrize(
+    ("indicator", "region", "first"),
+    [
+        ("sari_incidence", "00", 2016),
+        ("are_incidence", "00", 2014),
+        ("influenza_cases", "states", 2022),
+    ],
+)
+def test_the_peak_has_passed_when_the_outlook_says_so(real, indicator, region, first):
+    """Final values stand in for versions, in each winter but the pandemic's two."""
+    final = real.indicator(indicator, region=region, as_of="2025-09-30")
+    errors = []
+    for year in sorted(set(range(first, 2025)) - {2020, 2021}):
+        days = pd.date_range(f"{year}-12-01", f"{year + 1}-02-28", freq="2W-THU")
+        versions = pd.concat(final[final.date < day].assign(publication_date=day) for day in days)
+        rows = rki_assets.outlook(versions, 34, "DE")
+        winter = final[final.date.between(f"{year}-10-05", f"{year + 1}-05-20")]
+        peaks = winter.set_index("date").groupby("region_id").value.idxmax()
+        errors += [*rows.chance_peak_passed - (rows.region_id.map(peaks) < rows.publication_date)]
+    assert pd.Series(errors).notna().mean() > 0.98
+    assert (pd.Series(errors) ** 2).mean() < 0.1
+
+
+@pytest.mark.filterwarnings("ignore::rki_assets.ErratumWarning")
+def test_chances_come_true_about_as_often_as_stated(real):
+    record = real.sql("""SELECT sum(outlooks * stated) / sum(outlooks) AS stated,
+            sum(outlooks * came_true) / sum(outlooks) AS came_true
+        FROM gold.chance_record WHERE question = 'peak passed' GROUP BY stated_from""")
+    assert len(record) == 6
+    assert list(record.came_true) == pytest.approx(list(record.stated), abs=0.12)
+
+
+def test_the_planners_answers_are_those_that_the_docs_give(real):
+    forecasts, outlook = (
+        (ROOT / "docs" / name).read_text() for name in ("forecasts.md", "outlook.md")
+    )
+    names = {"rki_assets": rki_assets, "data": real, "versions": real.versions("sari_incidence")}
+    for page in (forecasts, outlook):
+        exec(re.findall(r"```python\n(.*?)```", page, re.S)[0], names)
+        if page is forecasts:
+            peak = names["peak"]
+    for said in [
+        f"About {round(peak.peak_q50, -2):,.0f} cases",
+        f"the week to {peak.peak_date_q50.day} February",
+        f"| {names['any_week']:.0%} | `any_week`",
+        f"| {names['in_all']:.0%} | `in_all`",
+    ]:
+        assert said in forecasts
+    assert len(names["totals"]) == 1000
+
+
+def test_us_peaks_beat_flusights_ensemble_and_totals_are_covered():
+    """On every third round. `make bench ARGS=peaks` takes all."""
+    versions, theirs = (
+        pd.read_parquet(SHARED / "hubs" / f"us_influenza_{name}.parquet")
+        for name in ("versions", "peak_heights")
+    )
+    final = versions.sort_values("publication_date").groupby(["region_id", "date"]).value.last()
+    final = final.unstack().loc[:, "2024-11-21":"2025-05-30"]
+    errors, held = [], []
+    for day, rows in list(theirs.groupby("publication_date"))[::3]:
+        drawn = rki_assets.paths(versions, 34, as_of=day, until="2025-05-30", samples=200)
+        paths = drawn.set_index(["region_id", "sample", "date"]).value.unstack()
+        known = versions[(versions.publication_date == day) & versions.date.isin(final.columns)]
+        ours = paths.max(axis=1).groupby("region_id").median()
+        ours = ours.clip(known.groupby("region_id").value.max().reindex(ours.index))
+        both = pd.DataFrame({"ours": ours, "theirs": rows.set_index("region_id").q50}).dropna()
+        errors.append(both.sub(final.max(axis=1), axis=0).abs().mean())
+        totals, outcome = paths.iloc[:, :4].sum(axis=1), final[paths.columns[:4]].sum(axis=1)
+        bounds = (totals.groupby("region_id").quantile(level) for level in (0.025, 0.975))
+        held += [*outcome[ours.index].between(*bounds)]
+    assert sum(errors).ours < 0.85 * sum(errors).theirs
+    assert 0.8 < pd.Series(held).mean() < 0.99
 
 
 def test_every_indicators_forecast_intervals_hold_what_they_claim(real):

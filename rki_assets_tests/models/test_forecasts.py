@@ -33,6 +33,16 @@ def test_states_of_another_country_beat_the_last_value_with_honest_intervals():
     assert 0.38 < scores.within_50.mean() < 0.62
 
 
+def test_a_first_winter_gets_honest_intervals_and_does_not_run_away():
+    final = seasons([str(number) for number in range(6)], weeks=48).query("date >= '2024-06'")
+    scores = []
+    for _, versions in final.query("publication_date >= '2024-10'").groupby("region_id"):
+        rows = rki_assets.forecast(versions, 34)
+        assert rows.q975.max() < 12 * versions.value.max()
+        scores.append(rki_assets.score(rows, versions, 34))
+    assert pd.concat(scores).within_95.mean() > 0.82
+
+
 def test_a_dip_at_the_turn_of_each_year_is_foreseen():
     def level(day):
         working = [day - back * DAY for back in range(2, 7)]

@@ -31,7 +31,7 @@ _TRUSTED = (0.65, 0.85)
 # In `curve = share * companion ** power`, the power is drawn to 1 by a guess that weighs as much as
 # a year of weeks with many cases: on the way up, a wave that is early passes for one that is steep.
 _WEIGHT_OF_POWER_1, _POWERS = 1000, (0.3, 3)
-# The weekly drift of the share is drawn to this, by a guess that weighs as much as three such weeks.
+# The weekly drift of the share is drawn to this, by a guess that weighs as much as three of them.
 _FIRST_DRIFT, _WEIGHT_OF_FIRST_DRIFT = 0.22, 60
 _LEAST_DRIFT, _SHARE_HALF_LIFE = 0.2, 1.5
 # The weight of the forecast as a part of the companion. That as a share of it has the rest.
