@@ -1,21 +1,16 @@
-"""The one scorer, of nowcasts, forecasts and outlooks alike. It is SQL, for views too."""
-
-from collections.abc import Iterable, Mapping
+"""Scores the rows of a frame."""
 
 import duckdb
 import numpy as np
 import pandas as pd
 
 from rki_assets.errors import PlainError
-from rki_assets.models.seasons import is_winter_sql, season_name_sql, season_sql
+from rki_assets.models.score_sql import measures_sql, outlook_scores_sql, scores_sql
 from rki_assets.models.versions import (
     DAYS,
     OUTLOOK,
     PEAK_DATES,
-    PEAK_LEVELS,
-    PEAKS,
     QUANTILES,
-    WEEK,
     WHOLE,
     checked,
     checked_versions,
@@ -26,80 +21,11 @@ from rki_assets.models.versions import (
 _SCORES = ["outcome_from", "outcome", "wis", "reported_wis", "within_50", "within_95"]
 
 
-def _wis(levels: Mapping[str, float], outcome: str) -> str:
-    losses = [
-        f"(({outcome} < {name})::INTEGER - {level}) * ({name} - {outcome})"
-        for name, level in levels.items()
-    ]
-    return f"2 * ({' + '.join(losses)}) / {len(losses)}"
-
-
-def _measures(quantiles: Iterable[str]) -> str:
-    """The SQL of every score, for rows with these quantiles, `reported` and `outcome`."""
-    return f"""{_wis({name: QUANTILES[name] for name in quantiles}, "outcome")} AS wis,
-        abs(reported - outcome) AS reported_wis,
-        outcome BETWEEN q25 AND q75 AS within_50, outcome BETWEEN q025 AND q975 AS within_95"""
-
-
 def measured(rows: pd.DataFrame) -> pd.DataFrame:
     """Scores rows that bring their `outcome` and `reported`, on the quantiles that they have."""
     with duckdb.connect() as db:
-        scores = db.from_df(rows).select(_measures(filter(rows.__contains__, QUANTILES))).df()
+        scores = db.from_df(rows).select(measures_sql(filter(rows.__contains__, QUANTILES))).df()
     return scores.set_axis(rows.index)
-
-
-def scores_sql(estimates: str, history: str, publications: str) -> str:
-    """A query of the estimates that have an outcome, with their scores. It takes three relations.
-
-    All have `indicator`. `estimates` has the strata, both days, `reported` and the quantiles.
-    `history` is like silver.indicator_history. `publications` has `publication_date` and
-    `final_after`. An estimate is never scored against the version that it was made from.
-    """
-    return f"""
-    SELECT *, {_measures(QUANTILES)}
-    FROM {estimates} JOIN (
-        SELECT indicator, region_id, age_group, date, outcome_from, value AS outcome
-        FROM {history} JOIN (
-            SELECT indicator, date,
-                max(publication_date) FILTER (publication_date <= date + final_after)
-                    AS outcome_from
-            FROM (SELECT DISTINCT indicator, date FROM {estimates})
-            JOIN {publications} USING (indicator)
-            GROUP BY indicator, date, final_after HAVING max(publication_date) >= date + final_after
-        ) USING (indicator, date)
-        WHERE valid_from <= outcome_from AND coalesce(valid_to > outcome_from, true)
-    ) USING (indicator, region_id, age_group, date)
-    WHERE q50 IS NOT NULL AND publication_date < outcome_from"""
-
-
-def outlook_scores_sql(outlooks: str, values: str, publications: str) -> str:
-    """A query of the outlooks whose winter is final, with its peak and their scores.
-
-    `values` is like silver.indicators, and `publications` as for `scores_sql`. A Monday is its
-    week's first day, as in the models.
-    """
-    heights, weeks = (dict(zip(names, PEAK_LEVELS, strict=True)) for names in (PEAKS, PEAK_DATES))
-    return f"""
-    SELECT *, peak_date + 6 * (isodow(peak_date) = 1)::INTEGER <= publication_date AS had_passed,
-        peak > last_season_peak AS was_above_last_season,
-        ({_wis(heights, "peak")})::DOUBLE AS peak_wis,
-        ({_wis(weeks, "peak_date")} / {WEEK})::DOUBLE AS peak_date_wis,
-        peak BETWEEN peak_q10 AND peak_q90 AS peak_within_80,
-        peak_date BETWEEN peak_date_q10 AND peak_date_q90 AS peak_date_within_80,
-        pow(chance_peak_passed - had_passed::INTEGER, 2) AS brier_peak_passed,
-        pow(chance_above_last_season - was_above_last_season::INTEGER, 2) AS brier_above_last_season
-    FROM {outlooks} JOIN (
-        SELECT indicator, region_id, age_group, {season_name_sql("began_in")} AS season,
-            max(value) AS peak, first(date ORDER BY value DESC, date) AS peak_date
-        FROM (SELECT *, {season_sql("date")} AS began_in FROM {values}) JOIN (
-            SELECT indicator, max(publication_date - final_after) AS final_up_to
-            FROM {publications} GROUP BY indicator
-        ) USING (indicator)
-        WHERE {is_winter_sql("date")} AND NOT is_partial
-            AND began_in + {is_winter_sql("final_up_to")}::INTEGER <= {season_sql("final_up_to")}
-        GROUP BY indicator, region_id, age_group, began_in
-    ) USING (indicator, region_id, age_group, season)
-    WHERE reason IS NULL"""
 
 
 def score(nowcasts: pd.DataFrame, versions: pd.DataFrame, final_after: int) -> pd.DataFrame:
@@ -142,9 +68,9 @@ def score(nowcasts: pd.DataFrame, versions: pd.DataFrame, final_after: int) -> p
 def _score_outlooks(rows: pd.DataFrame, values: pd.DataFrame, final_after: int) -> pd.DataFrame:
     if strata_of(rows) != strata_of(values) or {*OUTLOOK} - {*rows}:
         raise PlainError("Give outlooks with all the columns that `outlook` returned for them.")
-    rows = rows[[*strata_of(rows), *OUTLOOK]]
+    days = dict.fromkeys(["publication_date", *PEAK_DATES], "M8[ns]")
+    rows = rows[[*strata_of(rows), *OUTLOOK]].astype(days).reset_index(drop=True)
     unshared = {name: whole for name, whole in WHOLE.items() if name not in rows}
-    rows = rows.reset_index(drop=True)
     given = {"rows": rows.assign(**unshared, row=rows.index), "versions": values.assign(**unshared)}
     query = outlook_scores_sql(
         "rows",

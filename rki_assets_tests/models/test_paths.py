@@ -115,6 +115,13 @@ def test_further_weeks_leave_the_first_four_alone_and_come_from_the_paths(versio
     assert [eighth.q10, eighth.q50, eighth.q90] == pytest.approx(list(of_paths), rel=0.02)
 
 
+def test_a_steady_trend_is_not_pulled_back_to_earlier_years():
+    dates = pd.date_range(end="2025-01-05", periods=260, freq="7D")
+    version = pd.DataFrame({"publication_date": "2025-01-09", "date": dates})
+    rows = rki_assets.forecast(version.assign(value=100 * 1.01 ** np.arange(260)), 34, weeks=8)
+    assert list(rows.q50) == pytest.approx(list(100 * 1.01 ** np.arange(260, 268)), rel=0.02)
+
+
 def test_any_model_gives_any_weeks_at_any_levels():
     def mine(snapshot):
         quantiles = {name: NormalDist(1000, 50).inv_cdf(level) for name, level in SEVEN.items()}

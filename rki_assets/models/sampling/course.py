@@ -83,7 +83,7 @@ def size_of(heights: Floats) -> Floats:
 
 
 class _UsualYear:
-    """A plain winter wave of the height that fits best, and then what other years add to it."""
+    """A plain winter wave of the height that fits best, a trend, and what other years add."""
 
     def __init__(self, dates: Integers, known: Floats, waves: Waves) -> None:
         weeks = known.shape[1]
@@ -104,11 +104,18 @@ class _UsualYear:
         weights, weeks = self._weights, curves.shape[1]
 
         def total(rows: Floats) -> Floats:
-            return np.asarray((rows * weights).sum(axis=1, keepdims=True))
+            return np.asarray((rows[..., :weeks] * weights).sum(axis=1, keepdims=True))
 
         count = weights.sum(axis=1, keepdims=True)
-        wave = self._wave - ratio(total(self._wave[:weeks]), count)
-        height = total(wave[:, :weeks] * curves) / (total(wave[:, :weeks] ** 2) + _TO_NO_WAVE)
-        plain = ratio(total(curves), count) + height * wave
+        time = np.arange(len(self._wave), dtype=float)
+        wave, time = (one - ratio(total(one), count) for one in (self._wave, time))
+        plain = ratio(total(curves), count)
+        plain = plain + wave * total(wave[:, :weeks] * curves) / (total(wave**2) + _TO_NO_WAVE)
+
+        # A trend goes on by the share that it explains of what the wave leaves.
+        rest = curves - plain[:, :weeks]
+        together = total(time[:, :weeks] * rest)
+        slope = ratio(together, total(time**2))
+        plain += time * slope * ratio(slope * together, total(rest**2))
         rest = (weights * (curves - plain[:, :weeks])) @ self._alike
         return np.asarray(plain + rest / (self._years + self._prior))

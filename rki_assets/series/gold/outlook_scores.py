@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from pandera.pandas import DataFrameModel
 
-from rki_assets.models.scores import outlook_scores_sql
+from rki_assets.models.score_sql import outlook_scores_sql
 from rki_assets.series.gold import issued
 from rki_assets.series.gold.outlook import Outlook
 from rki_assets.series.gold.scores import PUBLICATIONS, view

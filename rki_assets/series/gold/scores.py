@@ -2,7 +2,7 @@
 
 from pandera.pandas import Field
 
-from rki_assets.models.scores import scores_sql
+from rki_assets.models.score_sql import scores_sql
 from rki_assets.series.gold import issued, nowcasts
 from rki_assets.series.gold.nowcasts import FINAL_AFTER, Estimate
 from rki_assets.storage.tables import Count, Day, Model, Real, Table, Truth, columns
