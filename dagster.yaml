@@ -20,3 +20,10 @@ run_monitoring:
   enabled: true
   poll_interval_seconds: 30
   max_runtime_seconds: 7200
+
+# Without this, Dagster keeps for ever each tick that started a run or failed.
+retention:
+  schedule:
+    purge_after_days: 30
+  sensor:
+    purge_after_days: {skipped: 7, failure: 30, success: 30}

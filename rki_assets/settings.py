@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from rki_assets.errors import PlainError
 from rki_assets.storage.folder import DataFolder
 
 RKI_TOTALS_URL = (
     "https://raw.githubusercontent.com/robert-koch-institut/COVID-19-Todesfaelle_in_Deutschland"
     "/main/COVID-19-Todesfaelle_Deutschland.csv"
 )
+# The sensors read the last few runs to tell whether another would be in vain.
+_RUNS_KEPT, _FEWEST_RUNS_KEPT = 100, 20
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Settings:
     """Python files that declare further series, separated as in PATH."""
     definitions: str | None = None
     """A Python file or module with the user's own assets, for the UI to serve."""
+    runs_kept: int = _RUNS_KEPT
+    """How many runs of `load_series` and `refresh` stay in Dagster's history."""
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -43,6 +48,7 @@ class Settings:
             series_source=_variable("RKI_SERIES_SOURCE"),
             own_series=_variable("RKI_OWN_SERIES"),
             definitions=_variable("RKI_DEFINITIONS"),
+            runs_kept=_runs_kept(),
         )
 
     @property
@@ -58,6 +64,13 @@ class Settings:
     def has_series_source(self) -> bool:
         """As with the totals, a source of one's own for the case file rules out RKI."""
         return bool(self.series_source or not self.source)
+
+
+def _runs_kept() -> int:
+    text = _variable("RKI_RUNS_KEPT") or str(_RUNS_KEPT)
+    if not text.isdecimal() or int(text) < _FEWEST_RUNS_KEPT:
+        raise PlainError(f"RKI_RUNS_KEPT is {text!r}. Give a number from {_FEWEST_RUNS_KEPT} up.")
+    return int(text)
 
 
 def _variable(name: str) -> str | None:

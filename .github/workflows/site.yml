@@ -6,6 +6,10 @@ on:
     # After Thursday's weekly series, in winter too.
     - cron: "15 9 * * *"
   workflow_dispatch:
+    inputs:
+      first_run:
+        description: The site is new, and has nothing to restore
+        type: boolean
 
 permissions: {}
 
@@ -33,6 +37,14 @@ jobs:
           path: data
           key: data-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: data-
+      - id: pages
+        uses: actions/configure-pages@v5
+      # GitHub can evict the cache. If this step fails, the job ends and the site stays as it is.
+      - id: restore
+        run: rki-assets restore "$SITE" $NEW
+        env:
+          SITE: ${{ steps.pages.outputs.base_url }}
+          NEW: ${{ inputs.first_run && '--may-be-new' || '' }}
       # One failing source must not hold back the others, and the report names it.
       - id: load
         run: rki-assets run --prune-keep 2
@@ -45,6 +57,7 @@ jobs:
         run: |
           cp -rL data/published site
           cp site/report.html site/index.html
+          cp data/feed-id.txt site
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

@@ -149,11 +149,18 @@ def simulate(folder: Path, days: int) -> None:
 
 @main.command()
 @click.option("--json", "as_json", is_flag=True, help="For programs.")
-def status(as_json: bool) -> None:
+@click.option("--check", is_flag=True, help="Exit with 1 if a source is failing or late.")
+@click.option("--ignore", metavar="NAME", multiple=True, help="A source that --check leaves out.")
+def status(as_json: bool, check: bool, ignore: tuple[str, ...]) -> None:
     """Show what is loaded, missing and refused, and the disk used."""
-    from rki_assets.cli.status import status, status_as_json
+    from rki_assets.cli.status import check_sources, status, status_as_json
 
-    click.echo((status_as_json if as_json else status)(Settings.from_environment()))
+    if ignore and not check:
+        raise PlainError("--ignore goes with --check.")
+    settings = Settings.from_environment()
+    click.echo((status_as_json if as_json else status)(settings))
+    if check:
+        check_sources(settings, ignore)
 
 
 @main.command()
@@ -181,10 +188,20 @@ def query(sql: str, style: str, warehouse: bool) -> None:
 @main.command()
 @click.option("--keep", type=click.IntRange(min=0), required=True, metavar="N")
 def prune(keep: int) -> None:
-    """Remove the raw and bronze files of all but the newest N loaded days."""
+    """Remove the raw and bronze files of all but the newest N days and versions."""
     from rki_assets.cli.prune import prune_and_report
 
     prune_and_report(Settings.from_environment(), keep)
+
+
+@main.command()
+@click.argument("url")
+@click.option("--may-be-new", is_flag=True, help="Succeed if the site has published nothing yet.")
+def restore(url: str, may_be_new: bool) -> None:
+    """Fetch published/ back from the site at URL, if that is ahead of the data folder."""
+    from rki_assets.publishing.restoring import restore
+
+    click.echo(restore(_folder(), url, may_be_new))
 
 
 @main.command()

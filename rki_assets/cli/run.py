@@ -9,7 +9,7 @@ from tqdm import tqdm
 from rki_assets import days
 from rki_assets.cli import series
 from rki_assets.cli.headline import headline
-from rki_assets.cli.prune import prune_files
+from rki_assets.cli.prune import prune_files, prune_series
 from rki_assets.days import day_ranges
 from rki_assets.errors import PlainError
 from rki_assets.infections.raw.source import Source
@@ -68,6 +68,11 @@ def run_with_series(
         failures.insert(0, str(error))
         with Launcher(settings) as launcher:
             failures += filter(None, [launcher.finish()])
+    if options.prune_keep is not None:
+        try:
+            prune_series(settings, options.prune_keep)
+        except PlainError as error:
+            failures.append(str(error))
     if failures:
         raise PlainError("\n".join(dict.fromkeys(failures)))
 

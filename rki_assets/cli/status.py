@@ -1,7 +1,7 @@
 """`rki-assets status`. It never waits for a run."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import date
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from rki_assets import days
 from rki_assets.days import day_ranges
+from rki_assets.errors import PlainError
 from rki_assets.infections.ledger import Ledger
 from rki_assets.infections.raw import fetch_log
 from rki_assets.infections.raw.fetch_log import Record
@@ -17,7 +18,7 @@ from rki_assets.infections.status import state_of, troubles
 from rki_assets.settings import Settings
 from rki_assets.storage.edition import fingerprint_of, read_edition
 from rki_assets.storage.folder import DataFolder
-from rki_assets.warehouse.glance import Glance, glance
+from rki_assets.warehouse.glance import RUN_IS_WRITING, Glance, glance
 
 if TYPE_CHECKING:
     from rki_assets.series.status import SeriesStatus
@@ -93,6 +94,28 @@ def status_as_json(settings: Settings) -> str:
         "bytes": _sizes(folder),
     }
     return json.dumps(answer, indent=2, ensure_ascii=False, default=str)
+
+
+def check_sources(settings: Settings, ignored: Collection[str]) -> None:
+    """Raises what a monitor should report. A source that has ended is in order."""
+    folder = settings.folder
+    seen = glance(folder)
+    if seen.caveat not in (None, RUN_IS_WRITING):
+        raise PlainError(seen.caveat)
+    states = {one.series: one.state for one in _statuses(settings, seen)}
+    # Many folders hold the series alone.
+    if (state := state_of(seen.ledger, list(fetch_log.each(folder)))) != "empty":
+        states["infections"] = state
+    if not states:
+        raise PlainError(f"Nothing is loaded in {folder.root}.")
+    if unknown := sorted(set(ignored) - {*states, "infections"}):
+        raise PlainError(f"There is no source {unknown[0]}. There are: {', '.join(states)}.")
+    if bad := [
+        f"{name} is {state}"
+        for name, state in states.items()
+        if state in ("failing", "late", "empty") and name not in ignored
+    ]:
+        raise PlainError(f"{', '.join(bad)}.")
 
 
 def _statuses(settings: Settings, seen: Glance) -> "list[SeriesStatus]":

@@ -33,3 +33,10 @@ run_monitoring:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+
+# Without this, Dagster keeps for ever each tick that started a run or failed.
+retention:
+  schedule:
+    purge_after_days: 30
+  sensor:
+    purge_after_days: {skipped: 7, failure: 30, success: 30}

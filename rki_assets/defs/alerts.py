@@ -18,7 +18,7 @@ from rki_assets.storage.staging import lock
 _TAG = "rki/alert"
 DUE = {_TAG: "on failure"}
 """The tag of a run whose failure is still to be posted."""
-_NEWS_FOR = timedelta(days=3)
+NEWS_FOR = timedelta(days=3)
 _SENSOR_RETRIES_AFTER = timedelta(hours=1)
 
 
@@ -28,7 +28,7 @@ def post_due(instance: dg.DagsterInstance, url: str, idle_for: timedelta = timed
     due = dg.RunsFilter(
         statuses=[dg.DagsterRunStatus.FAILURE],
         tags=DUE,
-        created_after=now - _NEWS_FOR,
+        created_after=now - NEWS_FOR,
         updated_before=now - idle_for if idle_for else None,
     )
     for run in instance.get_runs(due, ascending=True):

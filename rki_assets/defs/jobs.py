@@ -13,12 +13,15 @@ _DERIVED = (
 )
 # A cluster's run queue starts one such run at a time. Backfills would drop it from `run_tags`.
 _PUBLISHES = {"rki/publishes": "true"}
+EXPIRES = {"rki/expires": "true"}
+"""Marks the runs that are deleted once enough newer ones have come."""
 
 load_series = dg.define_asset_job(
     "load_series",
     _SERIES,
     description="Start here: loads every new version of influenza, RSV and the other series. "
     "Gold and the report follow by themselves.",
+    tags=EXPIRES,
 )
 daily = dg.define_asset_job(
     "daily",
@@ -37,6 +40,6 @@ refresh = dg.define_asset_job(
     _DERIVED,
     description="Renews gold, the report and the rest of published/ from what is loaded. "
     "The sensor unfinished_work starts it when it is due.",
-    tags=_PUBLISHES,
+    tags=_PUBLISHES | EXPIRES,
 )
 JOBS = [daily, load_day, load_series, refresh]

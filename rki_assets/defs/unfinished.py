@@ -11,6 +11,7 @@ from rki_assets import days
 from rki_assets.defs.dead_runs import fail_dead_runs
 from rki_assets.defs.infections.raw import NOT_PUBLISHED_TAG
 from rki_assets.defs.jobs import load_day, load_series, refresh
+from rki_assets.defs.old_runs import delete_old_runs
 from rki_assets.defs.resources import SeriesParam, SettingsParam
 from rki_assets.errors import PlainError
 from rki_assets.runs import planner
@@ -36,6 +37,7 @@ def unfinished_work(
     """It asks the planner at every tick, and keeps no cursor."""
     instance, folder = context.instance, settings.folder
     fail_dead_runs(instance)
+    delete_old_runs(instance, settings.runs_kept)
     if _is_work_under_way(context) or is_busy(folder):
         return dg.SkipReason("A run or a backfill is under way.")
     if not any(path.exists() for path in (folder.warehouse, folder.published, folder.raw.parent)):

@@ -13,6 +13,7 @@ from rki_assets.defs import alerts
 from rki_assets.defs.dead_runs import fail_dead_runs
 from rki_assets.defs.event_log import history_failures, open_instance
 from rki_assets.defs.home import dagster_home
+from rki_assets.defs.old_runs import delete_old_runs
 from rki_assets.runs.planner import PlannedRun
 from rki_assets.settings import Settings
 from rki_assets.sources.webhook import NotDeliveredError
@@ -50,7 +51,7 @@ class Executor:
         self._defs = with_settings(settings, **resources)
         with history_failures():
             self._instance = stack.enter_context(open_instance(dagster_home(settings)))
-        self._webhook_url = settings.webhook_url
+        self._webhook_url, self._runs_kept = settings.webhook_url, settings.runs_kept
         # Not after each run, where a webhook that is down would hold up a backfill.
         stack.callback(self._post_failures)
 
@@ -60,6 +61,7 @@ class Executor:
             spared = {dg.AssetKey(name.split(".")) for name in run.spared}
             keys = [key for key in job.asset_layer.executable_asset_keys if key not in spared]
         with history_failures():
+            delete_old_runs(self._instance, self._runs_kept)
             result = job.execute_in_process(
                 {"loggers": _QUIET, "ops": run.ops or {}},
                 instance=self._instance,

@@ -17,6 +17,8 @@ from rki_assets.storage.realness import is_simulated
 from rki_assets.storage.sql import has_table
 from rki_assets.storage.staging import BusyError, lock
 
+RUN_IS_WRITING = "A run is writing."
+
 
 @dataclass(frozen=True)
 class Glance:
@@ -38,7 +40,7 @@ def glance(folder: DataFolder) -> Glance:
             known = _read(folder.warehouse)
         return known or _after_upgrading(folder)
     except BusyError:
-        caveat = "A run is writing."
+        caveat = RUN_IS_WRITING
     except (PlainError, duckdb.Error) as error:
         caveat = str(error)
     with suppress(PlainError, duckdb.Error):

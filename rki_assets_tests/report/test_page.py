@@ -69,4 +69,6 @@ def test_the_site_workflow_makes_the_report_the_start_page(clean_load, tmp_path)
     (tmp_path / "data").symlink_to(clean_load.folder.root)
     subprocess.run(["bash", "-ec", steps["assemble"]["run"]], cwd=tmp_path, check=True)
     published = files_of(clean_load.folder.published)
-    assert files_of(tmp_path / "site") == published | {"index.html": published["report.html"]}
+    site = files_of(tmp_path / "site")
+    assert site.pop("feed-id.txt") == files_of(clean_load.folder.root)["feed-id.txt"]
+    assert site == published | {"index.html": published["report.html"]}

@@ -150,7 +150,9 @@ def _bronze(series: Series) -> Any:
         )
         rows = sum(one.row_count for one in files)
         yield dg.Output(parsed, metadata=checks.preview(listing, rows) | {"versions": len(files)})
-        offered = (one for one in files if not (look and look.ends_before(one.day)))
+        pruned = {day for day, entries in raw.entries().items() if entries[-1].is_pruned}
+        kept = (one for one in files if one.day not in pruned)
+        offered = (one for one in kept if not (look and look.ends_before(one.day)))
         news = [one.day for one in files if before and one not in before.get(one.day, [])]
         yield _on_newest(IS_READABLE, {one.day: one.problem for one in offered}, news).result()
 

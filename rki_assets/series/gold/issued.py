@@ -8,6 +8,7 @@ takes it over once the folder is in place. So a run that fails or is killed has 
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from importlib.metadata import version
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
@@ -20,6 +21,7 @@ from rki_assets.storage.tables import Category, Moment, Table, Truth, described,
 
 IS_DRAFT = "issued_at IS NULL"
 LIVE_DAYS = 7
+_RELEASE = version("rki-assets")
 
 
 class Issue(DataFrameModel):
@@ -28,7 +30,9 @@ class Issue(DataFrameModel):
         "When it was published, in UTC. Empty only in the warehouse, until it is.",
         dtype_kwargs={"unit": "us"},
     )
-    model_version: Category = described("A digest of the code that made it.")
+    model_version: Category = described(
+        "The release that made it, then `+` and a digest of the code. Early rows have the digest."
+    )
     is_live: Truth = described(
         f"Whether it was issued within {LIVE_DAYS} days of its version, from real data."
     )
@@ -109,7 +113,7 @@ class Record:
                 QUALIFY issued_at = max(issued_at) OVER (PARTITION BY indicator)
             )
             SELECT {figures}, series, NULL::TIMESTAMP AS issued_at, (
-                SELECT code_version FROM meta.builds
+                SELECT {literal(f"{_RELEASE}+")} || code_version FROM meta.builds
                 WHERE table_name = '{backtest}' AND source = {literal(WHOLE.source)}
             ) AS model_version, {is_live(literal(str(now())))} AS is_live
             FROM newest JOIN gold.indicators USING (indicator)

@@ -11,6 +11,7 @@ from rki_assets.errors import PlainError
 from rki_assets.series.declaration import Series
 from rki_assets.series.raw.origins import Origin, Served
 from rki_assets.series.raw.shelf import Entry, Look, Shelf
+from rki_assets.series.silver.sequence import LOOK_AHEAD
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.realness import SIMULATED, refuse_a_mix
@@ -39,12 +40,22 @@ def look(
     if since is None and origin.is_remote and series.first_load_days:
         start = date.fromordinal(max(stamps).toordinal() - series.first_load_days + 1)
         since = min([start, *held])
-    at_hand = {day: one.stamp for day, one in held.items() if one.problem or shelf.file_of(one)}
-    return {
-        day: stamp
-        for day, stamp in sorted(stamps.items())
-        if day >= (since or date.min) and (force or at_hand.get(day) != stamp)
+    known = {
+        day: one.stamp
+        for day, one in held.items()
+        if one.problem or one.is_pruned or shelf.file_of(one)
     }
+    wanted = {
+        day
+        for day, stamp in stamps.items()
+        if day >= (since or date.min) and (force or known.get(day) != stamp)
+    }
+    if wanted:
+        # The versions that these cause to be judged again need their files back, if pruned.
+        earlier = sorted(day for day in held if day < min(wanted))
+        unaffected = set(earlier[:-LOOK_AHEAD])
+        wanted |= {day for day in held.keys() & stamps.keys() - unaffected if held[day].is_pruned}
+    return {day: stamps[day] for day in sorted(wanted)}
 
 
 def fetch(

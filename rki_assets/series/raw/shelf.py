@@ -33,6 +33,8 @@ class Entry(BaseModel, frozen=True):
     """Why there is no file."""
     override_asked: bool = False
     """Only logs of format 2 set this. It is now kept in gold.series_publications alone."""
+    is_pruned: bool = False
+    """Its file was removed on request, and so is not fetched again as a lost one is."""
     fetched_at: datetime = Field(default_factory=_now)
 
 

@@ -40,7 +40,7 @@ from rki_assets.storage.folder import DataFolder
 
 
 def stale_days(db: DuckDBPyConnection, series: Series, bronze: Manifest) -> set[date]:
-    wanted = {Slice(series.name, day): _build(series, files) for day, files in bronze.items()}
+    wanted = {Slice(series.name, day): build_of(series, files) for day, files in bronze.items()}
     stale = builds.stale(builds.read(db, HISTORY.name, series.name), wanted)
     # History outlasts its files, so a version that bronze lacks is not gone.
     return {at.day for at in stale if at in wanted}
@@ -94,7 +94,7 @@ def _sweep(
     for place, day in enumerate(progress_bar(iterable=days, desc=f"Loading {series.name}")):
         versions.append(state.take(day, days[place + 1 : place + 1 + LOOK_AHEAD]))
         output = builds.digest(state.output(versions[-1]) if versions[-1].is_loaded else None)
-        built[Slice(series.name, day)] = _build(series, bronze.get(day, []), output)
+        built[Slice(series.name, day)] = build_of(series, bronze.get(day, []), output)
     is_simulated = any(version.simulated for version in versions)
     return SeriesMerge(
         Traits.of(series),
@@ -122,7 +122,7 @@ def _days_to_judge(
     return days[start:]
 
 
-def _build(series: Series, files: list[ParsedFile], output: str = "") -> Build:
+def build_of(series: Series, files: list[ParsedFile], output: str = "") -> Build:
     return Build(builds.digest(files), series.code_version, output)
 
 
