@@ -14,6 +14,7 @@ import bench_file
 from bench_nowcasts import nowcasts
 from bench_plants import plants
 from bench_series import series
+from bench_year import year
 from contests import contests
 from peaks import peaks
 from stopwatch import CLI, ROOT, Bench
@@ -43,6 +44,7 @@ PARTS = {
         bench_cases.tenfold,
         bench_cases.incidence,
         series,
+        year,
         nowcasts,
         contests,
         bench_file.file,
@@ -65,6 +67,7 @@ def main() -> None:
     parser.add_argument("--newest", type=day, help="the newest day to use (the source's)")
     parser.add_argument("--first", type=day, default=ARCHIVE_START, help="where `archive` starts")
     parser.add_argument("--every", type=int, default=14, help="`archive` takes every Nth day")
+    parser.add_argument("--weeks", type=int, default=52, help="how many `year` lives through")
     parser.add_argument("--script", type=shlex.split, help="another yardstick, given the file last")
     parser.add_argument("--work", type=Path, default=ROOT / "data" / "bench")
     parser.add_argument("--repeats", type=int, default=3)
