@@ -113,8 +113,9 @@ def after_first_day(project, built_once, simulated_source):
 
 @pytest.fixture(scope="session")
 def demo_folder(built_once):
-    """What `rki-assets demo` leaves. Read-only."""
-    return DataFolder(built_once("demo_run", lambda root: Project(root, root).cli("demo")) / "demo")
+    """What `rki-assets demo` leaves on a Thursday at the height of a winter. Read-only."""
+    demo = "demo", "--until", "2021-02-04", "--days", 37
+    return DataFolder(built_once("demo_run", lambda root: Project(root, root).cli(*demo)) / "demo")
 
 
 @pytest.fixture

@@ -128,13 +128,15 @@ def series(names: tuple[str, ...], source: str | None, remove: bool, **options: 
 
 
 @main.command()
-@click.option("--days", type=click.IntRange(1, 120), default=37, show_default=True)
-def demo(days: int) -> None:
+# The case file's nowcast needs 21 days before the newest.
+@click.option("--days", type=click.IntRange(1, 120), default=22, show_default=True)
+@click.option("--until", type=_Day(), help="The last simulated day, in place of today.")
+def demo(days: int, until: date | None) -> None:
     """Run everything on simulated publications, in a data folder of their own."""
     with without_collecting():
         from rki_assets.cli.demo import demo
 
-    demo(_folder(), days)
+    demo(_folder(), days, until)
 
 
 @main.command()

@@ -1,6 +1,7 @@
 """`rki-assets run`."""
 
 import sys
+from contextlib import suppress
 from datetime import date
 
 import click
@@ -16,6 +17,8 @@ from rki_assets.infections.raw.source import Source
 from rki_assets.runs.case_file import DayOptions, Outcome, Summary, load
 from rki_assets.runs.launcher import Launcher
 from rki_assets.runs.series import SeriesOptions, update_series
+from rki_assets.series.own import known_series
+from rki_assets.series.raw.origins import ChosenOrigin
 from rki_assets.settings import Settings
 from rki_assets.sources.progress import progress_bar
 
@@ -54,14 +57,20 @@ def run(settings: Settings, first: date | None, last: date | None, options: DayO
 def run_with_series(
     settings: Settings, first: date | None, last: date | None, options: DayOptions
 ) -> None:
-    """The series go first and are published with the case file, or without it if that fails."""
-    failures = []
-    try:
-        summary = update_series(settings, (), SeriesOptions(), publish=False)
-        series.show(summary)
-        failures += [series.explained(summary)] if summary.failures else []
-    except (PlainError, OSError) as error:
-        failures.append(str(error))
+    """The series go first and are published with the case file, or without it if that fails.
+
+    A first run publishes the weekly series at once, as the daily files take far longer to fetch.
+    """
+    failures, report = [], settings.folder.report
+    is_first = first is None and not report.exists()
+    weekly, daily = _weekly_and_daily(settings) if is_first else ([], [])
+    if weekly:
+        failures += _load_series(settings, weekly, publish=True)
+        if report.exists():
+            click.echo(f"The report on the weekly series is ready: {report}")
+            click.echo("The large daily files come next, and are added to it.")
+    if daily or not weekly:
+        failures += _load_series(settings, daily, publish=False)
     try:
         run(settings, first, last, options)
     except PlainError as error:
@@ -75,6 +84,26 @@ def run_with_series(
             failures.append(str(error))
     if failures:
         raise PlainError("\n".join(dict.fromkeys(failures)))
+
+
+def _weekly_and_daily(settings: Settings) -> tuple[list[str], list[str]]:
+    """The series that the source has. A mistake in the settings is told when they are loaded."""
+    with suppress(PlainError, OSError):
+        if origin := ChosenOrigin(settings).get():
+            had = [one for one in known_series(settings.own_series) if one.fault or origin.has(one)]
+            weekly = [one.name for one in had if one.period == "week"]
+            return weekly, [one.name for one in had if one.name not in weekly]
+    return [], []
+
+
+def _load_series(settings: Settings, names: list[str], publish: bool) -> list[str]:
+    """Those named, or else all. Returns what failed."""
+    try:
+        summary = update_series(settings, names, SeriesOptions(), publish)
+    except (PlainError, OSError) as error:
+        return [str(error)]
+    series.show(summary)
+    return [series.explained(summary)] if summary.failures else []
 
 
 def _groups(summary: Summary) -> str:

@@ -1,4 +1,4 @@
-"""A simulated winter of every series, in RKI's newest layouts. None of it is real."""
+"""Simulated winters of every series, in RKI's newest layouts. None of it is real."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -16,7 +16,9 @@ from rki_assets.series.rki import RKI_SERIES
 from rki_assets.series.rki.grippeweb import REGIONS
 from rki_assets.storage.realness import SIMULATED
 
-_WEEKS = 125
+# A level needs three earlier seasons. Those of the pandemic do not count, so the curves go back
+# beyond the fewest weeks only as far as its end.
+_FEWEST_WEEKS, _MOST_WEEKS, _AFTER_THE_PANDEMIC = 125, 210, date(2022, 8, 1)
 _HOSPITAL_DAYS = 100
 # Of a series that simulates itself.
 _DECLARED_VERSIONS = 5
@@ -48,7 +50,8 @@ class _Winter:
     def __init__(self, last: date, weeks: int, days: int) -> None:
         self._rng = np.random.default_rng(0)
         thursday = last - (last.weekday() - 3) % 7 * DAY
-        self._sundays = [thursday - (4 + 7 * back) * DAY for back in reversed(range(_WEEKS))]
+        length = min(max((last - _AFTER_THE_PANDEMIC).days // 7, _FEWEST_WEEKS), _MOST_WEEKS)
+        self._sundays = [thursday - (4 + 7 * back) * DAY for back in reversed(range(length))]
         self._days = [last - back * DAY for back in reversed(range(_HOSPITAL_DAYS))]
         self._weekly_versions, self._daily_versions = weeks, days
         states = regions.regions().query("level != 'county'")
@@ -160,15 +163,16 @@ class _Winter:
     def _wastewater(self) -> _Versions:
         header = ["datum", "typ", "viruslast", "viruslast_normalisiert"]
         header += ["vorhersage", "untere_schranke", "obere_schranke", "n"]
+        weeks = len(self._sundays)
         loads = {
-            virus: (wave, wave * self._rng.lognormal(0, 0.12, _WEEKS))
+            virus: (wave, wave * self._rng.lognormal(0, 0.12, weeks))
             for virus, wave in (
                 ("SARS-CoV-2", self._wave(30_000, 200_000, peak_day=-15)),
                 ("Influenza A+B", self._wave(1_500, 40_000, peak_day=45)),
                 ("RSV A+B", self._wave(2_000, 25_000, peak_day=5)),
             )
         }
-        for length in range(_WEEKS - self._weekly_versions + 1, _WEEKS + 1):
+        for length in range(weeks - self._weekly_versions + 1, weeks + 1):
             dates = [sunday - 4 * DAY for sunday in self._sundays[:length]]
             yield (
                 dates[-1] + 7 * DAY,

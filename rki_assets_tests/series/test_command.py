@@ -92,6 +92,14 @@ def test_a_failing_source_holds_back_no_other(project, github):
     github.faults[SERIES["sari"].repository] = 429
     output = project.error("run")
     assert "Failed: rsv, sari, are" in output
+    # The weekly series were published before the daily ones and the case file were asked for.
+    ready = output.index(f"is ready: {project.folder.report}")
+    assert ready < output.index("hospitalisations") < output.index("Publication of")
+    early = project.folder.previously_published / "rki.duckdb"
+    assert fetch(early, "SELECT DISTINCT series FROM gold.indicators ORDER BY 1") == [
+        ("influenza",),
+        ("rsv",),
+    ]
     assert "rsv: The newest file, of 2025-01-16, is not loaded. The file is an HTML page" in output
     assert len(github.requests) == 5 + len(SERIES) + 5
     query = "SELECT series, count(*) FROM gold.series_publications GROUP BY 1 ORDER BY 1"

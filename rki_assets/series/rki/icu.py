@@ -67,7 +67,7 @@ def to_rows(file: pd.DataFrame) -> Rows:
 
 
 def simulate(day: date) -> pd.DataFrame:
-    made_up = simulated_states(pd.date_range(f"{day.year - 1}-07-01", day))
+    made_up = simulated_states(pd.date_range("2020-07-01", day))
     patients = (made_up.millions * (4 + 40 * made_up.wave) * (1 + made_up.noise / 20)).round()
     occupied = (200 * made_up.millions + patients / 2 + 3 * made_up.noise).round()
     beds = (260 * made_up.millions).round()
