@@ -44,13 +44,18 @@ def year(bench: Bench) -> None:
 def _versions_by_week(files: Path, count: int, last: date | None) -> list[tuple[date, list[Path]]]:
     """Each week's last day and files. Before these comes one entry with all earlier files.
 
-    It takes the series that have over a year of versions, up to the last day that all reach.
+    It takes the series that have over a year of versions, up to the last week that all have one in.
     """
     series = [sorted(folder.iterdir()) for folder in files.iterdir()]
     series = [versions for versions in series if len(versions) > _YEAR]
     if count < 2 or not series:
         sys.exit("It needs two weeks or more, and a series with over a year of versions.")
-    last = last or min(_day(versions[-1]) for versions in series)
+    days = [[*map(_day, versions)] for versions in series]
+    last = last or max(
+        end
+        for end in set().union(*days)
+        if all(any(0 <= (end - day).days < 7 for day in some) for some in days)
+    )
     ends = [last - timedelta(weeks=back) for back in reversed(range(count + 1))]
     return [
         (end, [file for versions in series for file in versions if after < _day(file) <= end])
