@@ -120,7 +120,7 @@ def test_no_issued_row_changes_with_the_model_a_withdrawal_force_or_a_restore(we
         assert weekly.sql(ISSUES)[2:] == [(thursday(2), thursday(3) + timedelta(1), False)]
         weekly.serve(3).run_on(thursday(3) + timedelta(2))
         kept = weekly.issued()
-        assert {row[-2] for row in kept - first} == {"times 2"}
+        assert {row[-2].partition("+")[2] for row in kept - first} == {"times 2"}
         assert kept > first
         assert weekly.issued("outlooks") > outlooks
         outlooks = weekly.issued("outlooks")
@@ -257,7 +257,7 @@ def test_rows_outlast_their_indicator_and_go_only_with_their_series(weekly):
     weekly.change("DELETE FROM gold.indicators; DELETE FROM gold.indicator_forecasts")
     with Warehouse(weekly.folder) as warehouse:
         db = warehouse.connection
-        assert (issued.is_stale(db), len(db.sql(ROWS))) == (False, count)
+        assert (issued.FORECASTS.is_stale(db), len(db.sql(ROWS))) == (False, count)
         db.execute(f"DELETE {ROWS}; DELETE FROM gold.series_publications")
         issued_copy.catch_up(weekly.folder, db)
         assert len(db.sql(ROWS)) == 0
