@@ -212,7 +212,7 @@ def test_a_forecast_that_was_not_published_is_not_issued(weekly, monkeypatch):
     assert set(weekly.sql(f"{ROWS} WHERE issued_at IS NOT NULL")) == before
     weekly.run_on(thursday(5))
     assert weekly.sql(ISSUES)[2:] == [(thursday(3), thursday(5), False)]
-    assert "times 2" not in {row[-2] for row in weekly.issued()}
+    assert "times 2" not in {row[-2].partition("+")[2] for row in weekly.issued()}
 
 
 def test_a_run_that_ends_just_after_publishing_has_issued_its_forecast(weekly, monkeypatch):
