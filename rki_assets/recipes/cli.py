@@ -6,9 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
-from rki_assets.errors import PlainError
 from rki_assets.recipes import defaults
-from rki_assets.recipes.wording import MUCH_REJECTED, for_shell
+from rki_assets.recipes.wording import read_in
 
 Result = TypeVar("Result")
 
@@ -189,16 +188,16 @@ def users(inputs: tuple[Path, ...], out: Path, **options: Any) -> None:
 def _run(
     run: Callable[..., Result], inputs: Sequence[Path], out: Path, options: dict[str, Any]
 ) -> Result:
-    try:
+    with read_in("shell"):
         return run(inputs, out, **options)
-    except PlainError as error:
-        raise PlainError(for_shell(str(error))) from None
 
 
 def _summarise(kept: str, result: Any, out: Path) -> None:
-    warnings = list(map(for_shell, result.warnings))
+    from rki_assets.recipes.parts.launch import MuchRejected
+
+    warnings = list(result.warnings)
     # This warning qualifies every figure below, so it goes first, and to standard output.
-    if warnings and warnings[0].startswith(MUCH_REJECTED):
+    if warnings and isinstance(warnings[0], MuchRejected):
         click.echo(warnings.pop(0))
     reasons = ", each with its reason in rejected.csv" if len(result.rejected) else ""
     click.echo(f"{kept} Rejected rows: {len(result.rejected):,}{reasons}.")

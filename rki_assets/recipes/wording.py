@@ -1,38 +1,36 @@
 """Names a setting as its reader would write it: in the Launchpad, in Python or in a shell.
 
-Steps write the Launchpad's form. Python and the command line reword what they pass on.
+Whoever launches a run says who reads, and the steps then write that form.
 """
 
-import ast
-import re
 import shlex
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal
 
-MUCH_REJECTED = "Much was rejected:"
-_SETTING = re.compile(r"`([a-z_]+)(?:: |=)([^`]+)`")
+Reader = Literal["python", "shell"]
+_READER: ContextVar[Reader | None] = ContextVar("reader", default=None)
+
+
+@contextmanager
+def read_in(reader: Reader) -> Iterator[None]:
+    """The outermost one counts, as the command line calls the functions for Python."""
+    token = _READER.set(_READER.get() or reader)
+    try:
+        yield
+    finally:
+        _READER.reset(token)
 
 
 def setting(name: str, value: object) -> str:
+    if _READER.get() == "shell":
+        return _option(name, value)
     # Python's way to write these values is YAML too.
-    return f"`{name}: {value!r}`"
+    return f"`{name}={value!r}`" if _READER.get() else f"`{name}: {value!r}`"
 
 
-def for_python(message: str) -> str:
-    return _SETTING.sub(r"`\1=\2`", message)
-
-
-def for_shell(message: str) -> str:
-    def reworded(match: re.Match[str]) -> str:
-        try:
-            return _option(match[1], ast.literal_eval(match[2]))
-        except (ValueError, SyntaxError):
-            return match[0]
-
-    return _SETTING.sub(reworded, message)
-
-
-def _option(name: str, value: Any) -> str:
+def _option(name: str, value: object) -> str:
     if isinstance(value, Mapping):
         return " ".join(_option("column", f"{ours}={theirs}") for ours, theirs in value.items())
     if isinstance(value, list):

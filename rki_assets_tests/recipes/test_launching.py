@@ -19,7 +19,7 @@ from rki_assets.recipes import definitions
 from rki_assets.recipes.cli import recipe
 from rki_assets.recipes.definitions import SAMPLES
 from rki_assets.recipes.users import run_users
-from rki_assets.recipes.wording import for_python, for_shell, setting
+from rki_assets.recipes.wording import read_in, setting
 
 ASSETS = {
     "sales": {"transactions", "rejected", "daily_sales", "files"},
@@ -128,7 +128,9 @@ def test_a_refusal_names_the_setting_as_its_reader_writes_it(defs, write, out):
     ],
 )
 def test_settings_become_options_that_a_shell_takes_as_text(name, value, option):
-    assert for_shell(for_python(f"Use {setting(name, value)}.")) == f"Use {option}."
+    with read_in("shell"), read_in("python"):
+        assert setting(name, value) == option
+    assert setting(name, value) == f"`{name}: {value!r}`"
 
 
 @pytest.mark.parametrize("pairs", [["age"], ["=x"], ["age=a", "age=b"]])

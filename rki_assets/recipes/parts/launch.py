@@ -16,7 +16,7 @@ from rki_assets.errors import PlainError
 from rki_assets.recipes.parts.audit import NOTES
 from rki_assets.recipes.parts.folder import RecipeFolder
 from rki_assets.recipes.parts.rejections import FEW_REJECTED
-from rki_assets.recipes.wording import for_python
+from rki_assets.recipes.wording import read_in
 
 PathLike = str | os.PathLike[str]
 Inputs = PathLike | Iterable[PathLike]
@@ -28,6 +28,10 @@ class FileOptions(TypedDict, total=False):
     columns: Mapping[str, str]
     sheet: str | Sequence[str]
     german_excel: bool
+
+
+class MuchRejected(str):
+    """The warning that qualifies every figure of a result."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,11 @@ class Run:
         failed.sort(key=lambda check: check.check_name != FEW_REJECTED.name)
         notes = [note for facts in self.facts() for note in facts.get(NOTES, [])]
         # Tables that come from the same rows fail a check in the same words.
-        problems = dict.fromkeys(str(check.description) for check in failed)
-        return list(map(for_python, [*problems, *notes]))
+        problems = dict.fromkeys(
+            (MuchRejected if check.check_name == FEW_REJECTED.name else str)(check.description)
+            for check in failed
+        )
+        return [*problems, *notes]
 
 
 def launch(
@@ -67,7 +74,7 @@ def launch(
     for unknown in file_options.keys() - FileOptions.__optional_keys__:
         raise TypeError(f"The {recipe} recipe has no option {unknown!r}.")
     sheet = file_options.get("sheet") or []
-    with ExitStack() as stack:
+    with ExitStack() as stack, read_in("python"):
         folder = stack.enter_context(TemporaryDirectory()) if out is None else out
         resource = RecipeFolder(
             inputs=[str(Path(path)) for path in paths],
@@ -87,7 +94,7 @@ def launch(
             raise_on_error=False,
         )
     if not result.success:
-        raise PlainError(for_python(failure_message(result)))
+        raise PlainError(failure_message(result))
     return Run(recipe, result)
 
 

@@ -8,7 +8,6 @@ import pyarrow as pa
 from rki_assets.checks import Claim, Events, table_asset
 from rki_assets.recipes.parts.audit import audited_rows
 from rki_assets.recipes.parts.rows import InputRows, Rejected, commonest_reasons
-from rki_assets.recipes.wording import MUCH_REJECTED
 
 MUCH = 10
 """A run warns if more than one part in this many is rejected."""
@@ -38,7 +37,7 @@ def much_rejected(rows: InputRows, anyway: bool = False) -> str:
         return ""
     source = next(iter(rows.headers)) if len(rows.headers) == 1 else "the input"
     return (
-        f"{MUCH_REJECTED} {count:,} of {total:,} rows of {source} ({count / total:.0%}). "
+        f"Much was rejected: {count:,} of {total:,} rows of {source} ({count / total:.0%}). "
         f"The commonest reason: {commonest_reasons(faults, 1)}."
     )
 
