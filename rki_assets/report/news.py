@@ -111,7 +111,6 @@ def _event(kind: str, language: Language) -> str:
         "reports_missing": t("Reports are missing"),
         "reports_resumed": t("Reports have resumed"),
         "source_late": t("New figures are overdue"),
-        # A silence cannot tell a source that has ended from one that we fail to reach.
         "source_ended": t("New figures are long overdue"),
         "source_resumed": t("New figures have come again"),
         "indicator_ended": t("The source no longer has this figure"),

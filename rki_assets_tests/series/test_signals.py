@@ -182,14 +182,17 @@ def test_a_wave_whose_end_was_not_loaded_does_not_hide_the_next():
     assert [kind for _, kind in second] == ["wave_started", "wave_ended"]
 
 
-def test_a_source_is_late_and_then_ended_on_the_days_of_the_others():
+def test_a_source_has_ended_only_if_it_still_answers_without_news():
     db, versions = empty_warehouse(), weekly(14)
     store(db, "goes_on", versions)
-    store(db, "stops", versions[versions.publication_date < START + 28 * DAY])
-    query = "SELECT series, kind, publication_date - date, value FROM gold.signals ORDER BY 3"
+    store(db, "unreachable", versions[versions.publication_date < START + 28 * DAY])
+    reached = versions[versions.publication_date < START + 28 * DAY].date.max()
+    store(db, "repeats", versions[versions.date <= reached])
+    query = "SELECT series, kind, publication_date - date, value FROM gold.signals ORDER BY 3, 1"
     assert derive(db).sql(query).fetchall() == [
-        ("stops", "source_late", 14, 14),
-        ("stops", "source_ended", 49, 49),
+        ("repeats", "source_late", 14, 14),
+        ("unreachable", "source_late", 14, 14),
+        ("repeats", "source_ended", 49, 49),
     ]
 
 

@@ -51,7 +51,7 @@ class Signals(DataFrameModel):
     | `indicator_ended` | its last date | | |
     """
 
-    publication_date: Day = described("For a late or ended source, that of any series.")
+    publication_date: Day = described("For a late source, that of any series.")
     series: Text = described("The series; `covid` is the case history.")
     indicator: Text = optional("Empty for a source. An incidence stands for its cases too.")
     region_id: Text = optional("Empty for a source, and for an indicator that has ended.")
@@ -126,7 +126,11 @@ def _missing_reports(db: DuckDBPyConnection) -> Iterator[Signal]:
 
 
 def _sources(db: DuckDBPyConnection) -> Iterator[Signal]:
-    """A silence is dated by the publications of other series."""
+    """A silence is dated by the publications of other series.
+
+    It may be our own, as when the source cannot be reached or its files are refused. So only a
+    version that loads, and still has no news, shows that a source has ended.
+    """
     rhythms = shared_tables.traits(db)
     tried = {series: shared_tables.verdicts(db, series).values() for series in rhythms}
     loaded = {series: [one for one in tried[series] if one.is_loaded] for series in rhythms}
@@ -134,13 +138,11 @@ def _sources(db: DuckDBPyConnection) -> Iterator[Signal]:
     for series, rhythm in rhythms.items():
         news_on, told = dict(news_so_far(rhythm, loaded[series])), None
         news: date | None = None
-        refused = [one.publication_date for one in tried[series] if one.status == "refused"]
         for day in days:
             last, news = news, news_on.get(day, news)
             if news:
-                # A source whose versions we refuse is failing, and has not ended.
-                heard = max([news, *(one for one in refused if one <= day)])
-                limits = {"source_ended": rhythm.ended_after_days + (heard - news).days}
+                has_answered = day in news_on or told == "source_ended"
+                limits = {"source_ended": rhythm.ended_after_days} if has_answered else {}
                 limits["source_late"] = late_after(rhythm, news)
                 silence = (day - news).days
                 kind = next((kind for kind, limit in limits.items() if silence > limit), None)

@@ -21,7 +21,6 @@ function concerned({ indicator, regions }) {
   return shown.filter(({ region_id }) => region_id === chosenRegion(indicator));
 }
 
-// A silence cannot tell a source that has ended from one that is late, or that we fail to reach.
 function ofSource({ kind, regions: [{ date, value }] }) {
   const values = { days: number(value), day: day(date) };
   const silence = t("No new figures had come for {days} days, since those of {day}.", values);
