@@ -65,7 +65,9 @@ def indicators(db: DuckDBPyConnection) -> dict[str, Row]:
             elif age_group in region["ages"]:
                 region["by_age"].setdefault(age_group, {}).update(part)
     own_names = rows(db, "SELECT series, region_id, name FROM gold.series_regions")
-    for indicator in found.values():
+    chance_records = outlook.chance_records(db)
+    for name, indicator in found.items():
+        indicator["chance_record"] = chance_records.get(name, [])
         _name_own_regions(indicator, own_names)
         for region in indicator["regions"].values():
             # In summer one decimal would turn most figures into 0.0.

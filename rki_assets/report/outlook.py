@@ -22,15 +22,19 @@ def of_versions(days: Mapping[str, date]) -> str:
     return f"{named} AND (indicator, publication_date) IN (FROM (VALUES {pairs}))"
 
 
+def _last_live(record: issued.Record, versions: str) -> str:
+    """A query of each indicator's last issue that was live, or is about to be."""
+    return f"""
+        SELECT {record.figures}, is_live FROM {record.table.name} WHERE is_live AND {versions}
+        QUALIFY rank() OVER (PARTITION BY indicator ORDER BY issued_at DESC NULLS FIRST) = 1"""
+
+
 def forecasts(db: DuckDBPyConnection, versions: str, strata: str = "true") -> list[Row]:
-    """The last one that was issued live, or is about to be. Without one, that of today's code."""
+    """The last one that was issued live. Without one, that of today's code."""
     return rows(
         db,
         f"""
-        WITH live AS (
-            SELECT {issued.FIGURES}, is_live FROM {issued.NAME} WHERE is_live AND {versions}
-            QUALIFY rank() OVER (PARTITION BY indicator ORDER BY issued_at DESC NULLS FIRST) = 1
-        )
+        WITH live AS ({_last_live(issued.FORECASTS, versions)})
         SELECT indicator, region_id, age_group, is_live,
             list((date, q025, q25, q50, q75, q975) ORDER BY date) AS forecast
         FROM (
@@ -89,19 +93,37 @@ def waves(db: DuckDBPyConnection, day: str) -> list[Row]:
 
 
 def peaks(db: DuckDBPyConnection, versions: str, strata: str = "true") -> list[Row]:
-    """The outlook for the winter's peak, or the reason why there is none."""
+    """The last outlook that was issued live. Without one, that of today's code, or its reason."""
     return rows(
         db,
         f"""
+        WITH live AS (FROM ({_last_live(issued.OUTLOOKS, versions)}) WHERE reason IS NULL)
         SELECT indicator, region_id, age_group, {{
-            season: season, reason: reason, chance_peak_passed: chance_peak_passed,
+            season: season, is_live: is_live, reason: reason,
+            chance_peak_passed: chance_peak_passed,
             chance_above_last_season: chance_above_last_season, last_season_peak: last_season_peak,
             heights: [peak_q10, peak_q50, peak_q90],
             dates: [peak_date_q10, peak_date_q50, peak_date_q90]
         }} AS outlook
-        FROM gold.season_outlook WHERE {versions} AND {strata} ORDER BY 1, 2, 3
+        FROM (
+            FROM live UNION ALL
+            SELECT {issued.OUTLOOKS.figures}, false
+            FROM gold.season_outlook ANTI JOIN live USING (indicator, region_id, age_group)
+            WHERE {versions}
+        ) WHERE {strata} ORDER BY 1, 2, 3
         """,
     )
+
+
+def chance_records(db: DuckDBPyConnection) -> dict[str, list[Row]]:
+    """By indicator, how often the peak had passed in each band of stated chances."""
+    query = """
+        SELECT indicator, list({
+            is_live: is_live, low: stated_from, high: stated_to, seasons: seasons,
+            came_true: came_true
+        } ORDER BY is_live DESC, stated_from)
+        FROM gold.chance_record WHERE question = 'peak passed' GROUP BY 1"""
+    return dict(db.execute(query).fetchall())
 
 
 def seasons(db: DuckDBPyConnection, most: int) -> list[Row]:

@@ -382,3 +382,37 @@ def test_the_outlook_words_its_chance_and_says_why_there_is_none(visit, saved, r
     page.locator("#region").select_option("16")
     expect(outlook).to_have_count(0)
     expect(page.locator("#season")).to_contain_text("keinen Ausblick. Es fehlen Meldungen.")
+
+
+def test_an_issued_outlook_is_shown_as_issued_with_how_such_chances_held(visit, report_after):
+    report = report_after(f"""{AS_IF_REAL}; {PEAKS}
+        UPDATE meta.source_states SET state = 'ended', is_past = true;
+        DELETE FROM gold.issued_outlooks;
+        INSERT INTO gold.issued_outlooks BY NAME
+            SELECT * EXCLUDE (later, chance) REPLACE (chance AS chance_peak_passed),
+                'influenza' AS series, publication_date + later AS issued_at,
+                'earlier' AS model_version, later <= 7 AS is_live
+            FROM gold.season_outlook, (VALUES (0, 0.2), (1, 0.6), (9, 0.8)) AS t(later, chance)
+            WHERE indicator = 'influenza_incidence' AND region_id = '00';
+        CREATE OR REPLACE VIEW gold.chance_record AS
+            SELECT 'influenza_incidence' AS indicator, * FROM (VALUES
+                ('peak passed', true, 0.5::DOUBLE, 0.7::DOUBLE, 1, 0.4::DOUBLE),
+                ('peak passed', false, 0.5, 0.7, 3, 0.65),
+                ('peak passed', false, 0.1, 0.3, 2, 0.25),
+                ('peak passed', false, 0, 0.1, 2, 0.01),
+                ('above last season', false, 0.5, 0.7, 3, 0.11)
+            ) AS t(question, is_live, stated_from, stated_to, seasons, came_true);
+    """)
+    page = visit(report, "indicator=influenza_incidence")
+    outlook, record = page.locator("#outlook"), page.locator("#outlook-record")
+    expect(outlook).to_contain_text("we put the chance that the peak had passed at 60%.")
+    expect(record).to_have_text(
+        "Where we published a chance of 50% to 70%, the peak had passed 40% of the time (one "
+        "winter, all regions and ages). Where a backtest gave a chance of 50% to 70%, the peak "
+        "had passed 65% of the time (3 winters, all regions and ages)."
+    )
+    page.locator("#region").select_option("09")
+    expect(outlook).to_contain_text(re.compile("In a backtest for .* had passed was 10%"))
+    expect(record).to_have_text(re.compile(r"^Where a backtest .* 25% of the time \(2 [^.]*\.$"))
+    page.locator("#language-de").click()
+    expect(record).to_contain_text("Wo ein Backtest")

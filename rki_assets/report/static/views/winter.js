@@ -6,7 +6,7 @@ import { columns, html, note, sentences } from "lib/dom.js";
 import { figure } from "lib/figure.js";
 import { day, isKnown, percent } from "lib/formats.js";
 import { reasonText } from "lib/reasons.js";
-import { t } from "lib/translate.js";
+import { t, tn } from "lib/translate.js";
 
 // So few winters cannot make anything certain.
 function chanceInWords(chance) {
@@ -14,8 +14,11 @@ function chanceInWords(chance) {
   return chance < 0.05 ? t("under {value}", { value: percent(0.05, 0) }) : percent(chance, 0);
 }
 
-function verdict({ chance_peak_passed: chance }, { is_past, published }) {
+function verdict({ chance_peak_passed: chance, is_live }, { is_past, published }) {
   const values = { chance: chanceInWords(chance), day: day(published) };
+  if (is_past && is_live) {
+    return t("On {day} we put the chance that the peak had passed at {chance}.", values);
+  }
   if (is_past) {
     return t("In a backtest for {day}, the chance that the peak had passed was {chance}.", values);
   }
@@ -27,9 +30,31 @@ function verdict({ chance_peak_passed: chance }, { is_past, published }) {
   return sentences(words, t("The chance that it lies behind us is {chance}.", values));
 }
 
-function peak({ outlook, place, title, unit, source, write }) {
+// How often the peak had passed when we gave about this chance: as published, and in the backtest.
+function record(bands, chance) {
+  const holds = ({ low, high }) => low <= chance && (chance < high || high === 1);
+  return bands.filter(holds).map(({ is_live, low, high, seasons, came_true }) => {
+    const [from, to, share] = [low, high, came_true].map((value) => percent(value, 0));
+    return is_live
+      ? tn(
+        "Where we published a chance of {from} to {to}, the peak had passed {share} of the time (one winter, all regions and ages).",
+        "Where we published a chance of {from} to {to}, the peak had passed {share} of the time ({count} winters, all regions and ages).",
+        seasons,
+        { from, to, share },
+      )
+      : tn(
+        "Where a backtest gave a chance of {from} to {to}, the peak had passed {share} of the time (one winter, all regions and ages).",
+        "Where a backtest gave a chance of {from} to {to}, the peak had passed {share} of the time ({count} winters, all regions and ages).",
+        seasons,
+        { from, to, share },
+      );
+  });
+}
+
+function peak({ outlook, chance_record, place, title, unit, source, write }) {
   const { dates, heights, chance_peak_passed, chance_above_last_season, last_season_peak } =
     outlook;
+  const held = record(chance_record, chance_peak_passed);
   const node = html(
     "div",
     {},
@@ -55,6 +80,7 @@ function peak({ outlook, place, title, unit, source, write }) {
         }),
       ].filter(Boolean).map((fact) => html("li", {}, fact)),
     ),
+    held.length > 0 && html("p", { id: "outlook-record" }, sentences(...held)),
   );
   const range = (kind, label) =>
     [t("{label}, from", { label }), label, t("{label}, to", { label })].map((one) => kind(one));
