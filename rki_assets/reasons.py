@@ -1,14 +1,44 @@
 """Every kind of reason that can be published: for a refusal, a warning or a missing estimate.
 
-A reason is stored as its English sentence, from which report/reasons.py gets its kind and its
-figures back. So a sentence that an earlier release stored is translated too.
+A reason is English text that also knows its kinds and figures, and those are what is stored. So a
+wording may change at any time, while the names of a kind and of its figures must stay.
 """
 
+import json
+from collections.abc import Iterable
 from enum import Enum
+from numbers import Integral, Real
+from string import Formatter
+from typing import Any, Self
+
+Parts = list[str | dict[str, Any]]
+"""Each is `{"kind": "NO_DATE", "figures": {"text": "x"}}`, or text that has no kind.
+
+A figure is a number, a text or again a list of parts.
+"""
+
+
+class Said(str):
+    """The English text of some parts. An f-string or `str.join` loses those, so use `joined`."""
+
+    parts: Parts
+
+    @classmethod
+    def of(cls, parts: Parts) -> Self:
+        said = cls(English().text(parts))
+        said.parts = parts
+        return said
+
+    def __str__(self) -> str:
+        """So that `str(error)` keeps the parts."""
+        return self
 
 
 class Reason(Enum):
-    """A member's value is its wording. Call it with its figures."""
+    """A member's value is its wording, in which `{n:row|rows}` is singular if n is 1.
+
+    Call it with its figures.
+    """
 
     # Any file.
     TOO_MANY_GIGABYTES = "The file is larger than the limit of {limit} GiB."
@@ -55,7 +85,8 @@ class Reason(Enum):
     EARLIER_DAYS_FILE = "Its newest case was reported on {day}, so it is an earlier day's file."
     RETRACTS_TOO_MUCH = "It retracts {retracted:,} of {cases:,} cases."
     REPEATS_THE_ROWS = (
-        "{day} repeats the rows of {earlier}, while its flags claim {cases:,} new cases."
+        "{day} repeats the rows of {earlier}, while its flags claim {cases:,} new "
+        "{cases:case|cases}."
     )
     TOTAL_FALLS = "{earlier} holds {old:,} {measure}, and {later} only {new:,}."
     FLAGS_DISAGREE = (
@@ -64,8 +95,8 @@ class Reason(Enum):
     )
     REGION_FALLS = "Region {region} holds {old:,} cases on {earlier}, and only {new:,} on {later}."
     REGION_HAS_A_BACKLOG = (
-        "Region {region} holds {old:,} cases on {earlier}, but {new:,} from before that day on "
-        "{later}."
+        "Region {region} holds {old:,} {old:case|cases} on {earlier}, but {new:,} from before "
+        "that day on {later}."
     )
     UNKNOWN_COUNTIES = (
         "Unknown county ids ({ids}) count for Germany, and for their state if they name one."
@@ -79,8 +110,8 @@ class Reason(Enum):
     )
     TOTAL_FELL = "The total of {measure} fell by {fall:,}."
     COUNTIES_ARE_MISSING = (
-        "{missing} of {counties} counties are missing ({ids}), as in a download that stopped half "
-        "way."
+        "{missing} of {counties} counties {missing:is|are} missing ({ids}), as in a download that "
+        "stopped half way."
     )
     FLAG_CONTRADICTS_SIGN = "The flag {flag} contradicts the sign of {count} in {rows}."
     OTHER_DATENSTAND = "Its Datenstand is {stated}, not {day}."
@@ -104,7 +135,10 @@ class Reason(Enum):
     KEPT_FILE_IS_GONE = (
         "The kept file is gone or damaged, and has to be fetched again with --force."
     )
-    LINE_IS_CUT = "Line {line} has {cells} cells instead of {columns}: the file is cut or damaged."
+    LINE_IS_CUT = (
+        "Line {line} has {cells} {cells:cell|cells} instead of {columns}: the file is cut or "
+        "damaged."
+    )
     BAD_CELL = "In the column {column}, {cause}."
     BREAKS_A_RULE = "{column} in row {row}: {value} breaks {rule}."
     COLUMN_IS_LACKING = "The header lacks the column {column}."
@@ -139,8 +173,8 @@ class Reason(Enum):
     KEPT = "Kept, as it was loaded before."
     VALUES_STAND = "The values stand as they were loaded before."
     NEWEST_PERIOD_IS_CUT = (
-        "The file seems cut: {indicator} has {rows} rows for {date}, and {before} for the date "
-        "before."
+        "The file seems cut: {indicator} has {rows} {rows:row|rows} for {date}, and {before} for "
+        "the date before."
     )
     STATES_DO_NOT_ADD_UP = (
         "The states do not add up to Germany: {summed:,.0f} against {stated:,.0f} for {indicator} "
@@ -156,12 +190,12 @@ class Reason(Enum):
         "The file ends on {end}, and that of {day} reaches {reached}: it is cut, or an older one."
     )
     HISTORY_IS_GONE = (
-        "History is gone: {gone:,} of the {counted:,} values of {day} are missing or 0, such as "
-        "{value}."
+        "History is gone: {gone:,} of the {counted:,} values of {day} {gone:is|are} missing or 0, "
+        "such as {value}."
     )
     RISES = "{value} rises from {before:,.10g} to {now:,.10g}, far more steeply than ever before."
     FALLS = "{value} falls from {before:,.10g} to {now:,.10g}, far more steeply than ever before."
-    DATES_MOVED = "The dates have moved by {days:+} days against the version of {day}."
+    DATES_MOVED = "The dates have moved by {days:+} {days:day|days} against the version of {day}."
     WEEKDAYS_MOVED = "They have gone from {before} to {now}."
     LAST_DATE_IS_TO_COME = "The last, {date}, is in the future."
     SWAPPED = "The values of {one}, and those of {other}, are swapped."
@@ -222,13 +256,64 @@ class Reason(Enum):
     CELL = "line {line}, column {column}: {text!r}"
     ON_OR_AFTER = "on or after {day}"
     BEFORE = "before {day}"
-    ROWS = "{count:,} rows"
+    ROWS = "{count:,} {count:row|rows}"
     BOTH = "{one} and {other}"
-    ONE_AFTER_ANOTHER = "{one}; {other}"
 
     def __call__(self, **figures: object) -> str:
-        return str(self.value.format(**figures))
+        stored = {name: _storable(figure) for name, figure in figures.items()}
+        return Said.of([{"kind": self.name, "figures": stored}])
 
-    @property
-    def is_sentence(self) -> bool:
-        return bool(self.value.endswith((".", ":")))
+
+class English(Formatter):
+    """Words parts. Another language overrides `wording`, `figure` and `format_field`."""
+
+    def text(self, parts: Parts) -> str:
+        return "".join(part if isinstance(part, str) else self._worded(**part) for part in parts)
+
+    def wording(self, kind: str) -> str:
+        return str(Reason[kind].value)
+
+    def figure(self, name: str, value: object) -> object:
+        return self.text(value) if isinstance(value, list) else value
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if "|" in format_spec:
+            return format_spec.split("|")[str(value).lstrip("-") != "1"]
+        return format(value, format_spec)
+
+    def _worded(self, kind: str, figures: dict[str, object]) -> str:
+        shown = {name: self.figure(name, value) for name, value in figures.items()}
+        return self.vformat(self.wording(kind), (), shown)
+
+
+def joined(texts: Iterable[str | None], between: str = " ") -> str:
+    """Like `str.join`, but keeps the parts, and leaves out what is empty."""
+    parts = [part for text in texts if text for part in (between, *parts_of(text))]
+    return Said.of([part for part in parts[1:] if part])
+
+
+def parts_of(text: str) -> Parts:
+    return text.parts if isinstance(text, Said) else [text]
+
+
+def without(kind: Reason, text: str) -> str:
+    """Drops a first sentence of that kind, and the space after it."""
+    parts = parts_of(text)
+    return Said.of(parts[2:]) if parts[:1] == parts_of(kind()) else text
+
+
+def to_json(text: str | None) -> str | None:
+    """For the column of parts beside a column of reasons."""
+    return json.dumps(parts_of(text), ensure_ascii=False) if text else None
+
+
+def from_columns(text: str | None, parts: str | None) -> str | None:
+    """In today's wording. A row without parts keeps its text."""
+    return Said.of(json.loads(parts)) if parts else text
+
+
+def _storable(figure: object) -> object:
+    if isinstance(figure, Real):
+        return int(figure) if isinstance(figure, Integral) else float(figure)
+    text = str(figure)
+    return text.parts if isinstance(text, Said) else text

@@ -21,6 +21,7 @@ from click.testing import CliRunner
 from rki_assets.cli.main import main
 from rki_assets.infections.gold import publications
 from rki_assets.infections.raw.source import Source
+from rki_assets.report.reasons import in_language
 from rki_assets.runs import case_file, planner
 from rki_assets.runs.execution import with_settings
 from rki_assets.runs.launcher import Launcher
@@ -247,3 +248,12 @@ class Project:
         for path in list(self.source.iterdir()):
             path.rename(path.with_name(path.name.replace("simulated", "Infektionen")))
         return self
+
+
+def german(reason):
+    return in_language(reason, "de")
+
+
+def words_without_a_kind(reason):
+    """Those that a German page would show in English."""
+    return [part for part in reason.parts if isinstance(part, str) and len(part) > 1]

@@ -42,8 +42,7 @@ class Wording:
         return self._language.number(value) if isinstance(value, int) else str(value)
 
     def _reason(self, text: str) -> str:
-        words = reasons.wordings().get(self._name) if self._name != "en" else None
-        return " ".join(one for one, _ in reasons.translated(text, words)) if words else text
+        return reasons.in_language(text, self._name)
 
     def _range(self, curve: Curve, low: float, high: float) -> str:
         return self.t(

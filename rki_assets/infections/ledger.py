@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection
 from pydantic import BaseModel, Field
 
 from rki_assets.infections.bronze.file_stats import STATS_KEYS, FileStats, Totals
+from rki_assets.storage.reasons import StoredReason
 from rki_assets.storage.sql import literal
 
 TABLES = {
@@ -22,7 +23,7 @@ class Load(BaseModel):
     """The version of a day whose rows are in history."""
 
     stats: FileStats = Field(validation_alias=STATS_KEYS)
-    overridden: list[str] = []
+    overridden: list[StoredReason] = []
     """Why it would have been refused, had the user not accepted it."""
 
 
@@ -32,7 +33,7 @@ class Rejection(BaseModel):
     status: Literal["refused", "withdrawn", "failed"]
     """A withdrawn version counts as refused once bronze's checks have reported on it."""
     sha256: str
-    reason: str
+    reason: StoredReason
     stats: FileStats | None = Field(default=None, validation_alias=STATS_KEYS)
     """Only for a file that is merely implausible, which other evidence may yet let in."""
     accepted: bool = False

@@ -17,7 +17,7 @@ WEEKS_AHEAD = 4
 """Those that are forecast unless more are asked for, and those that paths take from a forecast."""
 MOST_STEPS = 6
 """How many weeks past its last value a curve can be carried."""
-_LEAST_WEEKS = 16
+LEAST_WEEKS = 16
 # A stratum that ended this many weeks before the others gets no rows.
 _GONE_AFTER_WEEKS = 26
 # After missing reports, a curve needs this many weeks to show its growth.
@@ -65,11 +65,11 @@ class History:
         self.last = last_known(self.values)
 
         is_known = ~np.isnan(self.values)
-        is_short = (is_known[:, 1:] & is_known[:, :-1]).sum(axis=1) < _LEAST_WEEKS - 1
+        is_short = (is_known[:, 1:] & is_known[:, :-1]).sum(axis=1) < LEAST_WEEKS - 1
         is_balance = (published < 0).sum(axis=1) > _MOST_NEGATIVE * is_known.sum(axis=1)
         self.reason = np.full(len(published), None, object)
         self.reason[ends_in_a_leap] = Reason.NEWEST_VALUE_LEAPS()
-        self.reason[is_short] = Reason.TOO_FEW_WEEKS(weeks=_LEAST_WEEKS)
+        self.reason[is_short] = Reason.TOO_FEW_WEEKS(weeks=LEAST_WEEKS)
         self.reason[is_balance | (self.reported < 0)] = Reason.NEGATIVE_VALUES()
         newest = self.first_end + WEEK * (published.shape[1] - 1)
         # An ongoing gap comes last, so that its reason stands.

@@ -5,13 +5,14 @@ from datetime import date
 from duckdb import DuckDBPyConnection
 
 from rki_assets.days import FIRST_REPORTING_DAY
+from rki_assets.reasons import from_columns
 from rki_assets.report.curves import DAILY_DAYS, DIGITS, curves, weeks_by_age
 from rki_assets.report.queries import Row, grouped, row, rows
 
 
 def cases(db: DuckDBPyConnection, day: date) -> Row:
     return {
-        "newest": row(db, f"FROM gold.publications WHERE publication_date = '{day}'"),
+        "newest": _newest(db, day),
         "regions": _regions(db, day),
         "record": _nowcast_record(db),
         "daily_weeks": DAILY_DAYS // 7,
@@ -113,6 +114,14 @@ def _revisions(day: date) -> str:
         FROM gold.revisions
         WHERE publication_date = '{day}' AND previous_publication_date IS NOT NULL
     )"""
+
+
+def _newest(db: DuckDBPyConnection, day: date) -> Row:
+    query = f"""SELECT * EXCLUDE (reason, reason_parts) FROM gold.publications
+        WHERE publication_date = '{day}'"""
+    found = row(db, query)
+    found["warnings"] = from_columns(found["warnings"], found.pop("warnings_parts"))
+    return found
 
 
 def _newest_revision(db: DuckDBPyConnection, day: date) -> dict[str, list[Row]]:

@@ -1,105 +1,86 @@
-"""Takes a stored reason apart into kinds and figures, and words it in another language."""
+"""Words a reason's kinds and figures in each language."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from pathlib import Path
-from string import Formatter
-from typing import NamedTuple
+from typing import Any
 
 from babel.messages.pofile import read_po
 
-from rki_assets.reasons import Reason
+from rki_assets.models.case_model import MIN_HISTORY_DAYS
+from rki_assets.models.history import LEAST_WEEKS, MOST_STEPS
+from rki_assets.models.nowcasting.nowcaster import MIN_ERRORS
+from rki_assets.models.outlook import LEAST_WINTERS
+from rki_assets.reasons import English, Reason, parts_of
 from rki_assets.report.queries import Row
 
 FOLDER = Path(__file__).parent / "locales" / "reasons"
-Wordings = Mapping[str, str]
-
-
-class Said(NamedTuple):
-    text: str
-    kind: Reason | None
-    """None for words that are not ours, such as those of a user's check."""
-    figures: dict[str, str]
-
-
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_NUMBER = r"[-+]?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?"
-# Any other figure ends within its sentence.
-_WORDS = r"(?:(?!\.\s).)*?"
-
-
-def read(text: str) -> Iterator[Said]:
-    """Takes a stored reason apart into its sentences."""
-    while text := text.lstrip():
-        matches = ((kind, _pattern(kind).match(text)) for kind in Reason if kind.is_sentence)
-        said = _closest(matches) or Said(re.split(r"(?<=\.)\s", text)[0], None, {})
-        yield said
-        text = text[len(said.text) :]
-
-
-def read_phrase(figure: str) -> Said | None:
-    return _closest(
-        (kind, _pattern(kind).fullmatch(figure)) for kind in Reason if not kind.is_sentence
+# Years of bad days must not swell the page; the tables have the whole text.
+_LONGEST = 1000
+# These figures are words of ours. Any other text may be a file's, and stays as it is.
+_WORDS = {"age", "group", "measure", "noun", "before", "now"}
+# Today's code made the estimates and their reasons, whose figures are its constants. So their
+# tables need no column of parts.
+OF_ESTIMATES = {
+    text: text
+    for text in (
+        *(kind() for kind in Reason if "{" not in kind.value),
+        Reason.TOO_FEW_DAYS(days=MIN_HISTORY_DAYS),
+        Reason.TOO_FEW_ERRORS(count=MIN_ERRORS),
+        Reason.TOO_FEW_WEEKS(weeks=LEAST_WEEKS),
+        Reason.NEWEST_VALUE_IS_OLD(weeks=MOST_STEPS),
+        Reason.TOO_FEW_WINTERS(count=LEAST_WINTERS),
     )
+}
+Pieces = list[tuple[str, bool]]
+"""Each piece of a text, and whether it is in the language that was asked for."""
 
 
-def _closest(matches: Iterable[tuple[Reason, re.Match[str] | None]]) -> Said | None:
-    """The shortest, and among those the one with the most words of its own."""
-    found = [Said(match[0], kind, match.groupdict()) for kind, match in matches if match]
-    return min(
-        found, key=lambda said: (len(said.text), len("".join(said.figures.values()))), default=None
-    )
+@dataclass(frozen=True)
+class Translation(English):
+    words: Mapping[str, str]
+
+    def wording(self, kind: str) -> str:
+        return self.words[kind]
+
+    def figure(self, name: str, value: object) -> object:
+        if not isinstance(value, str):
+            return super().figure(name, value)
+        return self.words.get(value, value) if name in _WORDS else value
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        text = super().format_field(value, format_spec)
+        if not isinstance(value, str):
+            return text.translate(str.maketrans("1,000.0", self.words["1,000.0"]))
+        with suppress(ValueError):
+            if str(day := date.fromisoformat(text)) == text:
+                return day.strftime(self.words["%Y-%m-%d"])
+        return text
+
+    def pieces(self, text: str) -> Pieces:
+        return [(self.text([part]), not isinstance(part, str)) for part in parts_of(text)]
 
 
 @cache
-def _pattern(kind: Reason) -> re.Pattern[str]:
-    pattern = ""
-    for words, name, number_format, conversion in Formatter().parse(kind.value):
-        figure = _QUOTED if conversion else _NUMBER if number_format else _WORDS
-        pattern += re.escape(words) + (f"(?P<{name}>{figure})" if name else "")
-    return re.compile(pattern + r"(?=\s|$)")
-
-
-@cache
-def wordings() -> dict[str, Wordings]:
-    """By language. The English wording is the key."""
-    found: dict[str, Wordings] = {}
+def translations() -> dict[str, Translation]:
+    """By language."""
+    found = {}
     for path in sorted(FOLDER.glob("*.po")):
         with path.open("rb") as file:
-            found[path.stem] = {str(one.id): str(one.string) for one in read_po(file) if one.id}
+            words = {str(one.id): str(one.string) for one in read_po(file) if one.id}
+        found[path.stem] = Translation(words)
     return found
 
 
-def translated(text: str, words: Wordings) -> list[tuple[str, bool]]:
-    """Each sentence, and whether it could be translated."""
-    return [(_worded(said, words), said.kind is not None) for said in read(text)]
+def in_language(text: str, language: str) -> str:
+    translation = translations().get(language)
+    return translation.text(parts_of(OF_ESTIMATES.get(text, text))) if translation else text
 
 
-def _worded(said: Said, words: Wordings) -> str:
-    if said.kind is None:
-        return said.text
-    figures = {}
-    for _, name, number_format, conversion in Formatter().parse(said.kind.value):
-        if name:
-            figure = said.figures[name]
-            if number_format:
-                figure = figure.translate(str.maketrans("1,000.0", words["1,000.0"]))
-            figures[name] = figure if number_format or conversion else _figure(figure, words)
-    return words[said.kind.value].format(**figures)
-
-
-def _figure(text: str, words: Wordings) -> str:
-    with suppress(ValueError):
-        if str(day := date.fromisoformat(text)) == text:
-            return day.strftime(words["%Y-%m-%d"])
-    phrase = read_phrase(text)
-    return _worded(phrase, words) if phrase else words.get(text, text)
-
-
-def in_every_language(data: Row) -> dict[str, dict[str, list[tuple[str, bool]]]]:
+def in_every_language(data: Row) -> dict[str, dict[str, Pieces]]:
     """Replaces each reason in the page's data with a key of the result. Many rows share one."""
     cases = data["cases"] or {"newest": {}, "regions": {}}
     strata = [
@@ -116,12 +97,25 @@ def in_every_language(data: Row) -> dict[str, dict[str, list[tuple[str, bool]]]]
         (cases["newest"], "warnings"),
     ]:
         if text := holder.get(field):
-            holder[field] = keys.setdefault(text, str(len(keys)))
-    return {key: {"en": [(text, True)]} | dict(_translations(text)) for text, key in keys.items()}
+            holder[field] = keys.setdefault(OF_ESTIMATES.get(text, text), str(len(keys)))
+    return {key: dict(_worded(text)) for text, key in keys.items()}
 
 
-def _translations(text: str) -> Iterator[tuple[str, list[tuple[str, bool]]]]:
-    for language, words in wordings().items():
-        sentences = translated(text, words)
-        if any(is_ours for _, is_ours in sentences):
-            yield language, sentences
+def _worded(text: str) -> Iterator[tuple[str, Pieces]]:
+    yield "en", _shortened([(text, True)])
+    for language, translation in translations().items():
+        pieces = translation.pieces(text)
+        if any(is_ours for _, is_ours in pieces):
+            # A space or a full stop is of no language.
+            yield language, _shortened([(one, ours or len(one) < 2) for one, ours in pieces])
+
+
+def _shortened(pieces: Pieces) -> Pieces:
+    kept: Pieces = []
+    room = _LONGEST
+    for text, is_ours in pieces:
+        if len(text) > room:
+            return [*kept, (text[:room] + "…", is_ours)]
+        kept.append((text, is_ours))
+        room -= len(text)
+    return kept

@@ -2,6 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
+from rki_assets.reasons import from_columns, joined
 from rki_assets.reference import case_file
 from rki_assets.report.queries import Row, rows
 from rki_assets.report.topics import CASE_FILE, SOURCES
@@ -9,7 +10,6 @@ from rki_assets.series.lateness import LATE_AFTER_DAYS
 
 # Years of bad days must not swell the page; the tables of publications have them all.
 _MOST_NOTES = 200
-_LONGEST_NOTE = 1000
 _CASE_FILE = {
     "period": "day",
     "credit": case_file.CREDIT,
@@ -69,22 +69,25 @@ def _described(series: str, about: dict[str, Row]) -> Row:
 
 def notes(db: DuckDBPyConnection) -> list[Row]:
     """Newest first. A gap is a run of days without a loaded case file between two that have one."""
-    return rows(
+    found = rows(
         db,
         f"""
         WITH said AS (
             SELECT series, status, publication_date AS first, publication_date AS last,
-                concat_ws(chr(10), reason, warnings) AS text
+                [(reason, reason_parts), (warnings, warnings_parts)] AS text
             FROM {LOG} WHERE status <> 'loaded' OR concat(reason, warnings) <> ''
         ), gaps AS (
             SELECT series, 'gap',
                 lag(publication_date) OVER (ORDER BY publication_date) + 1 AS first,
-                publication_date - 1 AS last, ''
+                publication_date - 1 AS last, []
             FROM {LOG} WHERE series = '{CASE_FILE}' AND status = 'loaded' QUALIFY first <= last
         )
-        SELECT series, status, first, last, count(*) OVER () AS in_all,
-            if(length(text) > {_LONGEST_NOTE}, left(text, {_LONGEST_NOTE}) || '…', text) AS text
+        SELECT series, status, first, last, count(*) OVER () AS in_all, text
         FROM (FROM said UNION ALL FROM gaps)
         ORDER BY last DESC, series, status LIMIT {_MOST_NOTES}
         """,
     )
+    return [
+        note | {"text": joined((from_columns(*both) for both in note["text"]), "\n")}
+        for note in found
+    ]

@@ -6,6 +6,7 @@ import pandas as pd
 from pandera.pandas import DataFrameModel, Field, dataframe_check
 
 from rki_assets.series.declaration import Role, UnitKind
+from rki_assets.storage.reasons import PARTS
 from rki_assets.storage.tables import BigCount, Category, Count, Day, Real, Text, Truth, optional
 
 _SHA256 = r"^[0-9a-f]{64}$"
@@ -133,6 +134,7 @@ class SeriesPublications(DataFrameModel):
     repeats_running_week: Truth = Field(
         description="Whether its newest week is over, and still stands as it did while it ran."
     )
+    reason_parts: Text = optional(f"The reason {PARTS}")
 
     class Config:
         unique: ClassVar = ["series", "publication_date"]

@@ -39,7 +39,9 @@ def statuses(settings: Settings, tried: Sequence[Mapping[str, Any]]) -> list[Ser
     found = []
     for series in known_series(settings.own_series):
         verdicts = {
-            r["publication_date"]: TriedVersion(**r) for r in tried if r["series"] == series.name
+            row["publication_date"]: TriedVersion.of_row(row)
+            for row in tried
+            if row["series"] == series.name
         }
         look = last_look(settings, series)
         if verdicts or look:

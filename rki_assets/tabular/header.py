@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from rki_assets.errors import BadFileError
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, joined
 
 MAX_TITLE_LINES = 100
 _DELIMITERS = ",;\t|"
@@ -69,7 +69,7 @@ class Columns:
             raise ColumnsError(lack if places else none, missing, names, spare)
         for name, (first, *others) in places.items():
             if others:
-                both = f"{names[first]!r} and {names[others[0]]!r}"
+                both = Reason.BOTH(one=repr(names[first]), other=repr(names[others[0]]))
                 twice = Reason.COLUMN_IS_REPEATED(line=line, column=name, both=both)
                 raise ColumnsError(twice, [name], names, [names[first]])
         return Header(line, delimiter, names, {name: at for name, (at,) in places.items()})
@@ -115,7 +115,7 @@ def find_header(lines: Sequence[str], columns: Columns) -> Header:
         if list(error.unsettled) != list(columns.required):
             raise
         refuse_what_is_no_table(start)
-        message = f"{error} {Reason.FILE_STARTS_WITH(start=start[:60])}"
+        message = joined([str(error), Reason.FILE_STARTS_WITH(start=start[:60])])
         raise replace(error, message=message) from None
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rki_assets.errors import BadFileError
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, joined
 from rki_assets.tabular.numbers import read_numbers
 from rki_assets.tabular.reader import Row
 from rki_assets.tabular.weeks import Week, read_week, read_week_number, read_year
@@ -104,7 +104,7 @@ def _values(rows: Sequence[Row]) -> NDArray[np.float64]:
     found = {}
     for text, spelled in plain.items():
         if (number := numbers[spelled]) is None:
-            raise BadFileError(f"{Reason.NO_NUMBER(text=text)}.")
+            raise BadFileError(joined([Reason.NO_NUMBER(text=text), "."], ""))
         found[text] = float(number)
     return np.array([[found[text] for text in row] for row in texts])
 

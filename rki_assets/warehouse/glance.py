@@ -72,7 +72,7 @@ def _of(db: duckdb.DuckDBPyConnection) -> Glance:
     query = f"SELECT row FROM {table} AS row WHERE series != 'covid' ORDER BY publication_date"
     rows = [row for (row,) in db.execute(query).fetchall()] if has_table(db, table) else []
     if has_table(db, "meta.private_reasons"):
-        private = {row[:2]: row[2] for row in db.execute("FROM meta.private_reasons").fetchall()}
-        for row in rows:
-            row["reason"] = private.get((row["series"], row["publication_date"]), row["reason"])
+        query = "SELECT series, publication_date, row FROM meta.private_reasons AS row"
+        private = {(series, day): row for series, day, row in db.execute(query).fetchall()}
+        rows = [row | private.get((row["series"], row["publication_date"]), {}) for row in rows]
     return Glance(ledger.read(db), rows, is_simulated(db))

@@ -5,16 +5,18 @@ import logging
 from duckdb import DuckDBPyConnection
 
 from rki_assets.infections import ledger
+from rki_assets.infections.gold import publications
 from rki_assets.infections.gold.nowcasts import SCORES_TABLE
 from rki_assets.infections.silver import HISTORY, merging
 from rki_assets.models.case_nowcast import with_measures
+from rki_assets.reasons import to_json
 from rki_assets.series.declaration import RKI_ON_GITHUB
 from rki_assets.series.rki import RKI_NAMES
 from rki_assets.series.silver import shared_tables as series
 from rki_assets.storage import builds, ownership, tables
 from rki_assets.storage.database import FORMAT_VERSION, format_of
 from rki_assets.storage.folder import DataFolder
-from rki_assets.warehouse import catalog, format_1, format_3
+from rki_assets.warehouse import catalog, format_1, format_3, old_reasons
 
 # Formats 1 and 2 did not note which tables and views are ours. These they always had.
 _OF_FORMAT_1 = """
@@ -62,7 +64,9 @@ def migrate(folder: DataFolder, db: DuckDBPyConnection) -> None:
         _widen(db, old)
         format_3.keep_issued(folder, db)
     _score_case_nowcasts(db)
+    _widen_publications(db)
     _keep_regions_by_version(db)
+    old_reasons.upgrade(folder, db)
     _make_reasons_private(db)
     _drop_assumed_credit(db)
     db.execute(f"UPDATE meta.format SET version = {FORMAT_VERSION}")
@@ -118,6 +122,14 @@ def _score_case_nowcasts(db: DuckDBPyConnection) -> None:
     tables.insert_frame(db, name, tables.to_frame(model, rows))
 
 
+def _widen_publications(db: DuckDBPyConnection) -> None:
+    """Unlike the tables in `_WIDENED`, format 1 had it too."""
+    name, model = publications.TABLE.name, publications.TABLE.model
+    db.execute(f"CREATE TEMP TABLE old AS FROM {name}")
+    tables.create_table(db, name, tables.columns(model))
+    db.execute(f"INSERT INTO {name} BY NAME FROM old; DROP TABLE temp.old")
+
+
 def _keep_regions_by_version(db: DuckDBPyConnection) -> None:
     """Format 3 had each region's newest row alone, even that of a withdrawn version."""
     db.execute(f"""DELETE FROM gold.series_regions WHERE (series, publication_date) NOT IN (
@@ -141,12 +153,9 @@ def _make_reasons_private(db: DuckDBPyConnection) -> None:
     for name in series.loaded_files(db).keys() - RKI_NAMES:
         for one in series.verdicts(db, name).values():
             if one.reason != (public := one.for_the_public.reason):
-                key = [name, one.publication_date]
+                series.keep_private(db, one)
                 db.execute(
-                    f"INSERT INTO {series.PRIVATE_REASONS} VALUES (?, ?, ?)", [*key, one.reason]
-                )
-                db.execute(
-                    """UPDATE gold.series_publications SET reason = ?
+                    """UPDATE gold.series_publications SET reason = ?, reason_parts = ?
                     WHERE series = ? AND publication_date = ?""",
-                    [public, *key],
+                    [public, to_json(public), name, one.publication_date],
                 )

@@ -149,7 +149,7 @@ IMPLAUSIBLE = {
     ),
     "the last county missing": (
         lambda project: [row for row in project.rows(DAY) if row["IdLandkreis"] != "16077"],
-        "1 of 411 counties are missing (16077)",
+        "1 of 411 counties is missing (16077)",
     ),
     "another Datenstand": (
         lambda project: [

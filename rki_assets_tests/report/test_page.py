@@ -43,7 +43,7 @@ def test_two_thousand_case_files_leave_the_page_small(report_after):
         CREATE TEMP TABLE newest AS SELECT max(publication_date) AS day FROM gold.publications;
         INSERT INTO gold.publications
             SELECT p.* REPLACE (day + later::INTEGER AS publication_date,
-                                {warning} AS warnings)
+                                {warning} AS warnings, NULL AS warnings_parts)
             FROM gold.publications p JOIN newest ON publication_date = day, range(1, 2001) r(later);
         CREATE OR REPLACE TABLE gold.incidence_as_published AS
             SELECT a.* REPLACE (p.publication_date AS publication_date,

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from rki_assets.reasons import Reason, to_json
 from rki_assets_tests.report.reading import (
     AS_IF_REAL,
     cells,
@@ -29,6 +30,8 @@ def season(indicator, region_id, **values):
         WHERE indicator = '{indicator}' AND region_id = '{region_id}';"""
 
 
+CURVE = Reason.CURVE(indicator="rsv_cases", region="09", age="all")
+LEAP = Reason.RISES(value=Reason.CURVE_ON_A_DATE(curve=CURVE, date="2021-01-03"), before=1, now=500)
 RISING = {"trend": "rising", "reason": None, "change": 0.25, "basis": "nowcast"}
 LEVELS = {"low_above": 6, "moderate_above": 26.2, "high_above": 50, "very_high_above": 70}
 NO_LEVELS = dict.fromkeys(["level", *LEVELS])
@@ -60,9 +63,7 @@ MISLEADING = f"""{AS_IF_REAL}
     UPDATE meta.source_states SET state = 'failing', is_past = true WHERE series = 'icu';
     UPDATE gold.incidence_as_published SET cases_7d = 1 WHERE region_id = '09162';
     UPDATE gold.publications SET unknown_age_cases = 1;
-    UPDATE gold.series_publications
-        SET reason = 'rsv_cases for region 09, age group all, on 2021-01-03 rises from 1 to 500, '
-            || 'far more steeply than ever before.'
+    UPDATE gold.series_publications SET reason = '{LEAP}', reason_parts = '{to_json(LEAP)}'
         WHERE series = 'rsv' AND publication_date = '{DAY}';
     UPDATE gold.indicators SET credit = 'Robert Koch-Institut and Umweltbundesamt, Abwasser'
         WHERE series = 'wastewater';

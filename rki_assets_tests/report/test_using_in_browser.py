@@ -179,7 +179,8 @@ def test_open_tables_do_not_print_over_each_other_and_closed_notes_are_printed(
     visit, report_after, tmp_path
 ):
     report = report_after("""
-        UPDATE gold.publications SET warnings = 'Odd on ' || publication_date || '.';
+        UPDATE gold.publications SET warnings_parts = NULL,
+            warnings = 'Odd on ' || publication_date || '.';
         UPDATE gold.series_publications SET status = 'refused', reason = 'It is cut short.'
             WHERE series = 'sari' AND publication_date < '2020-10-15';
     """)
@@ -209,7 +210,7 @@ def test_open_tables_do_not_print_over_each_other_and_closed_notes_are_printed(
 def test_text_from_data_stays_text(visit, report_after):
     text = MARKUP.replace("'", "''")
     report = report_after(f"""
-        UPDATE gold.publications SET warnings = '{text}' || repeat('x', 300);
+        UPDATE gold.publications SET warnings_parts = NULL, warnings = '{text}' || repeat('x', 300);
         UPDATE gold.nowcast SET q025 = NULL, q50 = NULL, q975 = NULL, reason = '{text}';
     """)
     page = visit(report, size=(320, 568))

@@ -195,4 +195,8 @@ def test_the_small_cases_side_by_side(tmp_path):
     assert fetch(database, first)[0] == (100_000, "09")
     assert files_with(user, "confidential") == files_with(user, "tray entry") == []
     assert files_with(user, "stray_entry") == []
+    refused = "FROM gold.series_publications WHERE series = 'cell' AND status = 'refused'"
+    parts = {json.dumps([{"kind": "UNREADABLE", "figures": {}}])}
+    assert {row[-1] for row in fetch(database, refused)} == parts
+    assert "confidential" in str(user.sql("SELECT reason_parts FROM meta.private_reasons"))
     assert ",'=1+1," in (user.folder.published / "gold" / "series_regions.csv").read_text("utf-8")

@@ -7,6 +7,7 @@ import pytest
 
 from rki_assets.series.silver.decisions import Request
 from rki_assets_tests.series.versions import DAYS, notified, text
+from rki_assets_tests.support import words_without_a_kind
 
 GOOD = notified(1)
 SWAPPED = {"Hamburg": ["Thüringen", "16"], "Thüringen": ["Hamburg", "02"]}
@@ -54,6 +55,7 @@ def test_each_fault_is_named_and_changes_nothing(store):
     for cause, content in BAD.items():
         verdict = store.load("influenza", content, DAYS[1])
         assert (verdict.status, cause in verdict.reason) == ("refused", True), verdict.reason
+        assert words_without_a_kind(verdict.reason) == []
         assert store.values() == good
     assert store.rows("SELECT DISTINCT publication_date FROM bronze.influenza") == [(DAYS[0],)]
     assert store.load("influenza", GOOD, DAYS[1]).is_loaded
@@ -92,7 +94,8 @@ ARE = "Kalenderwoche;Bundesland;Altersgruppe;ARE_Konsultationsinzidenz\n"
     ],
 )
 def test_a_first_version_is_judged_too(store, name, content, cause):
-    assert cause in store.load(name, content).reason
+    reason = store.load(name, content).reason
+    assert cause in reason and words_without_a_kind(reason) == []
     assert not store.rows("FROM silver.indicators") + store.rows("FROM gold.indicators")
 
 
@@ -133,4 +136,5 @@ def wastewater(weeks, viruses=("RSV A", "SARS-CoV-2"), moved=0):
 )
 def test_each_virus_counts_for_itself(store, rows, cause):
     store.load("wastewater", wastewater(20))
-    assert re.search(cause, store.load("wastewater", rows, DAYS[1]).reason)
+    reason = store.load("wastewater", rows, DAYS[1]).reason
+    assert re.search(cause, reason) and words_without_a_kind(reason) == []

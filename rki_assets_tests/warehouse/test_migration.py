@@ -9,6 +9,7 @@ the second, and the others 1, 9 and 3 days after theirs.
 """
 
 import json
+import re
 import shutil
 from collections import Counter
 from datetime import date
@@ -17,14 +18,27 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from rki_assets.infections import ledger
+from rki_assets.reasons import Reason
+from rki_assets.report import sources
 from rki_assets.series.gold import issued
+from rki_assets.series.raw.shelf import Shelf
 from rki_assets.storage.edition import read_edition
 from rki_assets.storage.tables import columns
 from rki_assets.warehouse import catalog
 from rki_assets_tests import killer
 from rki_assets_tests.series.versions import DAYS as THURSDAYS
 from rki_assets_tests.series.versions import Store, notified
-from rki_assets_tests.support import Project, cleaned, fetch, tables_of, total, unpack
+from rki_assets_tests.support import (
+    Project,
+    cleaned,
+    fetch,
+    german,
+    tables_of,
+    total,
+    unpack,
+    words_without_a_kind,
+)
 
 LOADED = [date(2020, 10, day) for day in (12, 13, 15, 17, 18)]
 
@@ -174,6 +188,53 @@ def test_every_table_has_todays_columns_before_any_is_built_again(old):
         stored = [row[0] for row in old.sql(f"DESCRIBE {table.name}")]
         assert stored == [column.name for column in columns(table.model)], table.name
     assert old.sql("SELECT wis, reported_wis FROM gold.nowcast_scores") == [(10, 20)]
+
+
+def reasons_on_the_page(project):
+    """By source and day, in English and in German."""
+    with duckdb.connect(str(project.folder.warehouse), read_only=True) as db:
+        notes = [note for note in sources.notes(db) if note["text"]]
+    assert [words_without_a_kind(note["text"]) for note in notes] == [[]] * len(notes)
+    return {(one["series"], one["first"]): (one["text"], german(one["text"])) for one in notes}
+
+
+@pytest.mark.slow
+def test_stored_reasons_read_in_both_languages_after_every_one_is_reworded(old, monkeypatch):
+    published = "SELECT publication_date, reason FROM gold.publications WHERE reason NOT NULL"
+    stored = dict(old.sql(published))
+    old.cli("run", LOADED[-1])
+    before = reasons_on_the_page(old)
+    assert {("covid", day) for day in stored} <= before.keys() and len(stored) == 3
+    assert any(series == "rsv" for series, _ in before) == (old.format > 1)
+    assert all(english != in_german for english, in_german in before.values())
+    if old.format == 3:
+        singular = {
+            day: re.sub(r"\b(1 of 411 counties) are", r"\1 is", text)
+            for day, text in stored.items()
+        }
+        assert dict(old.sql(published)) == singular != stored
+
+    for kind in Reason:
+        monkeypatch.setattr(kind, "_value_", f"<{kind.value}>")
+    after = reasons_on_the_page(old)
+    assert after.keys() == before.keys()
+    for key, (english, in_german) in after.items():
+        assert english.startswith("<") and re.sub("[<>]", "", english) == before[key][0]
+        assert in_german == before[key][1]
+    with duckdb.connect(str(old.folder.warehouse), read_only=True) as db:
+        assert ledger.read(db).rejections[date(2020, 10, 16)].reason.startswith("<")
+
+
+@of_format(3)
+def test_an_old_logs_problem_gets_its_kind_once(old):
+    shelf = Shelf(old.folder, "rsv")
+    lack = {"file": None, "sha256": None, "problem": "The tag 2025-02-13 has no file a.tsv."}
+    first = shelf.entries()[THURSDAYS[0]][0]
+    shelf.log(first.model_copy(update=lack | {"publication_date": THURSDAYS[5]}))
+    for _ in range(2):
+        old.cli("prune", "--keep", 99)
+    _, newest = shelf.entries()[THURSDAYS[5]]
+    assert german(newest.problem) == "Der Tag 13.02.2025 im Repository hat keine Datei a.tsv."
 
 
 ISSUES = """SELECT DISTINCT publication_date, is_live FROM gold.issued_forecasts

@@ -97,10 +97,11 @@ def bronze_infections(
             yield dg.Output(file, metadata=metadata | skipped)
         yield from (found.result() for found in _findings(known, stats, verdict.problems, passes))
         if not passes:
-            reason = " ".join(verdict.reasons)
             # Forcing in a file that lacks counties is never the way.
             may_be_right = "covers_all_counties" not in verdict.problems
-            raise refusal(context, folder, day, reason, may_be_right, known.was_loaded(stats))
+            raise refusal(
+                context, folder, day, verdict.reason, may_be_right, known.was_loaded(stats)
+            )
 
 
 checks.allow_skips(bronze_infections, *_CLAIMS)

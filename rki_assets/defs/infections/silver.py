@@ -65,7 +65,7 @@ def silver_infections(
             with database.transaction():
                 judging.judge(db, bronze.footer, accept=False)
             bronze.path.unlink()
-            raise refusal(context, settings.folder, day, " ".join(judged[stats.key].reasons))
+            raise refusal(context, settings.folder, day, judged[stats.key].reason)
 
         new, metadata = None, {STATUS: "withdrawn", checks.ROW_COUNT: 0}
         if belongs:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from pydantic import AliasChoices, BaseModel
 
+from rki_assets.storage.reasons import StoredReason
+
 # Ledgers and bronze files of formats 1 and 2 store a file's stats under the second key.
 STATS_KEYS = AliasChoices("stats", "receipt")
 
@@ -44,8 +46,8 @@ class FileStats(BaseModel):
     licence: str
     simulated: bool
     figures: Figures
-    warnings: list[str]
-    faults: dict[str, list[str]] = {}
+    warnings: list[StoredReason]
+    faults: dict[str, list[StoredReason]] = {}
     """By the name of the check, why the file is implausible on its own."""
     newest_report: date | None = None
 

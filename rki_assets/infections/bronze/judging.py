@@ -87,10 +87,9 @@ def restate_refusals(db: DuckDBPyConnection) -> None:
     refused = {day: one for day, one in known.rejections.items() if one.stats and not one.accepted}
     judged = verdicts(db, known) if refused else {}
     for day, old in refused.items():
-        if (reason := " ".join(judged[day, old.sha256].reasons)) not in ("", old.reason):
+        if (reason := judged[day, old.sha256].reason) not in ("", old.reason):
             ledger.set_rejection(db, day, old.model_copy(update={"reason": reason}))
 
 
 def _rejection(stats: FileStats, verdict: Verdict) -> Rejection:
-    reason = " ".join(verdict.reasons)
-    return Rejection(status="refused", sha256=stats.sha256, reason=reason, stats=stats)
+    return Rejection(status="refused", sha256=stats.sha256, reason=verdict.reason, stats=stats)

@@ -17,7 +17,7 @@ import pyarrow as pa
 from rki_assets.days import BERLIN
 from rki_assets.errors import BadFileError
 from rki_assets.infections.schemas import AGE_GROUPS, GENDERS, NO_COUNTY, UNBEKANNT, Bronze
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, joined
 from rki_assets.storage import tables
 from rki_assets.storage.tables import CATEGORY, MAX_VIOLATIONS
 from rki_assets.tabular import (
@@ -117,7 +117,7 @@ class Parser:
             line, text = whole[index].line, texts[name][index][:40]
             faults.append((line, Reason.CELL(line=line, column=name, text=text)))
         if faults:
-            listed = "; ".join(fault for _, fault in sorted(faults)[:MAX_VIOLATIONS])
+            listed = joined((fault for _, fault in sorted(faults)[:MAX_VIOLATIONS]), "; ")
             raise BadFileError(Reason.BREAKS_THE_SCHEMA(faults=listed))
         return table.select(_SCHEMA.names)
 

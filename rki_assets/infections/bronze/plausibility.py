@@ -131,12 +131,12 @@ def oddities(tally: Tally, day: date) -> Iterator[str]:
         ("reported_too_early", Reason.BEFORE(day=FIRST_REPORTING_DAY)),
     ):
         if rows := tally.sums[key]:
-            yield Reason.OUTSIDE_THE_DAYS(when=where, rows=_rows(rows))
+            yield Reason.OUTSIDE_THE_DAYS(when=where, rows=Reason.ROWS(count=rows))
     if rows := tally.sums["odd_onsets"]:
-        yield Reason.ODD_ONSETS(rows=_rows(rows))
+        yield Reason.ODD_ONSETS(rows=Reason.ROWS(count=rows))
     for flag, count in MEASURES.items():
         if rows := tally.sums[f"unflagged {count}"]:
-            yield Reason.UNFLAGGED_COUNTS(count=count, flag=flag, rows=_rows(rows))
+            yield Reason.UNFLAGGED_COUNTS(count=count, flag=flag, rows=Reason.ROWS(count=rows))
 
 
 def oddities_since(day_before: Totals, figures: Figures) -> Iterator[str]:
@@ -160,7 +160,7 @@ def _missing_counties(tally: Tally) -> Iterator[str]:
 def _contradicting_flags(tally: Tally) -> Iterator[str]:
     for flag, count in MEASURES.items():
         if rows := tally.sums[f"contradicting {flag}"]:
-            yield Reason.FLAG_CONTRADICTS_SIGN(flag=flag, count=count, rows=_rows(rows))
+            yield Reason.FLAG_CONTRADICTS_SIGN(flag=flag, count=count, rows=Reason.ROWS(count=rows))
 
 
 def _signs_of_another_day(tally: Tally, stated_days: Collection[date], day: date) -> Iterator[str]:
@@ -168,7 +168,7 @@ def _signs_of_another_day(tally: Tally, stated_days: Collection[date], day: date
         yield Reason.OTHER_DATENSTAND(stated=_some(others), day=day)
     stray = max(STRAY_ROWS, STRAY_SHARE_OF_NEWS * tally.sums["rows_flagged_as_news"])
     if (rows := tally.sums["reported_too_late"]) > stray:
-        yield Reason.LATER_DAYS_FILE(rows=_rows(rows), day=day)
+        yield Reason.LATER_DAYS_FILE(rows=Reason.ROWS(count=rows), day=day)
 
 
 def _repeats_flags(before: Figures, now: Figures) -> bool:
@@ -183,12 +183,9 @@ def _measures(before: Figures, now: Figures) -> Iterator[tuple[str, int, int, in
 def _differences(official: Totals, figures: Figures) -> Iterator[tuple[str, str, int]]:
     for measure, ours, theirs in zip(Totals._fields, figures.totals, official, strict=True):
         if ours != theirs:
-            text = Reason.DIFFERS_FROM_RKI(ours=ours, measure=measure, official=theirs)
+            noun = measure.removesuffix("s") if ours == 1 else measure
+            text = Reason.DIFFERS_FROM_RKI(ours=ours, measure=noun, official=theirs)
             yield measure, text, abs(ours - theirs)
-
-
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else Reason.ROWS(count=count)
 
 
 def _some(names: Collection[str]) -> str:

@@ -16,7 +16,7 @@ from rki_assets.infections.bronze import plausibility
 from rki_assets.infections.bronze.counties import Matrix
 from rki_assets.infections.bronze.file_stats import FileStats
 from rki_assets.infections.ledger import Ledger
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, joined
 
 FOLLOWS = "follows_the_day_before"
 AGREES = "agrees_with_rki"
@@ -49,6 +49,10 @@ class Verdict:
     @property
     def reasons(self) -> list[str]:
         return [problem for problems in self.problems.values() for problem in problems]
+
+    @property
+    def reason(self) -> str:
+        return joined(self.reasons)
 
 
 class _Sequence(NamedTuple):

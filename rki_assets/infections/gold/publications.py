@@ -16,11 +16,12 @@ from rki_assets.infections.gold.columns import PUBLISHED
 from rki_assets.infections.gold.kinds import BOTH_FORMATS
 from rki_assets.infections.ledger import Ledger, Load
 from rki_assets.infections.raw import fetch_log
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, joined, to_json
 from rki_assets.storage import tables
 from rki_assets.storage.builds import WHOLE, Build, Builds
 from rki_assets.storage.code import code_version
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.reasons import PARTS
 from rki_assets.storage.tables import (
     BigCount,
     Day,
@@ -58,6 +59,8 @@ class Publications(DataFrameModel):
     accepted_implausible: Truth = optional("Whether a user overrode a refusal; see reason.")
     warnings: Text = optional("What is odd about the file, one sentence per line.")
     simulated: Truth = optional("Whether the file is simulated and not RKI's.")
+    reason_parts: Text = optional(f"The reason {PARTS}")
+    warnings_parts: Text = optional("The warnings, in the same way.")
 
 
 TABLE = Table("gold.publications", Publications, files=BOTH_FORMATS, order="ALL")
@@ -100,11 +103,15 @@ def rows(known: Ledger, folder: DataFolder) -> Iterator[dict[str, Any]]:
         if day in known.loads:
             yield row | _loaded(known, known.loads[day])
         elif rejection := known.rejections.get(day):
-            told = rejection.model_dump(include={"reason", "sha256"})
-            yield row | told | {"status": rejection.public_status}
+            row |= {"status": rejection.public_status, "sha256": rejection.sha256}
+            yield row | _with_parts(reason=rejection.reason)
         else:
             status, reason = _ABSENCES[absences[day].kind]
-            yield row | {"status": status, "reason": reason}
+            yield row | {"status": status} | _with_parts(reason=reason)
+
+
+def _with_parts(**texts: str | None) -> dict[str, str | None]:
+    return texts | {f"{column}_parts": to_json(text) for column, text in texts.items()}
 
 
 def _loaded(known: Ledger, load: Load) -> dict[str, Any]:
@@ -124,15 +131,15 @@ def _loaded(known: Ledger, load: Load) -> dict[str, Any]:
             else Reason.REPLACEMENT_REFUSED
         )
         reasons += [said(), rejection.reason]
+    told = _with_parts(reason=joined(reasons) or None, warnings=joined(warnings, "\n") or None)
     return figures.model_dump() | {
+        **told,
         "status": "loaded",
-        "reason": " ".join(reasons) or None,
         "sha256": stats.sha256,
         "new_cases": news.cases,
         "new_deaths": news.deaths,
         "agrees_with_rki": known.agrees(stats),
         "accepted_implausible": bool(load.overridden),
-        "warnings": "\n".join(warnings) or None,
         "simulated": stats.simulated,
     }
 

@@ -18,6 +18,7 @@ from rki_assets.series.raw.shelf import Entry, Shelf
 from rki_assets.sources.progress import progress_bar
 from rki_assets.storage import tables
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.reasons import StoredReason
 from rki_assets.storage.staging import write_whole
 from rki_assets.storage.views import is_parquet
 
@@ -33,12 +34,12 @@ class ParsedFile(BaseModel, frozen=True):
     simulated: bool
     override_asked: bool
     code_version: str
-    problem: str | None = None
+    problem: StoredReason | None = None
     """Why there is no Parquet file."""
     columns: list[str] = []
     """Those that the version's layout has. The others are empty in its Parquet file."""
     row_count: int = 0
-    shortfall: str | None = None
+    shortfall: StoredReason | None = None
     """Which columns of numbers the file lacks. They are among `columns`, and empty."""
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rki_assets.errors import BadFileError
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, joined
 from rki_assets.series import survstat
 from rki_assets.series.declaration import Series
 from rki_assets.storage import tables
@@ -56,7 +56,7 @@ def read(path: Path, series: Series) -> tuple[pa.Table, str | None]:
             lacking[name] = Reason.COLUMN_HAS_GAPS(column=name, row=row)
             if table[name].null_count < len(table):
                 raise BadFileError(lacking[name])
-    shortfall = " ".join(lacking.values()) or None
+    shortfall = joined(lacking.values()) or None
     if shortfall and len(lacking) == len(figures):
         raise BadFileError(shortfall)
     return _checked(table, model, *lacking), shortfall
@@ -64,8 +64,15 @@ def read(path: Path, series: Series) -> tuple[pa.Table, str | None]:
 
 def _checked(table: pa.Table, model: tables.Model, *lacking: str) -> pa.Table:
     if found := tables.violations(model, as_frame(table), lacking):
-        raise BadFileError(" ".join(f"{violation}." for violation in found))
+        raise BadFileError(joined(map(_worded, found)))
     return table
+
+
+def _worded(violation: tables.Violation) -> str:
+    row, column, value, rule = violation
+    if row is None or column is None:
+        return f"{violation}."
+    return Reason.BREAKS_A_RULE(column=column, row=row + 1, value=repr(value), rule=rule)
 
 
 def as_frame(table: pa.Table) -> pd.DataFrame:
@@ -125,9 +132,11 @@ def _typed(name: str, column: pa.DictionaryArray, type_: pa.DataType, marks: lis
         else:
             values = _numbers(texts, whole=pa.types.is_integer(type_)).cast(type_)
     except (BadFileError, pa.ArrowInvalid) as error:
-        said = Reason.BAD_CELL(column=name, cause=str(error).rstrip("."))
-        may_be_a_mark = _holds_numbers(type_) and type(error) is BadFileError
-        raise BadFileError(said + f" {Reason.IF_IT_IS_MISSING()}" * may_be_a_mark) from None
+        cause = error if isinstance(error, BadFileError) else str(error).rstrip(".")
+        said = [Reason.BAD_CELL(column=name, cause=cause)]
+        if _holds_numbers(type_) and type(error) is BadFileError:
+            said.append(Reason.IF_IT_IS_MISSING())
+        raise BadFileError(joined(said)) from None
     return values.take(column.indices)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.reasons import StoredReason
 from rki_assets.storage.staging import write_whole
 
 
@@ -29,7 +30,7 @@ class Entry(BaseModel, frozen=True):
     """Of the bytes that were served."""
     gzip_sha256: str | None = None
     """Of the kept file, if we compressed it."""
-    problem: str | None = None
+    problem: StoredReason | None = None
     """Why there is no file."""
     override_asked: bool = False
     """Only logs of format 2 set this. It is now kept in gold.series_publications alone."""

@@ -3,12 +3,10 @@
 from itertools import takewhile
 from typing import NamedTuple
 
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, without
 from rki_assets.series.bronze.parquet import GONE, ParsedFile
 from rki_assets.series.silver.decisions import Action
 from rki_assets.series.silver.shared_tables import TriedVersion
-
-REPLACEMENT = f"{Reason.REPLACEMENT_REFUSED()} "
 
 
 class Candidate(NamedTuple):
@@ -34,7 +32,7 @@ def offer(files: list[ParsedFile], old: TriedVersion | None, action: Action | No
     if old:
         accepted = {old.tried_sha256: old.override_asked}
         accepted.setdefault(old.sha256, False)
-        reason = (old.reason or "").removeprefix(REPLACEMENT)
+        reason = without(Reason.REPLACEMENT_REFUSED, old.reason or "")
         why = (reason, old.failed_check) if old.failed_check else ()
         for sha256 in accepted:
             found.setdefault(sha256, Candidate(sha256, False, None, *why))

@@ -25,6 +25,7 @@ from rki_assets.series.silver.shared_tables import (
     Credit,
     Traits,
     TriedVersion,
+    keep_private,
 )
 from rki_assets.storage import builds, tables, views
 from rki_assets.storage.builds import CASE_FILE, Build, Slice
@@ -59,7 +60,7 @@ class SeriesMerge:
         versions = [one.for_the_public if self.is_users else one for one in self.versions]
         return {
             HISTORY: self.intervals.rows,
-            VERDICTS: _frame(VERDICTS, list(map(asdict, versions))),
+            VERDICTS: _frame(VERDICTS, [one.row for one in versions]),
             INDICATORS: _frame(INDICATORS, described),
         }
 
@@ -101,9 +102,7 @@ def merge(db: DuckDBPyConnection, change: SeriesMerge) -> None:
     for shared in (VERDICTS, INDICATORS):
         tables.insert_frame(db, shared.name, change.frames[shared])
     for one in change.versions if change.is_users else ():
-        if one.reason != one.for_the_public.reason:
-            row = [one.series, one.publication_date, one.reason]
-            db.execute(f"INSERT INTO {PRIVATE_REASONS} VALUES (?, ?, ?)", row)
+        keep_private(db, one)
     db.execute(f"""DELETE FROM gold.indicators WHERE series = {series}
         AND indicator NOT IN (SELECT indicator FROM {HISTORY.name})""")
     _note_ends(db, change.series)

@@ -5,7 +5,7 @@ from statistics import mode
 
 import numpy as np
 
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, joined
 from rki_assets.series.grid import Integers, Reals, numbered_day
 from rki_assets.series.silver.curves import Curves
 
@@ -24,7 +24,7 @@ def moved(reference: Curves, version: Curves) -> Iterator[str]:
             said.append(Reason.WEEKDAYS_MOVED(before=f"{before:%A}s", now=f"{now:%A}s"))
         if newest > version.day:
             said.append(Reason.LAST_DATE_IS_TO_COME(date=newest))
-        yield " ".join(said)
+        yield joined(said)
 
 
 def _shifts(reference: Curves, version: Curves) -> Iterator[int]:
@@ -94,7 +94,7 @@ def rescaled(reference: Curves, version: Curves, may_rescale: float) -> Iterator
             typical = np.median(change[rows])
             said = Reason.RESCALED(curve=curve, day=reference.day)
             if abs(typical) > np.log(limit):
-                said += " " + Reason.TYPICAL_FACTOR(factor=np.exp(typical))
+                said = joined([said, Reason.TYPICAL_FACTOR(factor=np.exp(typical))])
             yield region, said
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, joined, parts_of
 from rki_assets.series.declaration import Series
 from rki_assets.series.silver import judging
 from rki_assets.series.silver.curves import Curves
@@ -37,10 +37,10 @@ class Judge:
     def rule(self, before: Sequence[Curves], version: Curves, later: Iterator[Curves]) -> Ruling:
         """It has to fit one of the versions `before`. A first version has to fit its own past."""
         references = before or [version.only(version.dates < version.newest)]
-        if doubts := " ".join(self._against(references, version)):
+        if doubts := joined(self._against(references, version)):
             if agreeing := self._confirming(references, version, later):
                 said = Reason.NEW_NORMAL(days=_days(agreeing))
-                return Ruling(True, f"{said} {doubts}", is_new_normal=True)
+                return Ruling(True, joined([said, doubts]), is_new_normal=True)
             return Ruling(False, doubts)
         if contradiction := self._contradiction(before, version, later):
             return Ruling(False, contradiction)
@@ -82,16 +82,16 @@ class Judge:
                 *(one for one in witnesses[place + 1 :] if self._seconds(other, one)),
             ]
             if seconds:
-                why = " ".join(self._disputes(version, other, is_first=not before))
-                both = _days([other, seconds[0]])
-                return f"{Reason.CONTRADICTED(days=both)} {why}"
+                why = self._disputes(version, other, is_first=not before)
+                return joined([Reason.CONTRADICTED(days=_days([other, seconds[0]])), *why])
         return None
 
     def _has_extra_past(self, before: Curves, version: Curves, after: Curves) -> bool:
         """Whether the version has values that both its neighbours could have had, and lack."""
         past = version.only(version.dates <= before.newest)
         lost = list(losses(past, after, self._series.may_lose)) if past.newest else []
-        return bool(lost) and lost == self._doubts(past, after)
+        # That loss must be the only doubt.
+        return bool(lost) and parts_of(joined(lost)) == parts_of(joined(self._doubts(past, after)))
 
     def _seconds(self, version: Curves, other: Curves) -> bool:
         """A repeated file is no second vote."""
@@ -106,10 +106,11 @@ class Judge:
                 version = version.only(version.dates >= other.dates.min())
                 other = other.only(other.dates <= max(version.newest, other.dates.min()))
         return [
-            f"{Reason.IN_ANOTHER_VERSION(day=other.day)} {doubt}"
+            joined([Reason.IN_ANOTHER_VERSION(day=other.day), doubt])
             for doubt in self._doubts(version, other)
         ]
 
 
 def _days(versions: Sequence[Curves]) -> str:
-    return " and ".join(sorted(str(version.day) for version in versions))
+    one, other = sorted(version.day for version in versions)
+    return Reason.BOTH(one=one, other=other)

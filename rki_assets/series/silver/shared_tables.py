@@ -1,13 +1,14 @@
 """The tables that all series share, and reading which versions were tried."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import date
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from duckdb import DuckDBPyConnection
 
 from rki_assets.days import DAY
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, from_columns, joined, to_json
 from rki_assets.series.declaration import Indicator, Series
 from rki_assets.series.schemas import (
     IndicatorHistory,
@@ -54,7 +55,7 @@ BOOKKEEPING = {
 """A series' own regions, as each loaded version has them."""
 PRIVATE = {
     # These can quote a user's file or code.
-    PRIVATE_REASONS: "series VARCHAR, publication_date DATE, reason VARCHAR",
+    PRIVATE_REASONS: "series VARCHAR, publication_date DATE, reason VARCHAR, reason_parts VARCHAR",
     # The series that a user has removed, each with the last version of published/ that had it.
     REMOVED: "series VARCHAR, version INTEGER",
 }
@@ -118,6 +119,16 @@ class TriedVersion:
     ended_indicators: str | None = None
     repeats_running_week: bool = False
 
+    @classmethod
+    def of_row(cls, row: Mapping[str, Any]) -> Self:
+        given = dict(row)
+        given["reason"] = from_columns(given["reason"], given.pop("reason_parts", None))
+        return cls(**given)
+
+    @property
+    def row(self) -> dict[str, Any]:
+        return vars(self) | {"reason_parts": to_json(self.reason)}
+
     @property
     def is_loaded(self) -> bool:
         return self.status == "loaded"
@@ -142,10 +153,11 @@ class TriedVersion:
     def for_the_public(self) -> Self:
         """With a reason that quotes nothing of a file, and nothing that a declaration said."""
         if self.is_unreadable:
-            return replace(self, reason=f"{Reason.UNREADABLE()} {Reason.VALUES_STAND()}")
+            return replace(self, reason=joined([Reason.UNREADABLE(), Reason.VALUES_STAND()]))
         if self.failed_check:
             why = Reason.IMPLAUSIBLE if self.failed_check == "is_plausible" else Reason.UNREADABLE
-            return replace(self, reason=f"{Reason.REPLACEMENT_REFUSED()} " * self.is_loaded + why())
+            first = Reason.REPLACEMENT_REFUSED() if self.is_loaded else None
+            return replace(self, reason=joined([first, why()]))
         return replace(self, reason=Reason.IMPLAUSIBLE()) if self.accepted_implausible else self
 
     @property
@@ -178,12 +190,20 @@ class TriedVersion:
 
 def verdicts(db: DuckDBPyConnection, series: str) -> dict[date, TriedVersion]:
     """With their full reasons."""
-    query = f"""SELECT v.* REPLACE (coalesce(private.reason, v.reason) AS reason)
+    query = f"""SELECT v.* REPLACE (coalesce(private.reason, v.reason) AS reason,
+            coalesce(private.reason_parts, v.reason_parts) AS reason_parts)
         FROM {VERDICTS.name} AS v LEFT JOIN {PRIVATE_REASONS} AS private
             USING (series, publication_date)
         WHERE series = ? ORDER BY publication_date"""
     rows = db.sql(query, params=[series]).to_arrow_table().to_pylist()
-    return {row["publication_date"]: TriedVersion(**row) for row in rows}
+    return {row["publication_date"]: TriedVersion.of_row(row) for row in rows}
+
+
+def keep_private(db: DuckDBPyConnection, version: TriedVersion) -> None:
+    """Stores the full reason of a user's version, if the public one says less."""
+    if version.reason != version.for_the_public.reason:
+        row = [version.series, version.publication_date, version.reason, to_json(version.reason)]
+        db.execute(f"INSERT INTO {PRIVATE_REASONS} VALUES (?, ?, ?, ?)", row)
 
 
 def loaded_files(db: DuckDBPyConnection) -> dict[str, list[tuple[date, str]]]:

@@ -12,14 +12,14 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from rki_assets.errors import BadFileError
-from rki_assets.reasons import Reason
+from rki_assets.reasons import Reason, joined
 from rki_assets.series.bronze import parquet
 from rki_assets.series.bronze.parquet import Manifest, ParsedFile
 from rki_assets.series.declaration import Series
 from rki_assets.series.grid import day_number
 from rki_assets.series.rki import RKI_SERIES
 from rki_assets.series.silver import candidates, judging, shared_tables
-from rki_assets.series.silver.candidates import REPLACEMENT, Candidate, Offer
+from rki_assets.series.silver.candidates import Candidate, Offer
 from rki_assets.series.silver.contents import Content, Contents
 from rki_assets.series.silver.curves import Curves
 from rki_assets.series.silver.decisions import Decisions, Request, resolve
@@ -214,7 +214,7 @@ class _Sweep:
         later = self._sound_versions(following if not content.own_doubts else [])
         ruling = self._judge.rule(self.references, content.curves, later)
         if content.own_doubts:
-            return Ruling(False, " ".join(filter(None, [*content.own_doubts, ruling.reason])))
+            return Ruling(False, joined([*content.own_doubts, ruling.reason]))
         return ruling
 
     def _sound_versions(self, days: list[date]) -> Iterator[Curves]:
@@ -249,7 +249,7 @@ class _Sweep:
             self.regions[day] = content.regions
         self.references = [content.curves, *(() if ruling.belongs else self.references[-1:])]
 
-        notes = [f"{REPLACEMENT}{tried.reason}"] if tried.failed_check else []
+        notes = [Reason.REPLACEMENT_REFUSED(), tried.reason] if tried.failed_check else []
         if content.problem and not notes:
             notes = [content.problem, Reason.VALUES_STAND()]
             tried = replace(tried, failed_check="matches_schema")
@@ -257,12 +257,12 @@ class _Sweep:
             notes.append(Reason.ACCEPTED() if tried.override_asked else Reason.KEPT())
         if names := ", ".join(sorted(ended - self.ended)):
             empty = Reason.INDICATORS_ARE_EMPTY(indicators=names)
-            notes += [content.shortfall or "", empty, Reason.OTHERS_GO_ON()]
+            notes += [content.shortfall, empty, Reason.OTHERS_GO_ON()]
         self.ended = ended
         return replace(
             tried,
             status="loaded",
-            reason=" ".join(filter(None, [*notes, ruling.reason])) or None,
+            reason=joined([*notes, ruling.reason]) or None,
             sha256=candidate.sha256,
             row_count=content.row_count,
             newest_date=judging.newest_date(content.curves.keyed),

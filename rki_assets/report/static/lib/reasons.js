@@ -6,9 +6,7 @@ import { html } from "lib/dom.js";
 
 export function reasonText(key) {
   const { en, [choices.lang]: translated } = data.reasons[key];
-  const sentence = ([text, isOurs], at) => [
-    at > 0 && " ",
-    html("span", { lang: translated && isOurs ? null : "en" }, text),
-  ];
-  return html("span", { class: "reason" }, (translated ?? en).map(sentence));
+  const piece = ([text, isOurs]) =>
+    html("span", { lang: translated && isOurs ? null : "en" }, text);
+  return html("span", { class: "reason" }, (translated ?? en).map(piece));
 }
