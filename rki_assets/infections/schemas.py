@@ -80,7 +80,7 @@ class History(Silver):
     )
 
 
-class Changes(Silver):
+class CaseChanges(Silver):
     """One row is a case group that appeared or disappeared since the loaded publication before.
 
     A publication is the sum of the changes up to its day.

@@ -1,6 +1,6 @@
 """Silver's tables: history, and the views on it."""
 
-from rki_assets.infections.schemas import UNKNOWN, Changes, History, Silver, SilverComplete
+from rki_assets.infections.schemas import UNKNOWN, CaseChanges, History, Silver, SilverComplete
 from rki_assets.infections.silver.history import COLUMNS
 from rki_assets.storage.tables import Table
 
@@ -43,7 +43,7 @@ COMPLETE = Table(
 )
 CHANGES = Table(
     "silver.changes",
-    Changes,
+    CaseChanges,
     f"""CREATE OR REPLACE VIEW silver.changes AS
         SELECT {COLUMNS}, valid_from AS publication_date, 1::TINYINT AS change FROM silver.history
         UNION ALL

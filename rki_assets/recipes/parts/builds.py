@@ -13,7 +13,7 @@ from rki_assets.writing import sqlite
 
 
 @dataclass(frozen=True)
-class Build:
+class RecipeBuild:
     """What a SQLite file holds, whatever the order of its rows and columns."""
 
     schema: dict[str, str]
@@ -22,11 +22,11 @@ class Build:
     changelog: dict[int, str]
     """The entry of each version so far. It is stored with the data, so that both always agree."""
 
-    def added_since(self, old: "Build | None") -> int:
+    def added_since(self, old: "RecipeBuild | None") -> int:
         return len(self.rows[0].keys() - (old.rows[0] if old else ()))
 
 
-def read_build(path: Path, tables: Sequence[str]) -> Build | None:
+def read_build(path: Path, tables: Sequence[str]) -> RecipeBuild | None:
     """None if there is no file, or none that this recipe wrote."""
     if not path.exists():
         return None
@@ -40,7 +40,7 @@ def read_build(path: Path, tables: Sequence[str]) -> Build | None:
             records = db.execute(f"SELECT * FROM {table}")
             names = [column[0] for column in records.description]
             rows.append({str(record[0]): _digest(names, record) for record in records})
-        return Build(schema, rows, dict(db.execute("SELECT version, entry FROM changelog")))
+        return RecipeBuild(schema, rows, dict(db.execute("SELECT version, entry FROM changelog")))
 
 
 def _digest(names: list[str], record: tuple[object, ...]) -> bytes:
@@ -53,7 +53,9 @@ def store_changelog(path: Path, changelog: Mapping[int, str]) -> None:
         db.executemany("INSERT INTO changelog VALUES (?, ?)", changelog.items())
 
 
-def changelog_entry(version: int, old: Build | None, new: Build, more: Mapping[str, object]) -> str:
+def changelog_entry(
+    version: int, old: RecipeBuild | None, new: RecipeBuild, more: Mapping[str, object]
+) -> str:
     before, after = old.rows[0] if old else {}, new.rows[0]
     facts = {
         "Version": version,

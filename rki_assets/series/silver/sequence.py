@@ -25,7 +25,7 @@ class Ruling(NamedTuple):
     is_new_normal: bool = False
 
 
-class Judge:
+class SequenceJudge:
     def __init__(self, series: Series) -> None:
         self._series = series
         # A version is compared with the next one twice: as its reference, and for its own sake.

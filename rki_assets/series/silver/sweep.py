@@ -19,13 +19,13 @@ from rki_assets.series.declaration import Series
 from rki_assets.series.grid import day_number
 from rki_assets.series.rki import RKI_SERIES
 from rki_assets.series.silver import candidates, judging, shared_tables
-from rki_assets.series.silver.candidates import Candidate, Offer
+from rki_assets.series.silver.candidates import CandidateFile, DayFiles
 from rki_assets.series.silver.contents import Content, Contents
 from rki_assets.series.silver.curves import Curves
 from rki_assets.series.silver.decisions import Decisions, Request, resolve
 from rki_assets.series.silver.history import Rewrite
 from rki_assets.series.silver.merging import SeriesMerge
-from rki_assets.series.silver.sequence import LOOK_AHEAD, Judge, Ruling
+from rki_assets.series.silver.sequence import LOOK_AHEAD, Ruling, SequenceJudge
 from rki_assets.series.silver.shared_tables import (
     HISTORY,
     SIMULATED_CREDIT,
@@ -129,7 +129,7 @@ def build_of(series: Series, files: list[ParsedFile], output: str = "") -> Build
 @dataclass
 class _Sweep:
     contents: Contents
-    offers: Mapping[date, Offer]
+    offers: Mapping[date, DayFiles]
     old: Mapping[date, TriedVersion]
     due: Collection[date]
     recoded: Collection[date]
@@ -144,7 +144,7 @@ class _Sweep:
 
     def __post_init__(self) -> None:
         self._series, self._history = self.contents.series, self.contents.history
-        self._judge = Judge(self._series)
+        self._judge = SequenceJudge(self._series)
         self._read_ahead: dict[date, dict[str | None, Content]] = {}
 
     def output(self, version: TriedVersion) -> object:
@@ -195,7 +195,7 @@ class _Sweep:
             tried = _refused(tried, "is_plausible", ruling.reason)
         return tried
 
-    def _is_kept(self, candidate: Candidate, content: Content, following: list[date]) -> bool:
+    def _is_kept(self, candidate: CandidateFile, content: Content, following: list[date]) -> bool:
         """New files can withdraw a loaded version. New code alone cannot, now or in a later run."""
         day = content.curves.day
         if day in self.decided or not (loaded := self._loaded(day, candidate)):
@@ -234,7 +234,7 @@ class _Sweep:
         return content._replace(curves=replace(content.curves, running_from=week))
 
     def _add(
-        self, tried: TriedVersion, candidate: Candidate, content: Content, ruling: Ruling
+        self, tried: TriedVersion, candidate: CandidateFile, content: Content, ruling: Ruling
     ) -> TriedVersion:
         day, before, strata = content.curves.day, self._history.current, self._history.strata
         self.contents.indicators |= {indicator.name: indicator for indicator in content.indicators}
@@ -286,13 +286,13 @@ class _Sweep:
         is_stored = content.regions is None
         return frozenset(ended | (empty if content.shortfall or is_stored else set()))
 
-    def _content(self, day: date, candidate: Candidate) -> Content:
+    def _content(self, day: date, candidate: CandidateFile) -> Content:
         read = self._read_ahead.setdefault(day, {})
         if candidate.sha256 not in read:
             read[candidate.sha256] = self._read(day, candidate)
         return read[candidate.sha256]
 
-    def _read(self, day: date, candidate: Candidate) -> Content:
+    def _read(self, day: date, candidate: CandidateFile) -> Content:
         loaded = self._loaded(day, candidate)
         # History is quicker to read, where it holds just the file and nothing speaks against that.
         is_plain = loaded and not (
@@ -308,13 +308,13 @@ class _Sweep:
             return self.contents.stored(loaded)
         raise BadFileError(candidate.problem)
 
-    def _loaded(self, day: date, candidate: Candidate) -> TriedVersion | None:
+    def _loaded(self, day: date, candidate: CandidateFile) -> TriedVersion | None:
         """The day's verdict so far, if that loaded this very file."""
         old = self.old.get(day)
         return old if old and old.is_loaded and old.sha256 == candidate.sha256 else None
 
 
-def _has_file(candidate: Candidate) -> bool:
+def _has_file(candidate: CandidateFile) -> bool:
     return candidate.file is not None and candidate.file.problem != parquet.GONE
 
 
