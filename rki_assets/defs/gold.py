@@ -132,14 +132,15 @@ ASSETS = [
     tried_days,
     *map(derived_asset, [*gold.DERIVED, *series_gold.DERIVED]),
     view_asset(scores.TABLES[0], nowcasts.TABLE.key, HISTORY.key, is_counted=False),
+    # Each depends on the stored tables that it reads, as only those can be stale.
     *(
         view_asset(table, record.backtest.key, record.table.key, HISTORY.key, is_counted=False)
         for table, record in [
             (scores.TABLES[1], issued.FORECASTS),
             (outlook_scores.SCORES, issued.OUTLOOKS),
+            (outlook_scores.RECORD, issued.OUTLOOKS),
         ]
     ),
-    view_asset(outlook_scores.RECORD, outlook_scores.SCORES.key, is_counted=False),
     view_asset(revisions.TABLE, HISTORY.key, is_counted=False),
     # The errata come with the package. They wait so that a run takes the writer's lock late.
     view_asset(errata.TABLE, HISTORY.key),
