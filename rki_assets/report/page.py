@@ -23,7 +23,7 @@ from rki_assets.report.queries import Row
 from rki_assets.report.reasons import in_every_language
 from rki_assets.report.signals import signals
 from rki_assets.report.summary import summaries
-from rki_assets.report.topics import CASE_FILE, COMPARISONS
+from rki_assets.report.topics import BEDS, CASE_FILE, COMPARISONS
 
 _STATIC = Path(__file__).parent / "static"
 _EPOCH = date(1970, 1, 1)
@@ -71,6 +71,7 @@ def _data(db: DuckDBPyConnection, told: dict[str, list[Headline]]) -> Row:
             region_id: _first_screen(some, region_id, listed) for region_id, some in told.items()
         },
         "feeds": FEEDS,
+        "beds": BEDS,
         "comparisons": [comparison._asdict() for comparison in COMPARISONS],
         "probably": PROBABLY,
         "earlier_seasons": EARLIER_SEASONS,

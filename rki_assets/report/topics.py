@@ -181,6 +181,8 @@ TOPICS = [
 ]
 LABELS = {name: label for topic in TOPICS for name, label in topic.indicators.items()}
 OTHER_TOPIC = t("Other")
+# The page works out the share of beds occupied from these two.
+BEDS = {"occupied": "icu_beds_occupied", "free": "icu_beds_free"}
 COMPARISONS = [
     Comparison(
         "care",

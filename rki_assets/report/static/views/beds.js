@@ -8,7 +8,7 @@ import { regionsOf } from "lib/regions.js";
 import { t } from "lib/translate.js";
 import { seasonChart } from "views/season_charts.js";
 
-const BEDS = ["icu_beds_occupied", "icu_beds_free"];
+const BEDS = [data.beds.occupied, data.beds.free];
 
 export const isAboutBeds = ({ name, region }) =>
   BEDS.includes(name) &&

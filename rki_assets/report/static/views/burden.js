@@ -37,7 +37,7 @@ function columnsOf(name, heading) {
     (pick) => (id, date) => (id in regions ? pick(indicatorIn(name, id)).get(date) : null);
   const [value, expected] = [read((one) => one.points), read((one) => one.detail("expected"))];
   const own = { ...column.number(t(heading), decimals), key: name, value };
-  if (name === "icu_beds_occupied") return [column.wideOnly(own), ...comparableBeds(name, regions)];
+  if (name === data.beds.occupied) return [column.wideOnly(own), ...comparableBeds(name, regions)];
   if (!Object.values(regions).some(({ details }) => details.expected)) return [own];
   const excess = (...at) =>
     isKnown(value(...at)) && isKnown(expected(...at)) ? value(...at) - expected(...at) : null;
