@@ -22,7 +22,10 @@ def test_steady_growth_goes_on_from_the_nowcast_and_not_from_the_first_report():
     assert list((rows.date - rows.publication_date).dt.days) == [3, 10, 17, 24]
     assert list(rows.horizon) == [1, 2, 3, 4]
     assert list(rows.reported) == pytest.approx([600 * 1.1**29] * 4)
-    assert list(rows.q50) == pytest.approx([1000 * 1.1**week for week in range(30, 34)], rel=0.08)
+    # The model damps growth, so the median may fall behind by 3% for each week ahead.
+    final = 1000 * 1.1 ** (29 + rows.horizon)
+    assert ((rows.q50 / final - 1).abs() < 0.03 * rows.horizon).all()
+    assert final.between(rows.q025, rows.q975).all()
 
 
 def test_states_of_another_country_beat_the_last_value_with_honest_intervals():

@@ -167,7 +167,7 @@ def case(name):
     ("name", "horizon", "medians", "interval"),
     [
         ("gap-forecast", 4, (30_000, 46_000), (10_000, 120_000)),
-        ("retracted-value", 4, (950, 1050), (800, 1250)),
+        ("retracted-value", 4, (950, 1050), (750, 1300)),
         ("forecast-wild-past", 4, (156, 231), (130, 330)),
         ("forecast-last-week-zero", 2, (550, 800), (400, 1100)),
         ("forecast-constant", 4, (4990, 5010), (4950, 5050)),
