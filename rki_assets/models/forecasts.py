@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -114,6 +114,14 @@ def period_start(day: int) -> int:
     return day // _REFIT_DAYS * _REFIT_DAYS
 
 
+@dataclass
+class LastFit:
+    """What a model's `fit` last returned, and the day of the version that it was given."""
+
+    model: Model | None = None
+    day: int | None = None
+
+
 def forecasts(
     archive: Archive,
     nowcast_rows: pd.DataFrame,
@@ -121,10 +129,12 @@ def forecasts(
     since: int | None = None,
     weeks: int = WEEKS_AHEAD,
     levels: Mapping[str, float] = QUANTILES,
+    last: LastFit | None = None,
 ) -> pd.DataFrame:
-    """For the archive's days, or those from `since` on."""
+    """For the archive's days, or those from `since` on. It goes on from `last`, and renews it."""
     found, estimates = Rows(archive.columns, "horizon", levels=levels), Nowcasts(nowcast_rows)
-    fit, fitted, fitted_on = getattr(model, "fit", None), model, None
+    fit, last = getattr(model, "fit", None), last or LastFit()
+    fitted_on = None if last.day is None else archive.as_of(last.day)
     for snapshot in archive:
         is_wanted = since is None or snapshot.day >= since
         is_outdated = fit and (fitted_on is None or _outdates(snapshot, fitted_on))
@@ -133,13 +143,13 @@ def forecasts(
         now = replace(estimates.added_to(snapshot), weeks=weeks)
         past = now.history
         if fit and is_outdated and past.is_usable.any():
-            fitted, fitted_on = fit(now), snapshot
+            last.model, last.day, fitted_on = fit(now), snapshot.day, snapshot
         if is_wanted:
             rows, targets, horizons, reasons = past.ahead
             quantiles = np.full((len(rows), len(QUANTILES)), np.nan)
             if (is_due := ~reasons.astype(bool)).any():
                 reasons = reasons.copy()
-                quantiles[is_due], reasons[is_due] = _answer(fitted, now)
+                quantiles[is_due], reasons[is_due] = _answer(last.model or model, now)
             where = past.strata[rows], past.dates(rows, targets)
             found.add(now, *where, past.reported[rows], quantiles, reasons, horizon=horizons)
     return found.frame()

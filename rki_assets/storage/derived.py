@@ -132,13 +132,14 @@ def apply(db: DuckDBPyConnection, table: str, renewal: Renewal) -> None:
     if renewal.staged:
         db.execute(f"""DELETE FROM {table} WHERE {renewal.outdated};
             INSERT INTO {table} FROM {renewal.staged}; DROP TABLE temp.{renewal.staged}""")
-    for name, state in renewal.states.items():
-        db.execute("DELETE FROM meta.model_states WHERE table_name = ? AND name = ?", [table, name])
-        db.execute("INSERT INTO meta.model_states VALUES (?, ?, ?)", [table, name, state])
+    if states := renewal.states:
+        replaced = "DELETE FROM meta.model_states WHERE table_name = ? AND list_contains(?, name)"
+        db.execute(replaced, [table, [*states]])
+        rows = "INSERT INTO meta.model_states SELECT ?, unnest(?::VARCHAR[]), unnest(?::BLOB[])"
+        db.execute(rows, [table, [*states], [*states.values()]])
     builds.note(db, table, renewal.builds)
 
 
-def model_state(db: DuckDBPyConnection, table: str, name: str) -> bytes | None:
-    query = "SELECT first(state) FROM meta.model_states WHERE table_name = ? AND name = ?"
-    state: bytes | None = db.execute(query, [table, name]).fetchall()[0][0]
-    return state
+def model_states(db: DuckDBPyConnection, table: str) -> dict[str, bytes | None]:
+    query = "SELECT name, state FROM meta.model_states WHERE table_name = ?"
+    return dict(db.execute(query, [table]).fetchall())

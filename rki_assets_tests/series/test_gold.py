@@ -1,5 +1,6 @@
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -105,6 +106,28 @@ def test_forecasts_of_a_load_that_stops_at_a_day_are_those_of_the_whole_load(mon
     record = whole.sql(query).df()
     assert len(record) == 2 * (8 + 7 + 6 + 5)
     assert_frame_equal(record, scores[list(record)], check_dtype=False)
+
+
+def test_a_new_week_takes_the_stored_fit_until_the_versions_behind_it_change():
+    versions, query = seasons(["00", "09"], weeks=14), f"FROM {forecasts.NAME} ORDER BY ALL"
+    days = versions.publication_date.unique()
+    begins = np.diff((days - pd.Timestamp(0)).days // (13 * 7), prepend=0) > 0
+    db, fit = empty_warehouse(), rki_assets.Ensemble.fit
+    for day, is_new_period in zip(days, begins, strict=True):
+        store(db, "flu", versions[versions.publication_date <= day])
+        with patch.object(rki_assets.Ensemble, "fit", autospec=True, side_effect=fit) as fitted:
+            forecast(db)
+        assert fitted.call_count == is_new_period
+
+    # The version of the last fit is withdrawn, and only then do the later ones come.
+    left, whole = versions[versions.publication_date != days[begins][-1]], empty_warehouse()
+    store(db, "flu", left[left.publication_date < days[begins][-1]])
+    forecast(db)
+    for one in (db, whole):
+        store(one, "flu", left)
+        forecast(one)
+    assert db.sql(query).fetchall() == whole.sql(query).fetchall()
+    assert days[begins][-1] < days[-1]
 
 
 def test_a_series_that_is_weekly_in_name_alone_stops_nothing():

@@ -1,7 +1,9 @@
 """Our model: the members' weighted mean, and how far outcomes fall from it."""
 
+import json
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -40,31 +42,62 @@ class Ensemble(Constants):
     def fit(self, snapshot: Snapshot) -> "FittedEnsemble":
         if not members.has_openmp():
             raise PlainError(Reason.NO_OPENMP())
-        return FittedEnsemble(Curves(snapshot, self), self)
+        return FittedEnsemble(_parameters(Curves(snapshot, self), self), self)
+
+
+class Parameters(NamedTuple):
+    """All that a fit finds out."""
+
+    slopes: Floats
+    seasonal_slopes: Floats
+    trees: str
+    size_slopes: Floats
+    """They give the logarithm of an error's usual size, which is kept within `size_range`."""
+    size_range: Floats
+    multiples: Floats
+    """How far each quantile lies from the median, in errors of that size."""
+
+    def to_json(self) -> str:
+        return json.dumps(self, default=np.ndarray.tolist)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls._make(one if isinstance(one, str) else np.array(one) for one in json.loads(text))
+
+
+def _parameters(curves: Curves, constants: Constants) -> Parameters:
+    examples = _examples(curves, constants.rows)
+    seasonal_slopes = members.fit_slopes(examples, constants, with_season=True)
+    seasonal = members.regression(seasonal_slopes, constants, with_season=True)
+    errors = np.abs(examples.growth - seasonal(examples.features))
+    columns = _sources_of_error(examples.features)
+    size = np.log(errors + 0.3 * errors.mean() + 1e-6)
+    size_slopes = members.ridge(columns, size, np.ones(len(size)), 0.002 * len(size))
+    expected = columns @ size_slopes
+    ages = examples.weeks.max() - examples.weeks
+    weights = examples.weights * 0.5 ** (ages / constants.error_half_life)
+    multiples = np.quantile(
+        errors / np.exp(expected), np.abs(2 * LEVELS - 1), weights=weights, method="inverted_cdf"
+    )
+    return Parameters(
+        members.fit_slopes(examples, constants, with_season=False),
+        seasonal_slopes,
+        members.fit_trees(examples, constants),
+        size_slopes,
+        np.array([expected.min(), expected.max()]),
+        multiples * (constants.width + constants.width_for_one_year / curves.years),
+    )
 
 
 class FittedEnsemble:
-    def __init__(self, curves: Curves, constants: Constants) -> None:
-        self._constants, examples = constants, _examples(curves, constants.rows)
+    def __init__(self, parameters: Parameters, constants: Constants) -> None:
+        self.parameters, self._constants = parameters, constants
         self._members = [
             members.damped_growth(constants),
-            members.regression(examples, constants, with_season=False),
-            seasonal := members.regression(examples, constants, with_season=True),
-            members.boosted_trees(examples, constants),
+            members.regression(parameters.slopes, constants, with_season=False),
+            members.regression(parameters.seasonal_slopes, constants, with_season=True),
+            members.boosted_trees(parameters.trees, constants),
         ]
-        errors = np.abs(examples.growth - seasonal(examples.features))
-        columns = _sources_of_error(examples.features)
-        size = np.log(errors + 0.3 * errors.mean() + 1e-6)
-        self._size_slopes = members.ridge(columns, size, np.ones(len(size)), 0.002 * len(size))
-        expected = columns @ self._size_slopes
-        self._size_range = expected.min(), expected.max()
-        covered = np.abs(2 * LEVELS - 1)
-        ages = examples.weeks.max() - examples.weeks
-        weights = examples.weights * 0.5 ** (ages / constants.error_half_life)
-        self._multiples = np.quantile(
-            errors / np.exp(expected), covered, weights=weights, method="inverted_cdf"
-        )
-        self._multiples *= constants.width + constants.width_for_one_year / curves.years
 
     def __call__(self, snapshot: Snapshot) -> pd.DataFrame:
         if snapshot.weeks <= WEEKS_AHEAD:
@@ -93,9 +126,10 @@ class FittedEnsemble:
         mean = mix @ predicted
         apart = np.sqrt(mix @ (predicted - mean) ** 2)
 
-        size = np.exp((_sources_of_error(x) @ self._size_slopes).clip(*self._size_range))
+        fit = self.parameters
+        size = np.exp((_sources_of_error(x) @ fit.size_slopes).clip(*fit.size_range))
         further = np.hypot(curves.start_error, constants.disagreement * apart)
-        spread = np.hypot(size[:, None] * self._multiples, further[:, None] * SCORES)
+        spread = np.hypot(size[:, None] * fit.multiples, further[:, None] * SCORES)
         spread[:, [0, -1]] *= 1 + constants.tails * (1 - season)
         growth = mean[:, None] + np.sign(SCORES) * spread
         excess = growth - curves.below_the_record[:, None] - constants.above_the_record

@@ -70,8 +70,7 @@ def damped_growth(constants: Constants) -> Member:
     return predict
 
 
-def regression(examples: Examples, constants: Constants, with_season: bool) -> Member:
-    """Corrects damped growth, with slopes for each step ahead."""
+def fit_slopes(examples: Examples, constants: Constants, with_season: bool) -> Floats:
     damped, x = damped_growth(constants), examples.features
     columns, target = _columns(x, with_season), examples.growth - damped(x)
     weeks = len(np.unique(examples.weeks))
@@ -84,19 +83,33 @@ def regression(examples: Examples, constants: Constants, with_season: bool) -> M
         error = np.abs(given[1] - given[0] @ ridge(*given, weight, constants.to_damped_growth))
         weight *= np.minimum(1, _OUTLIER * (error.mean() + 1e-9) / (error + 1e-9))
         slopes[step] = ridge(*given, weight, constants.to_damped_growth)
+    return slopes
+
+
+def regression(slopes: Floats, constants: Constants, with_season: bool) -> Member:
+    """Corrects damped growth, with slopes for each step ahead."""
+    damped = damped_growth(constants)
     return lambda x: damped(x) + (_columns(x, with_season) * slopes[x["steps"].astype(int)]).sum(1)
 
 
-def boosted_trees(examples: Examples, constants: Constants) -> Member:
-    """Corrects damped growth, with one model on all features, strata and steps."""
-    # Imported here, as most runs fit nothing.
+def fit_trees(examples: Examples, constants: Constants) -> str:
+    """Returns them in LightGBM's text format."""
+    # Imported here, as most runs forecast nothing.
     import lightgbm
 
     damped, x = damped_growth(constants), examples.features
     target = (examples.growth - damped(x)) / np.sqrt(x["steps"])
     own = {"num_leaves": constants.leaves, "alpha": float(np.abs(target).mean()) + 1e-6}
     rows = lightgbm.Dataset(np.column_stack([*x.values()]), target, weight=examples.weights)
-    trees = lightgbm.train(_TREE_SETTINGS | own, rows, constants.trees)
+    trees = lightgbm.train(_TREE_SETTINGS | own, rows, constants.trees, keep_training_booster=True)
+    return trees.model_to_string()
+
+
+def boosted_trees(text: str, constants: Constants) -> Member:
+    """Corrects damped growth, with one model on all features, strata and steps."""
+    import lightgbm
+
+    damped, trees = damped_growth(constants), lightgbm.Booster(model_str=text)
 
     def predict(x: Features) -> Floats:
         rest = trees.predict(np.column_stack([*x.values()]), num_threads=1)

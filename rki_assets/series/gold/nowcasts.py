@@ -17,7 +17,7 @@ from rki_assets.models.versions import QUANTILES, WEEK
 from rki_assets.series.gold import missing_reports
 from rki_assets.series.gold.reading import archive, first_stale_days, stale_rows
 from rki_assets.series.silver.shared_tables import HISTORY
-from rki_assets.storage.derived import Changes, Derived, Update, model_state
+from rki_assets.storage.derived import Changes, Derived, Update, model_states
 from rki_assets.storage.tables import Category, Day, Real, Table, optional
 
 NAME = "gold.indicator_nowcasts"
@@ -66,15 +66,15 @@ def _update(db: DuckDBPyConnection, changes: Changes) -> Update:
     models = modelled(db, "gets_nowcast")
     # A model that comes back must not go on from versions that were withdrawn.
     in_use = {name for one in models for name in _state_names(one)}
-    stored = db.execute("SELECT name FROM meta.model_states WHERE table_name = ?", [NAME])
-    states: dict[str, bytes | None] = dict.fromkeys({row[0] for row in stored.fetchall()} - in_use)
+    stored = model_states(db, NAME)
+    states: dict[str, bytes | None] = dict.fromkeys(stored.keys() - in_use)
 
     def pieces() -> Iterator[pd.DataFrame]:
         for one in models:
             if one.series in first_days:
                 goes_on = changes.appended_to(one.series)
                 for name in _state_names(one):
-                    states[name] = model_state(db, NAME, name) if goes_on else None
+                    states[name] = stored.get(name) if goes_on else None
                 days = [at.day for at in changes.wanted if at.source == one.series]
                 due = [day for day in days if day >= first_days[one.series]]
                 for start in range(0, len(due), _VERSIONS_AT_ONCE):
