@@ -52,7 +52,7 @@ def published_folder(settings: SettingsParam, database: WarehouseParam) -> check
     """
     with checks.plain_failures():
         folder, db = settings.folder, database.connection
-        behind, lost = stale_tables(folder, db), build.lost_days(folder, db)
+        behind, lost = stale_tables(folder, db, database.found_fresh), build.lost_days(folder, db)
         findings = [
             HOLDS_ONLY_CHECKED_DATA.with_problems(
                 f"Stale: {', '.join(behind)}. Materialize those first." if behind else None

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,13 +30,15 @@ def no_rows(columns: Sequence[Column]) -> str:
     return f"SELECT {', '.join(nulls)} WHERE false"
 
 
-def renew(db: DuckDBPyConnection, schema: str, name: str, query: str) -> None:
-    # The comment spares an unchanged view, whose creation would change the file.
-    digest = hashlib.sha256(query.encode()).hexdigest()
-    comment = "SELECT comment FROM duckdb_views() WHERE schema_name = ? AND view_name = ?"
-    if db.execute(comment, [schema, name]).fetchall() != [(digest,)]:
-        view = f"{schema}.{identifier(name)}"
-        ownership.claim(db, [f"{schema}.{name}"])
-        db.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
-        db.execute(f"CREATE OR REPLACE VIEW {view} AS {query}")
-        db.execute(f"COMMENT ON VIEW {view} IS '{digest}'")
+def renew(db: DuckDBPyConnection, queries: Mapping[str, str]) -> None:
+    """Each view's comment is a digest of its query, as creating it again would change the file."""
+    listing = "SELECT schema_name || '.' || view_name, comment FROM duckdb_views()"
+    stored = set(map(tuple, db.execute(f"{listing} WHERE NOT internal").fetchall()))
+    digests = {view: hashlib.sha256(query.encode()).hexdigest() for view, query in queries.items()}
+    if due := {view: digest for view, digest in digests.items() if (view, digest) not in stored}:
+        ownership.claim(db, due)
+    for view, digest in due.items():
+        schema, name = map(identifier, view.split("."))
+        db.execute(f"""CREATE SCHEMA IF NOT EXISTS {schema};
+            CREATE OR REPLACE VIEW {schema}.{name} AS {queries[view]};
+            COMMENT ON VIEW {schema}.{name} IS {literal(digest)}""")

@@ -70,14 +70,15 @@ def renew_views(folder: DataFolder, db: DuckDBPyConnection) -> None:
     columns = [parquet.PUBLICATION_DATE, *tables.columns(Bronze)]
     query = f"""SELECT {", ".join(column.name for column in columns)}
         FROM read_parquet({views.file_list(files)}, hive_types = {{'publication_date': DATE}})"""
-    views.renew(db, "bronze", "infections", query if files else views.no_rows(columns))
+    queries = {"bronze.infections": query if files else views.no_rows(columns)}
     declared = {one.name: parquet.columns(one) for one in RKI_SERIES}
     for name, loaded in series.loaded_files(db).items():
-        merging.create_view(db, name)
+        queries |= merging.view_of(name)
         if name != CASE_FILE:
             paths = (parquet.path(folder, name, day, sha256) for day, sha256 in loaded)
             files = list(filter(views.is_parquet, paths))
             options = "hive_partitioning = false, union_by_name = true"
             query = f"FROM read_parquet({views.file_list(files)}, {options})"
             empty = views.no_rows(declared.get(name, [parquet.PUBLICATION_DATE]))
-            views.renew(db, "bronze", name, query if files else empty)
+            queries[f"bronze.{name}"] = query if files else empty
+    views.renew(db, queries)

@@ -1,6 +1,6 @@
 """Which of the warehouse's derived tables are stale."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from duckdb import DuckDBPyConnection
 
@@ -27,8 +27,10 @@ _INPUTS = {
 }
 
 
-def stale_tables(folder: DataFolder, db: DuckDBPyConnection) -> list[str]:
-    stale = [name for name in _INPUTS if _is_stale(db, name)]
+def stale_tables(
+    folder: DataFolder, db: DuckDBPyConnection, found_fresh: Collection[str] = ()
+) -> list[str]:
+    stale = [name for name in _INPUTS if name not in found_fresh and _is_stale(db, name)]
     if builds.stale(builds.read(db, publications.TABLE.name), publications.wanted(db, folder)):
         stale.append(publications.TABLE.name)
     return stale

@@ -178,7 +178,7 @@ def test_a_damaged_raw_file_is_not_tried_for_ever(three):
 def test_a_load_that_breaks_off_leaves_the_last_state(three, monkeypatch):
     before, bronze = three.tables(), three.rows("FROM bronze.rsv")
     with monkeypatch.context() as patch:
-        patch.setattr(merging, "create_view", lambda *_: 1 / 0)
+        patch.setattr(merging, "view_of", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             three.load("rsv", notified(0), DAYS[1])
     assert (three.tables(), three.rows("FROM bronze.rsv")) == (before, bronze)

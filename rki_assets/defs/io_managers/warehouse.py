@@ -13,7 +13,7 @@ from rki_assets.defs.io_managers.tables import FrameHandler, table_io_manager
 from rki_assets.errors import PlainError
 from rki_assets.infections.silver import merging
 from rki_assets.series.silver import merging as series_merging
-from rki_assets.series.silver.shared_tables import verdicts
+from rki_assets.series.silver.shared_tables import was_tried
 from rki_assets.storage import derived, ownership
 from rki_assets.storage.derived import Renewal
 from rki_assets.warehouse.opening import Warehouse
@@ -84,7 +84,7 @@ def warehouse_io_manager(context: dg.InitResourceContext) -> dg.IOManager:
 
     def select(part: TableSlice) -> str:
         """A series' own view is not in published/rki.duckdb, which `rki-assets query` asks."""
-        if part.schema == "silver" and verdicts(warehouse.connection, part.table):
+        if part.schema == "silver" and was_tried(warehouse.connection, part.table):
             own = f"SELECT indicator FROM gold.indicators WHERE series = '{part.table}'"
             return f"SELECT * FROM silver.indicators WHERE indicator IN ({own})"
         return DuckDbClient.get_select_statement(part)

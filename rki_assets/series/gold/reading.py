@@ -52,12 +52,13 @@ def archive(
     gaps: Gaps | None = None,
 ) -> Archive:
     """The versions from `first` to `last`. With `oldest`, values up to so many days old."""
+    own = f"indicator = {literal(indicator)}"
     loaded = f"""SELECT {number_of("publication_date")} FROM {INDICATOR_VERSIONS}
-        WHERE indicator = ? AND publication_date BETWEEN ? AND ? ORDER BY 1"""
-    days = [day for (day,) in db.execute(loaded, [indicator, first, last]).fetchall()]
-    where = f"indicator = {literal(indicator)} AND valid_from <= {literal(last)}"
+        WHERE {own} AND publication_date BETWEEN {literal(first)} AND {literal(last)}"""
+    days = sorted(day for (day,) in db.execute(loaded).fetchall())
+    where = f"{own} AND valid_from <= {literal(last)}"
     rows = _intervals(db, "region_id, age_group", where, day_number(first), oldest)
-    return Archive(rows, days, _facts(db)[indicator], gaps)
+    return Archive(rows, days, _facts(db, own)[indicator], gaps)
 
 
 def rows_of(
@@ -72,9 +73,9 @@ def rows_of(
     return frame
 
 
-def _facts(db: DuckDBPyConnection) -> dict[str, Facts]:
-    declared = db.execute("SELECT indicator, unit_kind, country FROM gold.indicators").fetchall()
-    return {indicator: Facts(unit_kind, country) for indicator, unit_kind, country in declared}
+def _facts(db: DuckDBPyConnection, where: str) -> dict[str, Facts]:
+    query = f"SELECT indicator, unit_kind, country FROM gold.indicators WHERE {where}"
+    return {indicator: Facts(*facts) for indicator, *facts in db.execute(query).fetchall()}
 
 
 def _intervals(
@@ -108,11 +109,11 @@ class Versions:
         self.since = day_number(since)
         start = max((day for day in days if day <= self.since - WEEK), default=0)
         self.days = [day for day in days if day >= start]
-        own = f"SELECT indicator FROM gold.indicators WHERE series = {literal(series)}"
+        facts = _facts(db, f"series = {literal(series)}")
         ages = "NOT IN ('all', 'unknown')" if by_age else "= 'all'"
-        where = f"""indicator IN ({own})
+        where = f"""indicator IN ({", ".join(map(literal, facts)) or "NULL"})
             AND age_group {ages} AND region_id <> 'unknown' AND NOT is_partial"""
-        rows, facts = _intervals(db, "indicator, region_id, age_group", where, start), _facts(db)
+        rows = _intervals(db, "indicator, region_id, age_group", where, start)
         self._archives = {
             indicator: Archive(own, self.days, facts[indicator])
             for indicator, own in rows.groupby("indicator", observed=True)

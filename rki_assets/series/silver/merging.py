@@ -107,15 +107,16 @@ def merge(db: DuckDBPyConnection, change: SeriesMerge) -> None:
         AND indicator NOT IN (SELECT indicator FROM {HISTORY.name})""")
     _note_ends(db, change.series)
     _merge_regions(db, change)
-    create_view(db, change.series)
+    views.renew(db, view_of(change.series))
     if change.forced:
         builds.make_stale(db, change.forced)
     builds.note(db, HISTORY.name, change.builds)
 
 
-def create_view(db: DuckDBPyConnection, series: str) -> None:
+def view_of(series: str) -> dict[str, str]:
+    """The query of its view in silver, by that view's name."""
     own = f"SELECT indicator FROM gold.indicators WHERE series = {literal(series)}"
-    views.renew(db, "silver", series, f"FROM silver.indicators WHERE indicator IN ({own})")
+    return {f"silver.{series}": f"FROM silver.indicators WHERE indicator IN ({own})"}
 
 
 def _is_rkis(series: str) -> bool:

@@ -199,6 +199,11 @@ def verdicts(db: DuckDBPyConnection, series: str) -> dict[date, TriedVersion]:
     return {row["publication_date"]: TriedVersion.of_row(row) for row in rows}
 
 
+def was_tried(db: DuckDBPyConnection, series: str) -> bool:
+    query = f"SELECT 1 FROM {VERDICTS.name} WHERE series = ? LIMIT 1"
+    return bool(db.execute(query, [series]).fetchall())
+
+
 def keep_private(db: DuckDBPyConnection, version: TriedVersion) -> None:
     """Stores the full reason of a user's version, if the public one says less."""
     if version.reason != version.for_the_public.reason:
