@@ -77,7 +77,10 @@ def stage(folder: DataFolder, db: DuckDBPyConnection, scratch: Path) -> Staged:
     newest = all_stats[-1] if all_stats else None
     log = _changelog(folder, db, before, edition, recomputed_rows)
     (staged / _CHANGELOG).write_text(log, encoding="utf-8")
-    _write_data(folder, db, staged, scratch, newest)
+    same = edition.same_tables_as(before)
+    unchanged = (table for table in catalog.TABLES if table.name in same)
+    copied = files.copy_tables(standing_folder(folder), unchanged, staged)
+    _write_data(folder, db, staged, scratch, newest, copied)
     models = {table.name: table.model for table in catalog.TABLES}
     licences = {stats.licence for stats in all_stats}
     datapackage.write(staged, edition, newest, licences, series.credits(db), models)
@@ -120,6 +123,7 @@ def _write_data(
     staged: Path,
     scratch: Path,
     newest: FileStats | None,
+    copied: set[str],
 ) -> None:
     simulated, rows = bool(is_simulated(db)), issued.as_published(issued.now())
 
@@ -135,13 +139,14 @@ def _write_data(
 
     # Each of the three leaves a core idle much of the time.
     with ThreadPoolExecutor(2) as pool:
-        running = [pool.submit(write_silver), pool.submit(write_database)]
+        running = [] if silver.INFECTIONS.name in copied else [pool.submit(write_silver)]
+        running.append(pool.submit(write_database))
         told = headlines(db)
         (staged / folder.report.name).write_text(render(db, told), encoding="utf-8")
         feed.write(folder, db, staged, told[GERMANY])
         latest.write(db, staged, simulated)
         for table in catalog.TABLES:
-            if table is not silver.INFECTIONS:
+            if table is not silver.INFECTIONS and table.name not in copied:
                 files.write_table(db, table, staged, simulated, rows.get(table.name))
         for name in editions.shared_tables(db):
             files.write_shared(db, name, staged, simulated)

@@ -3,7 +3,6 @@
 Writing it anew would take as long as loading a day, so the one before is patched.
 """
 
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import builds
 from rki_assets.storage.builds import CASE_FILE, WHOLE, Slice
 from rki_assets.storage.database import FORMAT_VERSION, create, format_of, open_for_writing
-from rki_assets.storage.edition import file_hash, listed_files
+from rki_assets.storage.edition import copy_if_as_listed, listed_files
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.patching import patch
 from rki_assets.storage.realness import NOTICE, NOTICE_VIEW, is_simulated
@@ -93,9 +92,7 @@ def _scopes(db: DuckDBPyConnection) -> dict[str, str]:
 def _copy_last(folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Path) -> bool:
     """False unless it is as we left it, has today's shape, and holds nothing since taken back."""
     listed = listed_files(folder.published).get(target.name)
-    if not (listed and folder.published_database.exists()):
-        return False
-    if listed["hash"] != file_hash(shutil.copyfile(folder.published_database, target)):
+    if not copy_if_as_listed(folder.published_database, listed, target):
         return False
     with open_for_writing(target, scratch) as last:
         return (

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from duckdb import DuckDBPyConnection
 
-from rki_assets.infections import ledger
+from rki_assets.infections import ledger, silver
 from rki_assets.publishing import recomputed
 from rki_assets.series.gold import issued
 from rki_assets.series.silver import shared_tables as series
@@ -18,6 +18,7 @@ from rki_assets.storage.edition import (
     standing_edition,
 )
 from rki_assets.storage.folder import DataFolder
+from rki_assets.storage.realness import is_simulated
 from rki_assets.storage.sql import first_row
 from rki_assets.warehouse import source_states
 from rki_assets.warehouse.source_states import SourceState
@@ -29,9 +30,12 @@ def next_edition(folder: DataFolder, db: DuckDBPyConnection, states: list[Source
         str(day): fingerprint_of(load.stats.figures.fingerprint)
         for day, load in known.loads.items()
     }
+    code = code_version("rki_assets.publishing.build")
+    query = "SELECT table_name, md5(string_agg(b::VARCHAR ORDER BY b)) FROM meta.builds b"
+    built = dict(db.execute(f"{query} GROUP BY 1 ORDER BY 1").fetchall())
     contents = builds.digest(
-        code_version("rki_assets.publishing.build"),
-        first_row(db, "SELECT md5(string_agg(b::VARCHAR ORDER BY b)) FROM meta.builds b"),
+        code,
+        built,
         # A user's accepting a version, or a new title, changes no value and no build.
         db.execute(f"FROM {series.VERDICTS.name} ORDER BY ALL").fetchall(),
         db.execute(f"FROM {series.INDICATORS.name} ORDER BY ALL").fetchall(),
@@ -43,9 +47,13 @@ def next_edition(folder: DataFolder, db: DuckDBPyConnection, states: list[Source
             for name in shared_tables(db)
         ],
     )
+    written_by = code, is_simulated(db)
+    tables = {one.name: builds.digest(written_by, built.get(one.name)) for one in recomputed.TABLES}
+    tables[silver.INFECTIONS.name] = builds.digest(written_by, built.get(silver.HISTORY.name))
+    counts, table_code = series.version_counts(db), recomputed.code_versions(db)
     before, edition = (
         standing_edition(folder),
-        Edition(1, rows, contents, series.version_counts(db), recomputed.code_versions(db)),
+        Edition(1, rows, contents, counts, table_code, tables),
     )
     if before is None:
         return edition

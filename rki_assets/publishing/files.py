@@ -1,5 +1,6 @@
 """The Parquet and CSV files of a published folder."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.infections.bronze import parquet
 from rki_assets.infections.bronze.file_stats import FileStats
 from rki_assets.infections.silver import cleaning
+from rki_assets.storage.edition import copy_if_as_listed, listed_files
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.realness import NOTICE
 from rki_assets.storage.sql import identifier, literal
@@ -30,6 +32,18 @@ def write_table(
     query = f"FROM {rows or table.name}" + (f" ORDER BY {table.order}" if table.order else "")
     for suffix in table.files:
         _write(db, query, path_of(folder, table, suffix), simulated)
+
+
+def copy_tables(published: Path, tables: Iterable[Table], folder: Path) -> set[str]:
+    """Returns the names of those whose files were all there, as we wrote them."""
+    listed = listed_files(published)
+
+    def is_copied(table: Table, suffix: str) -> bool:
+        target = path_of(folder, table, suffix)
+        name = target.relative_to(folder).as_posix()
+        return copy_if_as_listed(published / name, listed.get(name), target)
+
+    return {one.name for one in tables if all(is_copied(one, suffix) for suffix in one.files)}
 
 
 def write_shared(db: DuckDBPyConnection, name: str, folder: Path, simulated: bool) -> None:

@@ -13,7 +13,7 @@ from rki_assets.storage.sql import first_row, identifier, literal, row_hash, wit
 from rki_assets.storage.tables import Table, columns
 
 _OF_CASE_FILE = [derived.table for derived in gold.DERIVED]
-_TABLES = [*_OF_CASE_FILE, *(derived.table for derived in series_gold.DERIVED)]
+TABLES = [*_OF_CASE_FILE, *(derived.table for derived in series_gold.DERIVED)]
 # Other words for the same thing are no other figure.
 _WORDING = ("reason",)
 
@@ -22,14 +22,14 @@ def code_versions(db: DuckDBPyConnection) -> dict[str, str]:
     """For each derived table, the code that its rows were built by."""
     query = """SELECT table_name, string_agg(DISTINCT code_version, ' ' ORDER BY code_version)
         FROM meta.builds WHERE list_contains(?, table_name) GROUP BY 1 ORDER BY 1"""
-    return dict(db.execute(query, [[table.name for table in _TABLES]]).fetchall())
+    return dict(db.execute(query, [[table.name for table in TABLES]]).fetchall())
 
 
 def changed_rows(
     db: DuckDBPyConnection, published: Path, before: Edition, now: Edition
 ) -> dict[str, int]:
     """How many rows differ from the published ones, for each table in which any do."""
-    tables = [one for one in _TABLES if before.code.get(one.name) != now.code.get(one.name)]
+    tables = [one for one in TABLES if before.code.get(one.name) != now.code.get(one.name)]
     days = (date.fromisoformat(day) for day, _ in before.rows.items() ^ now.rows.items())
     case_news = series_news = min(days, default=None)
     if tables:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypedDict
@@ -31,6 +32,13 @@ class Edition:
     series: dict[str, VersionCounts] = field(default_factory=dict)
     code: dict[str, str] = field(default_factory=dict)
     """For each derived table, the version of the code that built it."""
+    tables: dict[str, str] = field(default_factory=dict)
+    """For `silver.infections` and each derived table, a digest of what its files come from."""
+
+    def same_tables_as(self, before: "Edition | None") -> set[str]:
+        return (
+            {name for name, _ in self.tables.items() & before.tables.items()} if before else set()
+        )
 
     def series_changed_since(self, before: "Edition | None") -> dict[str, VersionCounts]:
         digests = (
@@ -58,7 +66,7 @@ def fingerprint_of(number: int) -> str:
 def read_edition(published: Path) -> Edition | None:
     try:
         found = _descriptor(published)["rki_assets"]
-        later = (found.get(name, {}) for name in ("series", "code"))
+        later = (found.get(name, {}) for name in ("series", "code", "tables"))
         return Edition(found["version"], found["rows"], found["contents"], *later)
     except (OSError, ValueError, KeyError, TypeError):
         return None
@@ -98,6 +106,13 @@ def is_as_listed(published: Path, name: str) -> bool:
     """Whether that file is there, with the bytes that we wrote."""
     listed, path = listed_files(published).get(name), published / name
     return bool(listed and path.is_file() and listed["hash"] == file_hash(path))
+
+
+def copy_if_as_listed(path: Path, listed: dict[str, Any] | None, target: Path) -> bool:
+    """Whether `target` now has the bytes that we wrote to `path`."""
+    if not (listed and path.is_file()):
+        return False
+    return bool(listed["hash"] == file_hash(shutil.copyfile(path, target)))
 
 
 def _descriptor(published: Path) -> Any:

@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from unittest.mock import patch
 
 import duckdb
 import frictionless
@@ -12,6 +13,8 @@ from rki_assets.series.silver.shared_tables import VALUES
 from rki_assets.storage import swap
 from rki_assets.storage.derived import Update
 from rki_assets_tests import made_up
+from rki_assets_tests.series.versions import DAYS as THURSDAYS
+from rki_assets_tests.series.versions import Store, notified
 from rki_assets_tests.support import DAYS, cleaned, fetch, files_of, read_rows, tables_of, total
 
 
@@ -31,6 +34,26 @@ def test_the_package_is_valid_and_a_changed_file_is_noticed(loaded):
 
     loaded.cli("run")
     assert frictionless.validate(str(descriptor)).valid
+
+
+@pytest.mark.slow
+def test_a_new_week_copies_the_files_of_the_case_tables_unless_they_were_edited(loaded, tmp_path):
+    published, store = loaded.folder.published, Store(tmp_path / "series", simulated=True)
+    before, edited = files_of(published), published / "gold" / "regions.csv"
+    edited.write_text(edited.read_text().replace("Bayern", "Baiern"))
+    store.serve("rsv", THURSDAYS[0], notified(0))
+    with (
+        patch.object(files, "write_table", wraps=files.write_table) as write,
+        patch.object(files, "silver_from_bronze", side_effect=AssertionError),
+    ):
+        loaded.cli("series", "--source", store.source)
+    written = {call.args[1].name for call in write.call_args_list}
+    assert "gold.regions" in written and "gold.incidence" not in written
+    for name in ("gold/regions.csv", "gold/incidence.parquet", "silver/infections.parquet"):
+        assert files_of(published)[name] == before[name]
+    for path in published.glob("gold/*.parquet"):
+        sides = f"FROM '{path}'", f"FROM gold.{path.stem}"
+        assert Counter(loaded.sql(sides[0])) == Counter(loaded.sql(sides[1])), path.name
 
 
 def test_the_files_hold_the_tables(clean_load):
