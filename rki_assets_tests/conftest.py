@@ -1,5 +1,6 @@
 import os
 import shutil
+from collections import Counter
 
 import pytest
 from alembic.script import ScriptDirectory
@@ -139,8 +140,12 @@ def page():
 
 
 def pytest_collection_modifyitems(items):
-    """The UI's tests take the longest, and mostly wait, so the others run beside them."""
-    items.sort(key=lambda item: item.path.name != "test_ui.py")
+    """Files with many slow tests go first, so that no worker is left alone with one at the end.
+
+    The UI's take the longest of all.
+    """
+    slow = Counter(item.path for item in items if item.get_closest_marker("slow"))
+    items.sort(key=lambda item: (item.path.name != "test_ui.py", -slow[item.path], item.path))
 
 
 @pytest.hookimpl(wrapper=True)

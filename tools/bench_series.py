@@ -11,7 +11,8 @@ from rki_assets.series.raw.origins import ChosenOrigin
 from rki_assets.series.rki import RKI_SERIES
 from rki_assets.settings import Settings
 
-PANDAS, DAGSTER = "pandas reads the files", "Dagster starts"
+PANDAS, DAGSTER = "pandas reads the files", "importing the libraries"
+_IMPORT = "import dagster, duckdb, pandas, pandera.pandas"
 _READ = """import pathlib, sys, pandas
 for file in pathlib.Path(sys.argv[1]).glob("*/*.tsv"):
     pandas.read_csv(file, sep="\\t")"""
@@ -42,7 +43,7 @@ def series(bench: Bench) -> None:
         bench.start_from()
         bench.time(FIRST + WITHOUT, *plain)
         bench.time(PANDAS, files, sys.executable, "-c", _READ, files)
-        bench.time(DAGSTER, files, sys.executable, "-c", "import rki_assets.definitions")
+        bench.time(DAGSTER, files, sys.executable, "-c", _IMPORT)
         bench.start_from()
         bench.time(FIRST, *load)
         bench.time("a chance", files, sys.executable, "-c", _CHANCE, bench.data)
