@@ -75,7 +75,7 @@ def silver_from_bronze(folder: DataFolder, newest: FileStats, target: Path) -> b
             parquet.parquet_writer(target, cleaning.SCHEMA) as writer,
         ):
             for rows in cleaning.cleaned(source.path):
-                writer.write_table(rows)
+                writer.write_table(rows.cast(writer.schema))
             if newest.simulated:
                 writer.add_key_value_metadata({LABEL.name: NOTICE})
             return True
