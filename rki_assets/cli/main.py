@@ -1,6 +1,7 @@
 """The `rki-assets` command. Each subcommand imports what it needs, so that most start at once."""
 
 import logging
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
@@ -39,9 +40,15 @@ class _Notices(logging.Handler):
 _NOTICES = _Notices(logging.WARNING)
 
 
+def _message_alone(message: Warning | str, *_: object, **__: object) -> str:
+    """Python would add the file and the line of code that gave a warning."""
+    return f"{message}\n"
+
+
 class _PlainErrors(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         logging.getLogger("rki_assets").addHandler(_NOTICES)
+        warnings.formatwarning = _message_alone
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -73,6 +73,10 @@ def test_a_load_that_stops_at_a_day_has_the_signals_as_of_that_day(outage, tmp_p
     assert stopped.query("kind == 'reports_missing'").region_id.nunique() == 17
     pd.testing.assert_frame_equal(stopped, as_of)
 
+    # In a process of its own, as pytest catches warnings.
+    said = Project(tmp_path / "data", SHARED).start("rki-assets", "score").communicate()[0]
+    assert said.startswith("Erratum for rsv") and ".py" not in said
+
 
 @pytest.mark.parametrize(
     ("ask", "is_told"),
