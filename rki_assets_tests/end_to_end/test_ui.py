@@ -48,8 +48,10 @@ NEVER_PUBLISHED = DAYS[3]
 SILVER, BRONZE = "silver/infections", "bronze/infections"
 PATIENCE_MS = 120_000
 
-# Our schedule's own function, on a clock that a test can wait for.
+# Our schedule's own function, on a clock that a test can wait for and that midnight does not move.
 OWN_DEFINITIONS = """
+from datetime import datetime
+
 import dagster as dg
 import pandas as pd
 
@@ -61,8 +63,8 @@ from rki_assets.defs.resources import SettingsParam
 @dg.schedule(
     job_name="daily", cron_schedule="* * * * *", default_status=dg.DefaultScheduleStatus.RUNNING
 )
-def every_minute(context, settings: SettingsParam):
-    tick = dg.build_schedule_context(scheduled_execution_time=context.scheduled_execution_time)
+def every_minute(settings: SettingsParam):
+    tick = dg.build_schedule_context(scheduled_execution_time=datetime.fromisoformat("{morning}"))
     return automation.every_morning(tick, settings=settings)
 
 
@@ -159,6 +161,21 @@ def assert_shown(ui, page, asset, status):
 def assert_fails_with(ui, page, run, text):
     page.goto(f"{ui.url}/runs/{run['id']}?logs=type:STEP_FAILURE")
     page.get_by_text(text).first.wait_for()
+
+
+@contextmanager
+def sensor_switched_off(ui, page):
+    def switch(mutation):
+        page.goto(f"{ui.url}/locations/rki/sensors/unfinished_work")
+        launched_by(page, mutation, page.locator("label:has(input[type=checkbox])").first.click)
+
+    # A run that the sensor has asked for already would go on behind the test's back.
+    ui.settle()
+    switch("StopRunningSensor")
+    try:
+        yield
+    finally:
+        switch("StartSensor")
 
 
 @contextmanager
@@ -315,7 +332,8 @@ def test_a_launch_of_the_latest_day_before_it_is_out_leaves_no_check_failed(ui, 
     launch = dialog.get_by_role("button", name="Launch 1 run").click
     run_id = launched_by(page, "launchPipelineExecution", launch)["run"]["id"]
     (run,) = ui.finished_runs(runIds=[run_id])
-    assert (run["status"], run["tags"]["rki/not_published"]) == ("SUCCESS", str(TODAY))
+    assert run["status"] == "SUCCESS"
+    assert run["tags"]["rki/not_published"] in (str(TODAY), str(days.today()))
     ui.settle()
     for asset in ("gold/incidence", "gold/publications", "published/folder"):
         assert set(ui.checks(asset).values()) == {"SUCCEEDED"}
@@ -399,25 +417,20 @@ def test_a_broken_series_is_what_shows_red_until_it_is_repaired(ui, site, page):
 
 
 def test_a_withdrawal_fetches_nothing_and_forecasts_wait_for_their_nowcasts(ui, site, page):
-    page.goto(f"{ui.url}/locations/rki/sensors/unfinished_work")
-    launched_by(
-        page, "StopRunningSensor", page.locator("label:has(input[type=checkbox])").first.click
-    )
     site.series.serve("influenza", THURSDAYS[2], notified(2))
     ops = {"series__influenza": {"config": {"withdraw": True}}}
     assets = [f"{layer}/influenza" for layer in ("raw", "bronze", "silver")]
-    assert ui.materialize("load_series", assets=assets, ops=ops)["status"] == "SUCCESS"
-    tried = "SELECT status FROM gold.series_publications WHERE series = 'influenza'"
-    shown = site.cli(
-        "query", "--warehouse", f"{tried} ORDER BY publication_date", "--format", "csv"
-    )
-    assert shown.split() == ["status", "loaded", "refused"]
+    with sensor_switched_off(ui, page):
+        assert ui.materialize("load_series", assets=assets, ops=ops)["status"] == "SUCCESS"
+        tried = "SELECT status FROM gold.series_publications WHERE series = 'influenza'"
+        shown = site.cli(
+            "query", "--warehouse", f"{tried} ORDER BY publication_date", "--format", "csv"
+        )
+        assert shown.split() == ["status", "loaded", "refused"]
 
-    alone = ui.materialize("refresh", assets=["gold/indicator_forecasts"])
-    assert_fails_with(ui, page, alone, "builds on what is stale")
-    assert_shown(ui, page, "gold/indicator_forecasts", "Failed")
-    page.goto(f"{ui.url}/locations/rki/sensors/unfinished_work")
-    launched_by(page, "StartSensor", page.locator("label:has(input[type=checkbox])").first.click)
+        alone = ui.materialize("refresh", assets=["gold/indicator_forecasts"])
+        assert "builds on what is stale" in ui.failure(alone)
+        assert_shown(ui, page, "gold/indicator_forecasts", "Failed")
 
 
 def test_closing_the_terminal_during_a_backfill_blocks_nothing(ui, site, page):
@@ -432,7 +445,7 @@ def test_closing_the_terminal_during_a_backfill_blocks_nothing(ui, site, page):
         kill(ui.process)
 
     own = site.log.with_name("my_definitions.py")
-    own.write_text(OWN_DEFINITIONS)
+    own.write_text(OWN_DEFINITIONS.replace("{morning}", f"{TODAY}T07:45+01:00"))
     ui.start("--definitions", own.name)
     backfill = ui.backfill("load_day", [BEFORE_GAP, GAP, AFTER_GAP])
     for run in ui.finished_runs(runIds=dead):
