@@ -182,7 +182,9 @@ class Paragraph:
         else:
             up = t("by {when} they will probably be higher than now.", when=when)
             down = t("by {when} they will probably be lower than now.", when=when)
-        self._say(up if is_higher else down)
+        words = up if is_higher else down
+        is_a_turn = one.trend == ("falling" if is_higher else "rising")
+        self._say(t("but {words}", words=words) if is_a_turn else words)
 
     def peak(self, one: Headline) -> None:
         """Follows `standing`, for a virus that is going around now."""

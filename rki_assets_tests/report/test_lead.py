@@ -54,6 +54,7 @@ PHRASES = {
     ),
     "<higher>": ("they will probably be higher than now", "dürften sie höher liegen als jetzt"),
     "<lower>": ("they will probably be lower than now", "dürften sie niedriger liegen als jetzt"),
+    "<turn>": ("^but ", "^doch "),
     "<open>": ("what comes next is uncertain", "wie es weitergeht, ist offen"),
     "<passed>": ("the peak has probably passed", "der Höhepunkt ist wohl überschritten"),
     "<to come>": ("the peak is probably still to come", "der Höhepunkt steht wohl noch bevor"),
@@ -202,6 +203,7 @@ def check_forecast(gold, key, tags, said):
     if "open" in tags:
         assert all(week["low"] <= high and week["high"] >= low for week in weeks)
         return
+    assert ("turn" in tags) == (now["trend"] == ("falling" if "higher" in tags else "rising"))
     when = int(said["month"]), int(said["third"])
     named = [w for w in weeks if (w["date"].month, min(2, (w["date"].day - 1) // 10)) == when]
     assert any(week["low"] > low if "higher" in tags else week["high"] < high for week in named)
@@ -239,7 +241,7 @@ def test_every_claim_of_two_real_years_holds(two_real_years):
                 seen.update(["lead", *{tag for tags in english for tag in tags}])
     assert seen["lead"] == 104 * 17
     kinds = ["around", "scarce cases", "stand-in", "higher", "lower", "open", "level high"]
-    kinds += ["passed", "to come"]
+    kinds += ["passed", "to come", "turn"]
     assert [kind for kind in kinds if seen[kind] < 10] == []
 
 
