@@ -15,6 +15,8 @@ from rki_assets.cli.main import main
 from rki_assets.storage import swap
 from rki_assets_tests.support import ROOT, Project, fetch, files_of
 
+_LOADED = ("silver.changes", "silver.indicator_history")
+
 
 def killed_at(step, project, *arguments):
     """SIGKILLs it before that step. Returns the exit code, and the number of steps taken."""
@@ -61,6 +63,24 @@ def left_by_kills(project, folder, *arguments):
     return list(victims.values())
 
 
+def to_resume(victims):
+    """All but those inside a stretch of commits, which differ only in how far gold has come.
+
+    One IO manager writes those tables alike, so the stretch's two ends stand for it.
+    """
+    files = [_kept_files(victim.folder) for victim in victims]
+    silver = [
+        {name: rows for name, rows in victim.tables().items() if name in _LOADED}
+        for victim in victims
+    ]
+    states = list(zip(files, silver, strict=True))
+    return [
+        victim
+        for at, victim in enumerate(victims)
+        if not (0 < at < len(victims) - 1 and states[at - 1] == states[at] == states[at + 1])
+    ]
+
+
 def _has_stopped(process):
     """False once it has ended. `Popen` can then still collect its exit code."""
     event = os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
@@ -69,16 +89,18 @@ def _has_stopped(process):
 
 def _state(folder):
     """All that the next run goes by: it clears staging unread, and asks no run history."""
-    scratch = (".staging", ".locks", "dagster", folder.warehouse.name)
-    files = files_of(folder.root).items()
     listing = "SELECT schema_name || '.' || table_name FROM duckdb_tables() ORDER BY 1"
     digests = " UNION ALL ".join(
         f"SELECT '{name}', count(*), sum(hash(t)) FROM {name} t"
         for (name,) in fetch(folder.warehouse, listing)
     )
-    kept = (file for file in files if not file[0].startswith(scratch))
     has_log = Path(f"{folder.warehouse}.wal").exists()
-    return frozenset([*kept, *fetch(folder.warehouse, digests), has_log])
+    return frozenset([*_kept_files(folder), *fetch(folder.warehouse, digests), has_log])
+
+
+def _kept_files(folder):
+    scratch = (".staging", ".locks", "dagster", folder.warehouse.name)
+    return {file for file in files_of(folder.root).items() if not file[0].startswith(scratch)}
 
 
 def _run(arguments, before_step):

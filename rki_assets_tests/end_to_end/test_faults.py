@@ -34,6 +34,8 @@ def test_a_kill_at_any_step_of_an_insertion_loses_nothing(project, tmp_path):
     for step, victim in enumerate(victims):
         assert all(rows in (old[name], new[name]) for name, rows in victim.tables().items()), step
         assert tables_of(victim.folder.published_database) in (old, new), step
+    for victim in killer.to_resume(victims):
+        step = victims.index(victim)
         # Once raw holds the day, a run for any other day finishes the job.
         is_fetched = (victim.folder.raw_day(INSERTED) / "record.json").exists()
         victim.cli("run", LAST if is_fetched else INSERTED)

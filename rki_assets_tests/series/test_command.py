@@ -156,6 +156,8 @@ def test_a_kill_at_any_step_loses_nothing(user, store, tmp_path):
     for step, victim in enumerate(victims):
         assert all(rows in (old[name], new[name]) for name, rows in victim.tables().items()), step
         assert tables_of(victim.folder.published_database) in (old, new), step
+    for victim in killer.to_resume(victims):
+        step = victims.index(victim)
         victim.cli("series", "rsv", "--source", store.source)
         assert victim.tables() == new == tables_of(victim.folder.published_database), step
         assert len(victim.sql("SELECT DISTINCT publication_date FROM bronze.rsv")) == 4

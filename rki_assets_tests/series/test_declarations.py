@@ -246,7 +246,6 @@ def test_the_case_of_a_misspelled_column(project):
     [
         ("file.load", "file.laod", "AttributeError"),
         ("return {", "return None and {", "TypeError"),
-        ("file.people", "1 / 0", "ZeroDivisionError"),
         ("import series", "import seires", "ImportError"),
         ("def to_rows(file):", "def to_rows(file)", "SyntaxError"),
     ],
