@@ -13,7 +13,7 @@ from rki_assets.series.gold.issued import IS_DRAFT, Record
 from rki_assets.storage.database import open_for_reading
 from rki_assets.storage.edition import is_as_listed, listed_files, standing_folder
 from rki_assets.storage.folder import DataFolder
-from rki_assets.storage.sql import row_hash
+from rki_assets.storage.sql import first_row, row_hash
 
 _ISSUE = "indicator, publication_date, issued_at"
 
@@ -38,9 +38,11 @@ def lacking(folder: DataFolder, db: DuckDBPyConnection, record: Record) -> pa.Ta
     return rows if len(rows) else None
 
 
-def catch_up(folder: DataFolder, db: DuckDBPyConnection) -> None:
-    """Belongs in a transaction."""
+def catch_up(folder: DataFolder, db: DuckDBPyConnection, is_unedited: bool = False) -> None:
+    """Belongs in a transaction. We only add rows, so in an unedited warehouse a count suffices."""
     for record in issued.RECORDS:
+        if is_unedited and _has_as_many(folder, db, record.table.name):
+            continue
         if (rows := lacking(folder, db, record)) is None:
             continue
         name = record.table.name
@@ -53,9 +55,19 @@ def catch_up(folder: DataFolder, db: DuckDBPyConnection) -> None:
         db.unregister("lacking")
 
 
+def _has_as_many(folder: DataFolder, db: DuckDBPyConnection, table: str) -> bool:
+    place, file = standing_folder(folder), _file_of(table)
+    (held,) = first_row(db, f"SELECT count(issued_at) FROM {table}")
+    return is_as_listed(place, file) and held == pq.read_metadata(place / file).num_rows
+
+
+def _file_of(table: str) -> str:
+    return f"{table.replace('.', '/')}.parquet"
+
+
 def _published_rows(folder: DataFolder, table: str) -> pa.Table | None:
     """From either of the two files that hold them, if it is as we wrote it."""
-    place, file = standing_folder(folder), f"{table.replace('.', '/')}.parquet"
+    place, file = standing_folder(folder), _file_of(table)
     if is_as_listed(place, file):
         return pq.ParquetFile(place / file).read()
     if file in listed_files(place) and is_as_listed(place, folder.published_database.name):

@@ -32,7 +32,7 @@ class Warehouse(Database):
 
     def _open(self, scratch: Path) -> DuckDBPyConnection:
         self.found_fresh.clear()
-        if recovery.is_trusted(self.folder):
+        if is_trusted := recovery.is_trusted(self.folder):
             db = open_for_writing(self.path, scratch)
         else:
             recovery.ensure_whole(self.folder, scratch)
@@ -41,7 +41,7 @@ class Warehouse(Database):
             with transaction(db):
                 migration.migrate(self.folder, db)
                 catalog.complete(db)
-                issued_copy.catch_up(self.folder, db)
+                issued_copy.catch_up(self.folder, db, is_unedited=is_trusted)
                 catalog.renew_views(self.folder, db)
         except BaseException:
             db.close()
