@@ -37,6 +37,8 @@ class Headline(NamedTuple):
     value: float = 0
     figure: float = 0
     peak: float = 0
+    weeks: int | None = None
+    """How many the peak is of, where there is under a year of figures."""
     low_above: float | None = None
     level: str | None = None
     trend: str | None = None
@@ -61,7 +63,8 @@ class Headline(NamedTuple):
             return self.level != LEVELS[0]
         if self.low_above is not None:
             return self.figure > self.low_above
-        return self.figure >= _GOING_AROUND * self.peak
+        # The peak of a few quiet months is no measure of a wave.
+        return not self.weeks and self.figure >= _GOING_AROUND * self.peak
 
 
 def newest_day(db: DuckDBPyConnection) -> date | None:
@@ -121,7 +124,7 @@ def _known(db: DuckDBPyConnection, as_of: date | None) -> dict[tuple[str, str], 
             {ended} OR {day} - coalesce(gap.last_date, now.date) > {AS_NEW_DAYS} AS is_past,
             gap.last_date IS NOT NULL AS is_missing,
             coalesce(reason = '{UNCONFIRMED}', false) AS is_unconfirmed,
-            is_scarce, value, figure, peak, low_above, level, trend
+            is_scarce, value, figure, peak, weeks, low_above, level, trend
         FROM (FROM {standing(season)} WHERE {newest}) AS now FULL JOIN (
             SELECT indicator, region_id, last_date FROM gold.missing_reports
             WHERE {newest} AND is_ongoing AND cause <> '{UNCONFIRMED}'

@@ -209,7 +209,8 @@ def _newest_whole_weeks(db: DuckDBPyConnection) -> list[Row]:
         SELECT indicator, region_id, age_group,
             {{date: date, value: value, estimate: estimate, figure: figure, change: change,
                 week_before: week_before, trend: trend, no_trend: reason, basis: basis,
-                level: level, peak: peak, is_scarce: is_scarce, thresholds: thresholds}} AS now
+                level: level, peak: peak, weeks: weeks, is_scarce: is_scarce,
+                thresholds: thresholds}} AS now
         FROM {standing(by_age=True)} ORDER BY ALL
         """,
     )

@@ -41,6 +41,11 @@ PHRASES = {
         r"at (\d+)% of their twelve-month high",
         r"bei (\d+) Prozent ihres Zwölfmonatshochs",
     ),
+    r"<share 100> <weeks \1>": (r"at their (\d+)-week high", r"auf ihrem (\d+)-Wochen-Hoch"),
+    r"<share \1> <weeks \2>": (
+        r"at (\d+)% of their (\d+)-week high",
+        r"bei (\d+) Prozent ihres (\d+)-Wochen-Hochs",
+    ),
     "<trend rising>": ("and rising", "und steigen"),
     "<trend falling>": ("and falling", "und sinken"),
     "<trend steady>": ("steady", "stabil"),
@@ -108,6 +113,9 @@ class Gold:
         db.execute(f"""CREATE OR REPLACE TEMP TABLE newest AS
             SELECT indicator, max(publication_date) AS publication_date FROM gold.season_history
             WHERE publication_date <= '{day}' GROUP BY 1""")
+        self.starts = by_key(f"""
+            SELECT indicator, region_id, min(date) AS date FROM silver.indicators_as_of('{day}')
+            WHERE age_group = 'all' GROUP BY ALL""")
         self.gaps = by_key("""
             FROM gold.missing_reports JOIN newest USING (indicator, publication_date)
             WHERE is_ongoing AND cause <> 'unconfirmed'""")
@@ -131,11 +139,14 @@ class Gold:
         row = self.season[key]
         return row | {"final": row["value"] if row["estimate"] is None else row["estimate"]}
 
+    def weeks(self, key):
+        return (self.now(key)["date"] - self.starts[key]["date"]).days // 7 + 1
+
     def is_going_around(self, key):
         now = self.now(key)
         if now["low_above"] is not None:
             return now["final"] > now["low_above"]
-        return now["final"] > 0.32 * now["peak"]
+        return self.weeks(key) >= 52 and now["final"] > 0.32 * now["peak"]
 
 
 def check(gold, region_id, sentences):
@@ -191,6 +202,7 @@ def check_standing(gold, key, tags, said):
         if not now["level"]:
             share = min(100, 100 * now["final"] / now["peak"])
             assert int(said["share"]) == pytest.approx(share, abs=1 + share / 50)
+            assert int(said.get("weeks", 52)) == min(gold.weeks(key), 52)
 
 
 def check_forecast(gold, key, tags, said):

@@ -45,6 +45,10 @@ MISLEADING = f"""{AS_IF_REAL}
     {season("are_incidence", "09", value=1478, estimate=1477, level="baseline", low_above=1635)}
     {season("sari_incidence", "00", value=7, estimate=None, week_before=5.6, **RISING)}
     {season("sari_incidence", "00", basis="same age")}
+    {season("rsv_incidence", "05", value=6, estimate=6, peak=12, **RISING, **NO_LEVELS)}
+    {season("rsv_incidence", "06", value=12, estimate=12, peak=12, **RISING, **NO_LEVELS)}
+    DELETE FROM silver.indicator_history
+        WHERE indicator = 'rsv_incidence' AND region_id IN ('05', '06') AND date < '2020-09-20';
     DELETE FROM gold.indicator_nowcasts WHERE indicator = 'sari_incidence';
     DELETE FROM gold.indicator_forecasts WHERE indicator = 'sari_incidence';
     {season("icu_beds_free", "09", value=300, peak=900, trend="falling", reason=None)}
@@ -101,6 +105,17 @@ def test_a_handful_of_cases_is_hardly_any_and_without_a_level_the_peak_gives_the
     )
     page.locator("#region").select_option("09")
     expect(tile).to_contain_text("25% of the twelve-month high (12.0)")
+
+
+def test_twenty_weeks_of_figures_have_no_twelve_month_high(misleading):
+    page = misleading("region=05&indicator=rsv_incidence")
+    tile, answer = page.locator("#tile-rsv_incidence"), page.locator("#answer li").nth(1)
+    expect(tile).to_contain_text("50% of the 20-week high (12.0)")
+    expect(answer).to_contain_text("are at 50% of their 20-week high and rising")
+    page.locator("#region").select_option("06")
+    expect(tile).to_contain_text("The 20-week high")
+    expect(answer).to_contain_text("are at their 20-week high and rising")
+    expect(page.locator("#lead")).not_to_contain_text(re.compile(r"RSV[^.]* going around"))
 
 
 def test_intensive_care_is_compared_by_its_share_and_fewer_free_beds_are_bad_news(

@@ -64,11 +64,17 @@ export const levels = () => [
 export const levelNamed = (name) => levels().find((level) => level.name === name);
 
 // Where there is no level, the past year's peak gives a sense of size.
-function againstPeak({ now: { figure, peak }, write }) {
-  if (figure >= peak) return t("A twelve-month high");
+// `weeks` is set while the figures span less than a year.
+function againstPeak({ now: { figure, peak, weeks }, write }) {
+  if (figure >= peak) {
+    return weeks ? t("The {weeks}-week high", { weeks }) : t("A twelve-month high");
+  }
   const isTiny = figure > 0 && figure / peak < 0.005;
   const share = isTiny ? "<" + percent(0.01, 0) : percent(Math.min(figure / peak, 0.99), 0);
-  return t("{share} of the twelve-month high ({peak})", { share, peak: write(peak) });
+  const values = { share, weeks, peak: write(peak) };
+  return weeks
+    ? t("{share} of the {weeks}-week high ({peak})", values)
+    : t("{share} of the twelve-month high ({peak})", values);
 }
 
 export function levelLine(one) {
