@@ -135,7 +135,8 @@ def _write_data(
 
     def write_database() -> None:
         with db.cursor() as own:
-            database.write(folder, own, staged / folder.published_database.name, scratch, rows)
+            target = staged / folder.published_database.name
+            database.write(folder, own, target, scratch, rows, copied)
 
     # Each of the three leaves a core idle much of the time.
     with ThreadPoolExecutor(2) as pool:

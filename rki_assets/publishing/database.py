@@ -3,7 +3,7 @@
 Writing it anew would take as long as loading a day, so the one before is patched.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
@@ -30,11 +30,20 @@ _PRIVATE_COLUMNS = {"meta.rejections": "detail"}
 
 
 def write(
-    folder: DataFolder, db: DuckDBPyConnection, target: Path, scratch: Path, rows: Mapping[str, str]
+    folder: DataFolder,
+    db: DuckDBPyConnection,
+    target: Path,
+    scratch: Path,
+    rows: Mapping[str, str],
+    unchanged: Collection[str],
 ) -> None:
-    """`rows` has a subquery for each table that is not published just as it is stored."""
+    """`rows` has a subquery for each table that is not published just as it is stored.
+
+    The `unchanged` tables were built from the same input as those in the database before.
+    """
     shared = shared_tables(db)
     if not _copy_last(folder, db, target, scratch):
+        unchanged = ()
         target.unlink(missing_ok=True)
         create(target, scratch)
         with open_for_writing(target, scratch) as fresh:
@@ -43,7 +52,7 @@ def write(
     try:
         stored = [table.name for table in catalog.TABLES if not table.is_view]
         scopes = _scopes(db)
-        for name in [*catalog.BOOKKEEPING, *stored]:
+        for name in (name for name in [*catalog.BOOKKEEPING, *stored] if name not in unchanged):
             hidden = f"REPLACE (NULL AS {column})" if (column := _PRIVATE_COLUMNS.get(name)) else ""
             patch(
                 db,

@@ -4,7 +4,7 @@ from duckdb import DuckDBPyConnection
 
 from rki_assets.storage.sql import first_row, identifier, row_hash
 
-LARGE_ROWS = 100_000
+LARGE_ROWS = 10_000
 _BUCKETS = 1 << 16
 
 

@@ -54,6 +54,13 @@ def test_a_new_week_copies_the_files_of_the_case_tables_unless_they_were_edited(
     for path in published.glob("gold/*.parquet"):
         sides = f"FROM '{path}'", f"FROM gold.{path.stem}"
         assert Counter(loaded.sql(sides[0])) == Counter(loaded.sql(sides[1])), path.name
+    assert tables_of(loaded.folder.published_database) == loaded.tables()
+
+    # The database before cannot be patched, so the unchanged tables must be written too.
+    loaded.folder.published_database.write_text("damaged")
+    store.serve("rsv", THURSDAYS[1], notified(1))
+    loaded.cli("series", "--source", store.source)
+    assert tables_of(loaded.folder.published_database) == loaded.tables()
 
 
 def test_the_files_hold_the_tables(clean_load):
