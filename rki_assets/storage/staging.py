@@ -15,6 +15,8 @@ from rki_assets.errors import PlainError
 
 LONGEST_WAIT_SECONDS = 1800
 _SILENT_WAIT_SECONDS = 3
+# Most locks are held for a millisecond, and filelock would sleep for fifty.
+_POLL_SECONDS = 0.005
 _log = logging.getLogger(__name__)
 
 
@@ -29,7 +31,7 @@ def lock(root: Path, name: str, wait: bool = True) -> Iterator[None]:
     file = FileLock(root / ".locks" / name, thread_local=False)
     what = f"the lock '{name}' in {root}, which another run or query holds"
     try:
-        file.acquire(_SILENT_WAIT_SECONDS if wait else 0)
+        file.acquire(_SILENT_WAIT_SECONDS if wait else 0, poll_interval=_POLL_SECONDS)
     except Timeout:
         if not wait:
             raise BusyError(f"Not waiting for {what}.") from None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from duckdb import DuckDBPyConnection
 
 from rki_assets.errors import PlainError
-from rki_assets.infections import gold
+from rki_assets.infections import gold, silver
 from rki_assets.infections.gold import publications, revisions
 from rki_assets.series import gold as series_gold
 from rki_assets.series.gold import issued
@@ -37,8 +37,9 @@ def stale_tables(
 
 
 def fresh_case_tables(db: DuckDBPyConnection) -> list[str]:
-    """The case file's derived tables if all of them are up to date, and else none."""
-    names = [one.table.name for one in gold.DERIVED]
+    """The case file's views and derived tables if all of them are up to date, and else none."""
+    views = (one.name for one in silver.TABLES if one is not silver.INFECTIONS)
+    names = [*views, *(one.table.name for one in gold.DERIVED), _COVID]
     return [] if any(_is_stale(db, name) for name in names) else names
 
 

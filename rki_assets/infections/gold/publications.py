@@ -73,10 +73,9 @@ _ABSENCES = {
 
 
 def frame(db: DuckDBPyConnection, folder: DataFolder) -> pd.DataFrame:
+    counted = "SELECT {0}, count(*) FROM silver.history WHERE {0} IS NOT NULL GROUP BY 1"
     churn = {
-        name: dict(
-            db.execute(f"SELECT {bound}, count(*) FROM silver.history GROUP BY 1").fetchall()
-        )
+        name: dict(db.execute(counted.format(bound)).fetchall())
         for name, bound in (("rows_added", "valid_from"), ("rows_removed", "valid_to"))
     }
     found = [
