@@ -184,7 +184,7 @@ def test_a_bug_that_loses_cases_in_gold(loaded, monkeypatch, check):
 def test_a_bug_that_loses_what_was_issued(demo, monkeypatch, check):
     asset = check.partition(":")[0]
     demo.change(f"DELETE FROM {asset.replace('/', '.')} WHERE region_id = '00'")
-    monkeypatch.setattr(issued_copy, "catch_up", lambda *_: None)
+    monkeypatch.setattr(issued_copy, "catch_up", lambda *_, **__: None)
     assert_blocks(demo.execute("refresh", assets=[asset]), check)
 
 
