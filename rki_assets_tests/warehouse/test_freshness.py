@@ -67,8 +67,9 @@ def test_a_command_spares_the_case_files_tables_while_they_are_fresh(
     with dg.DagsterInstance.from_config(str(loaded.folder.root / "dagster")) as instance:
         (run,) = instance.get_runs(limit=1)
         steps = {stats.step_key for stats in instance.get_run_step_stats(run.run_id)}
-    assert {"silver__history", "published__folder"} < steps
-    assert ("gold__weekly" in steps) == is_overtaken
+    assert {"gold__publications", "published__folder"} < steps
+    for step in ("silver__history", "silver__covid", "gold__weekly"):
+        assert (step in steps) == is_overtaken
 
 
 @pytest.mark.slow
