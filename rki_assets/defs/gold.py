@@ -124,11 +124,7 @@ def tried_days(database: WarehouseParam) -> checks.Events:
 
 
 ASSETS = [
-    *(
-        view_asset(one, silver.INFECTIONS.key)
-        for one in silver.TABLES
-        if one is not silver.INFECTIONS
-    ),
+    *(view_asset(one, silver.INFECTIONS.key) for one in silver.READ_BACK),
     tried_days,
     *map(derived_asset, [*gold.DERIVED, *series_gold.DERIVED]),
     view_asset(scores.TABLES[0], nowcasts.TABLE.key, HISTORY.key, is_counted=False),

@@ -20,9 +20,9 @@ LABEL = Column("simulated", "BOOLEAN", False, NOTICE)
 
 
 def path_of(folder: Path, table: Table, suffix: str) -> Path:
-    schema, name = table.key
-    (folder / schema).mkdir(exist_ok=True)
-    return folder / schema / f"{name}.{suffix}"
+    path = folder / table.file(suffix)
+    path.parent.mkdir(exist_ok=True)
+    return path
 
 
 def write_table(
@@ -39,9 +39,8 @@ def copy_tables(published: Path, tables: Iterable[Table], folder: Path) -> set[s
     listed = listed_files(published)
 
     def is_copied(table: Table, suffix: str) -> bool:
-        target = path_of(folder, table, suffix)
-        name = target.relative_to(folder).as_posix()
-        return copy_if_as_listed(published / name, listed.get(name), target)
+        name = table.file(suffix)
+        return copy_if_as_listed(published / name, listed.get(name), path_of(folder, table, suffix))
 
     return {one.name for one in tables if all(is_copied(one, suffix) for suffix in one.files)}
 

@@ -89,7 +89,6 @@ def _differing(db: DuckDBPyConnection, published: Path, table: Table, news: date
 
 def _published(published: Path, table: Table) -> str | None:
     """A relation of the table's published rows. None if the folder has none that are whole."""
-    name = f"{'/'.join(table.key)}.parquet"
-    path = literal(without_wildcards(published / name))
-    whole = is_as_listed(published, name)
+    path = literal(without_wildcards(published / table.file()))
+    whole = is_as_listed(published, table.file())
     return f"read_parquet({path}, hive_partitioning = false)" if whole else None

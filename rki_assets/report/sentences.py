@@ -154,15 +154,14 @@ class Paragraph:
                 "very high": t("at a very high level"),
             }[one.level]
         share, weeks = str(min(99, round(100 * one.figure / (one.peak or 1)))), str(one.weeks)
-        if one.figure >= one.peak > 0:
-            of_year, of_weeks = (
-                t("at a twelve-month high"),
-                t("at their {weeks}-week high", weeks=weeks),
-            )
-        else:
-            of_year = t("at {share}% of their twelve-month high", share=share)
-            of_weeks = t("at {share}% of their {weeks}-week high", share=share, weeks=weeks)
-        return of_weeks if one.weeks else of_year
+        is_at_peak = one.figure >= one.peak > 0
+        if is_at_peak and one.weeks:
+            return t("at their {weeks}-week high", weeks=weeks)
+        if is_at_peak:
+            return t("at a twelve-month high")
+        if one.weeks:
+            return t("at {share}% of their {weeks}-week high", share=share, weeks=weeks)
+        return t("at {share}% of their twelve-month high", share=share)
 
     def ahead(self, one: Headline) -> None:
         """Follows `standing`. A week is probably higher if three quarters of its forecast are."""

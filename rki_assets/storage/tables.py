@@ -62,6 +62,10 @@ class Table:
     def key(self) -> list[str]:
         return self.name.split(".")
 
+    def file(self, suffix: str = "parquet") -> str:
+        """Its path in a published folder."""
+        return f"{'/'.join(self.key)}.{suffix}"
+
 
 class Column(NamedTuple):
     name: str

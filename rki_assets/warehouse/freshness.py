@@ -38,8 +38,8 @@ def stale_tables(
 
 def fresh_case_tables(db: DuckDBPyConnection) -> list[str]:
     """The case file's views and derived tables if all of them are up to date, and else none."""
-    views = (one.name for one in silver.TABLES if one is not silver.INFECTIONS)
-    names = [*views, *(one.table.name for one in gold.DERIVED), _COVID]
+    tables = [*silver.READ_BACK, *(one.table for one in gold.DERIVED)]
+    names = [*(table.name for table in tables), _COVID]
     return [] if any(_is_stale(db, name) for name in names) else names
 
 

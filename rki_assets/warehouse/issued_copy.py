@@ -14,6 +14,7 @@ from rki_assets.storage.database import open_for_reading
 from rki_assets.storage.edition import is_as_listed, listed_files, standing_folder
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.sql import first_row, row_hash
+from rki_assets.storage.tables import Table
 
 _ISSUE = "indicator, publication_date, issued_at"
 
@@ -24,8 +25,9 @@ def lacking(folder: DataFolder, db: DuckDBPyConnection, record: Record) -> pa.Ta
     A series that the warehouse does not know is left out, as its user may have removed it. So is an
     indicator whose name another series has now, as the warehouse has its rows under a new one.
     """
-    if (published := _published_rows(folder, name := record.table.name)) is None:
+    if (published := _published_rows(folder, record.table)) is None:
         return None
+    name = record.table.name
     digest = row_hash([record.figures, "issued_at", "model_version", "is_live"])
     query = f"""FROM published SEMI JOIN gold.series_publications USING (series)
         ANTI JOIN gold.indicators AS now
@@ -41,7 +43,7 @@ def lacking(folder: DataFolder, db: DuckDBPyConnection, record: Record) -> pa.Ta
 def catch_up(folder: DataFolder, db: DuckDBPyConnection, is_unedited: bool = False) -> None:
     """Belongs in a transaction. We only add rows, so in an unedited warehouse a count suffices."""
     for record in issued.RECORDS:
-        if is_unedited and _has_as_many(folder, db, record.table.name):
+        if is_unedited and _has_as_many(folder, db, record.table):
             continue
         if (rows := lacking(folder, db, record)) is None:
             continue
@@ -55,22 +57,18 @@ def catch_up(folder: DataFolder, db: DuckDBPyConnection, is_unedited: bool = Fal
         db.unregister("lacking")
 
 
-def _has_as_many(folder: DataFolder, db: DuckDBPyConnection, table: str) -> bool:
-    place, file = standing_folder(folder), _file_of(table)
-    (held,) = first_row(db, f"SELECT count(issued_at) FROM {table}")
+def _has_as_many(folder: DataFolder, db: DuckDBPyConnection, table: Table) -> bool:
+    place, file = standing_folder(folder), table.file()
+    (held,) = first_row(db, f"SELECT count(issued_at) FROM {table.name}")
     return is_as_listed(place, file) and held == pq.read_metadata(place / file).num_rows
 
 
-def _file_of(table: str) -> str:
-    return f"{table.replace('.', '/')}.parquet"
-
-
-def _published_rows(folder: DataFolder, table: str) -> pa.Table | None:
+def _published_rows(folder: DataFolder, table: Table) -> pa.Table | None:
     """From either of the two files that hold them, if it is as we wrote it."""
-    place, file = standing_folder(folder), _file_of(table)
+    place, file = standing_folder(folder), table.file()
     if is_as_listed(place, file):
         return pq.ParquetFile(place / file).read()
     if file in listed_files(place) and is_as_listed(place, folder.published_database.name):
         with open_for_reading(place / folder.published_database.name) as copy:
-            return copy.sql(f"FROM {table}").to_arrow_table()
+            return copy.sql(f"FROM {table.name}").to_arrow_table()
     return None

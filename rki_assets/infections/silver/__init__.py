@@ -53,4 +53,6 @@ CHANGES = Table(
     files=(),
 )
 HISTORY = Table("silver.history", History, files=())
-TABLES = [INFECTIONS, COMPLETE, CHANGES, HISTORY]
+READ_BACK = [COMPLETE, CHANGES, HISTORY]
+"""The step of `INFECTIONS` stores their rows too, so their own steps only read them back."""
+TABLES = [INFECTIONS, *READ_BACK]
