@@ -18,7 +18,13 @@ from rki_assets.series.rki import RKI_NAMES
 from rki_assets.series.silver.shared_tables import HISTORY
 from rki_assets.storage import builds
 from rki_assets.storage.builds import CASE_FILE, WHOLE, Slice
-from rki_assets.storage.database import FORMAT_VERSION, create, format_of, open_for_writing
+from rki_assets.storage.database import (
+    FORMAT_VERSION,
+    create,
+    format_of,
+    open_for_writing,
+    transaction,
+)
 from rki_assets.storage.edition import copy_if_as_listed, listed_files
 from rki_assets.storage.folder import DataFolder
 from rki_assets.storage.patching import patch
@@ -41,36 +47,37 @@ def write(
 
     The `unchanged` tables were built from the same input as those in the database before.
     """
-    shared = shared_tables(db)
     if not _copy_last(folder, db, target, scratch):
         unchanged = ()
         target.unlink(missing_ok=True)
         create(target, scratch)
-        with open_for_writing(target, scratch) as fresh:
+        with open_for_writing(target, scratch) as fresh, transaction(fresh):
             catalog.complete(fresh)
     db.execute(f"ATTACH {literal(target)} AS public_copy")
     try:
-        stored = [table.name for table in catalog.TABLES if not table.is_view]
-        scopes = _scopes(db)
-        for name in (name for name in [*catalog.BOOKKEEPING, *stored] if name not in unchanged):
-            hidden = f"REPLACE (NULL AS {column})" if (column := _PRIVATE_COLUMNS.get(name)) else ""
-            patch(
-                db,
-                f"public_copy.{name}",
-                f"(SELECT * {hidden} FROM {rows.get(name, name)})",
-                scopes.get(name, "true"),
-            )
-        for name in shared:
-            schema, table = map(identifier, name.split("."))
-            db.execute(f"""
-                CREATE SCHEMA IF NOT EXISTS public_copy.{schema};
-                CREATE OR REPLACE TABLE public_copy.{schema}.{table} AS FROM {schema}.{table}""")
-        if is_simulated(db):
-            notice = f"SELECT {literal(NOTICE)} AS notice"
-            db.execute(f"CREATE OR REPLACE VIEW public_copy.{NOTICE_VIEW} AS {notice}")
+        # Each statement would otherwise wait for the disk.
+        with transaction(db):
+            _fill(db, rows, unchanged)
         db.execute("CHECKPOINT public_copy")
     finally:
         db.execute("DETACH public_copy")
+
+
+def _fill(db: DuckDBPyConnection, rows: Mapping[str, str], unchanged: Collection[str]) -> None:
+    stored = [table.name for table in catalog.TABLES if not table.is_view]
+    scopes = _scopes(db)
+    for name in (name for name in [*catalog.BOOKKEEPING, *stored] if name not in unchanged):
+        hidden = f"REPLACE (NULL AS {column})" if (column := _PRIVATE_COLUMNS.get(name)) else ""
+        wanted = f"(SELECT * {hidden} FROM {rows.get(name, name)})"
+        patch(db, f"public_copy.{name}", wanted, scopes.get(name, "true"))
+    for name in shared_tables(db):
+        schema, table = map(identifier, name.split("."))
+        db.execute(f"""
+            CREATE SCHEMA IF NOT EXISTS public_copy.{schema};
+            CREATE OR REPLACE TABLE public_copy.{schema}.{table} AS FROM {schema}.{table}""")
+    if is_simulated(db):
+        notice = f"SELECT {literal(NOTICE)} AS notice"
+        db.execute(f"CREATE OR REPLACE VIEW public_copy.{NOTICE_VIEW} AS {notice}")
 
 
 def _scopes(db: DuckDBPyConnection) -> dict[str, str]:

@@ -5,7 +5,7 @@ from duckdb import DuckDBPyConnection
 from rki_assets.storage.sql import first_row, identifier, row_hash
 
 LARGE_ROWS = 10_000
-_BUCKETS = 1 << 16
+_BUCKETS = 1 << 14
 
 
 def patch(db: DuckDBPyConnection, table: str, wanted: str, scope: str = "true") -> None:
