@@ -8,11 +8,13 @@ from dagster import DailyPartitionsDefinition
 from filelock import FileLock
 from hypothesis import settings
 
+import rki_assets
 from rki_assets.infections.simulate import simulate
 from rki_assets.sources import download
 from rki_assets.storage.folder import DataFolder
+from rki_assets_tests.series.versions import RESPIRATORY
 from rki_assets_tests.server import serving
-from rki_assets_tests.support import DAYS, Project
+from rki_assets_tests.support import DAYS, SHARED, Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -117,6 +119,16 @@ def demo_folder(built_once):
     """What `rki-assets demo` leaves on a Thursday at the height of a winter. Read-only."""
     demo = "demo", "--until", "2021-02-04", "--days", 37
     return DataFolder(built_once("demo_run", lambda root: Project(root, root).cli(*demo)) / "demo")
+
+
+@pytest.fixture(scope="session")
+def real_series(built_once):
+    """A data folder with all real versions of the respiratory series, published. Read-only."""
+
+    def load(root):
+        assert not rki_assets.load_series(root, *RESPIRATORY, source=SHARED / "series").failures
+
+    return built_once("real_series", load)
 
 
 @pytest.fixture

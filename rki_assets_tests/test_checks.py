@@ -21,7 +21,7 @@ from rki_assets.storage.derived import Update
 from rki_assets.warehouse import issued_copy
 from rki_assets_tests.end_to_end.servers import webhook
 from rki_assets_tests.series.versions import SERIES
-from rki_assets_tests.support import DAYS, Project, doubled, files_of, totals
+from rki_assets_tests.support import DAYS, Project, doubled, files_of, tables_of, totals
 from rki_assets_tests.wards import Wards
 
 CHECKS = {
@@ -76,10 +76,16 @@ def empty_row(monkeypatch):
 
 @pytest.fixture
 def demo(demo_folder, tmp_path):
-    root = shutil.copytree(demo_folder.root, tmp_path / "demo", ignore=lambda *_: ["dagster"])
-    project = Project(root, root / "source")
-    project.environment["RKI_SERIES_SOURCE"] = str(root / "source" / "series")
+    unwritten = shutil.ignore_patterns("dagster", "source")
+    root = shutil.copytree(demo_folder.root, tmp_path / "demo", ignore=unwritten)
+    project = Project(root, demo_folder.root / "source")
+    project.environment["RKI_SERIES_SOURCE"] = str(project.source / "series")
     return project
+
+
+@pytest.fixture(scope="module")
+def demo_tables(demo_folder):
+    return tables_of(demo_folder.warehouse)
 
 
 def make_stale(project, key):
@@ -150,12 +156,11 @@ def test_a_bug_in_cleaning(project, monkeypatch, check):
     "gold/*:matches_schema",
     *(f"silver/{name}:*" for name in ("infections_*", "changes", "history", "indicator*", "covid")),
 )
-def test_a_derived_row_that_breaks_its_model(demo, empty_row, check):
+def test_a_derived_row_that_breaks_its_model(demo, demo_tables, empty_row, check):
     make_stale(demo, check.partition(":")[0])
-    before = demo.tables()
     empty_row()
     assert_blocks(demo.execute("refresh", assets=[check.partition(":")[0]]), check)
-    assert demo.tables() == before
+    assert demo.tables() == demo_tables
 
 
 @each("gold/*:carries_totals")
@@ -234,14 +239,13 @@ def test_a_newest_version_that_is_an_error_page(project, tmp_path, expected):
 
 @pytest.mark.slow
 @of_each_series("silver/{}:matches_schema")
-def test_a_series_row_that_breaks_its_model(demo, empty_row, expected):
+def test_a_series_row_that_breaks_its_model(demo, demo_tables, empty_row, expected):
     make_stale(demo, "silver/*")
-    before = demo.tables()
     empty_row()
     assert (
         red(demo.execute("load_series", assets=[f"silver/{name}" for name in SERIES])) == expected
     )
-    assert demo.tables() == before
+    assert demo.tables() == demo_tables
 
 
 @pytest.fixture

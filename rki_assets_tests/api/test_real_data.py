@@ -1,6 +1,7 @@
 """The scores that the docs give, and the Python that they show, on RKI's real versions."""
 
 import re
+import shutil
 from datetime import date
 from io import BytesIO
 
@@ -17,11 +18,8 @@ pytestmark = [needs_shared, pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")
-def real(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("real") / "data"
-    names = ["hospitalisations", "sari", "are", "influenza", "rsv", "grippeweb"]
-    assert not rki_assets.load_series(folder, *names, source=SHARED / "series").failures
-    return rki_assets.open(folder)
+def real(tmp_path_factory, real_series):
+    return rki_assets.open(shutil.copytree(real_series, tmp_path_factory.mktemp("real") / "data"))
 
 
 def test_hospitalisations_beat_the_ensemble_of_the_paper(real):

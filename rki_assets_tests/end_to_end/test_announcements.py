@@ -127,10 +127,12 @@ def test_a_kill_at_any_of_the_last_steps_loses_nothing(wards, channel, tmp_path)
 
 @pytest.mark.parametrize("had_one", [True, False])
 def test_a_run_without_the_webhook_leaves_its_signals_to_one_that_has_it(
-    tmp_path, channel, had_one
+    tmp_path, channel, request, had_one
 ):
-    project = Wards(tmp_path, channel.url * had_one).serve(27)
-    project.cli("series")
+    if had_one:
+        request.getfixturevalue("wards")
+    else:
+        Wards(tmp_path, "").serve(27).cli("series")
     Wards(tmp_path, "").serve(28).cli("series")
     Wards(tmp_path, channel.url).cli("series")
     assert heard(channel) == ["Reports are missing (Hessen)"] * had_one

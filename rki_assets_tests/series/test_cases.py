@@ -17,6 +17,17 @@ def user(store):
     return Project(store.folder.root, store.source)
 
 
+@pytest.fixture
+def after_first_version(store, built_once):
+    """Leaves `user` as a load of RSV's first version does."""
+    store.serve("rsv", DAYS[0], notified(0))
+
+    def load(root):
+        Project(root, store.source).cli("series", "--source", store.source)
+
+    shutil.copytree(built_once("first_version", load), store.folder.root, dirs_exist_ok=True)
+
+
 def published(user):
     query = "SELECT strftime(publication_date, '%m-%d') FROM gold.series_publications"
     rows = fetch(user.folder.published_database, f"{query} WHERE status = 'loaded' ORDER BY 1")
@@ -67,9 +78,8 @@ def test_without_a_name_only_the_newest_refusal_is_accepted(user, store):
     assert user.sql(query) == [("influenza", "refused"), ("rsv", "loaded")]
 
 
-def test_withdrawing_the_only_version_empties_what_is_published(user, store):
-    store.serve("rsv", DAYS[0], notified(0))
-    user.cli("series", "--source", store.source)
+@pytest.mark.usefixtures("after_first_version")
+def test_withdrawing_the_only_version_empties_what_is_published(user):
     whole = user.tables()
     assert "empty" in user.cli("series", "rsv", "--withdraw")
     for table in ("silver.indicators", "gold.season", "gold.indicator_nowcasts"):
@@ -98,9 +108,8 @@ def test_the_report_calls_a_repeated_file_late(user, store, page):
 
 
 @pytest.mark.parametrize("kept", ["published", "warehouse.duckdb", "raw"])
+@pytest.mark.usefixtures("after_first_version")
 def test_a_real_folder_takes_nothing_simulated(user, store, simulated_source, tmp_path, kept):
-    store.serve("rsv", DAYS[0], notified(0))
-    user.cli("series", "--source", store.source)
     copy = Project(tmp_path / "restored", simulated_source)
     copy.folder.root.mkdir()
     shutil.move(user.folder.root / kept, copy.folder.root / kept)

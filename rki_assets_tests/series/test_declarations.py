@@ -1,6 +1,7 @@
 """Made-up series, declared by the documented names alone."""
 
 import re
+import shutil
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -240,6 +241,15 @@ def test_the_case_of_a_misspelled_column(project):
     assert "failing" in project.cli("status")
 
 
+def with_a_plant(root):
+    """A project whose source has one version of the docs' series, and that declaration."""
+    project, own = Project(root / "data", root), declaration(root, "plants.py")
+    project.environment |= {"RKI_OWN_SERIES": str(own), "RKI_SERIES_SOURCE": str(root)}
+    (root / "plants").mkdir()
+    (root / "plants/2024-01-11.csv").write_text(PLANT_FILE)
+    return project, own
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("right", "wrong", "error"),
@@ -251,15 +261,16 @@ def test_the_case_of_a_misspelled_column(project):
     ],
 )
 def test_a_broken_declaration_fails_its_series_alone_and_loses_nothing(
-    tmp_path, right, wrong, error
+    tmp_path, built_once, right, wrong, error
 ):
-    project, own = Project(tmp_path / "data", tmp_path), declaration(tmp_path, "plants.py")
-    project.environment |= {"RKI_OWN_SERIES": str(own), "RKI_SERIES_SOURCE": str(tmp_path)}
-    for name in ("plants", "sari"):
-        (tmp_path / name).mkdir()
+    def load(root):
+        root.mkdir()
+        with_a_plant(root)[0].cli("series", "plants")
+
+    project, own = with_a_plant(tmp_path)
+    shutil.copytree(built_once("a_plant", load) / "data", project.folder.root)
     text = own.read_text("utf-8")
-    (tmp_path / "plants/2024-01-11.csv").write_text(PLANT_FILE)
-    project.cli("series", "plants")
+    (tmp_path / "sari").mkdir()
     (tmp_path / "sari/2024-01-11.csv").write_text(SARI_FILE)
     own.write_text(text.replace(right, wrong), "utf-8")
     output = project.error("series")
@@ -332,12 +343,10 @@ def test_a_mistaken_result_refuses_the_version_with_its_cause(store, mistake, ca
 
 @pytest.mark.slow
 def test_a_series_that_takes_the_name_of_our_indicator_is_the_one_that_fails(tmp_path):
-    project, own = Project(tmp_path / "data", tmp_path), declaration(tmp_path, "plants.py")
-    project.environment |= {"RKI_OWN_SERIES": str(own), "RKI_SERIES_SOURCE": str(tmp_path)}
+    project, own = with_a_plant(tmp_path)
     text = own.read_text("utf-8")
-    for name, content in {"plants": PLANT_FILE, "sari": SARI_FILE}.items():
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "2024-01-11.csv").write_text(content)
+    (tmp_path / "sari").mkdir()
+    (tmp_path / "sari/2024-01-11.csv").write_text(SARI_FILE)
     own.write_text(text.replace("plant_load", "sari_incidence"), "utf-8")
     for _ in range(2):
         assert "Failed: plants." in project.error("series")

@@ -1,6 +1,7 @@
 """RKI's 829 real versions, against a reading of their files that shares no code with ours."""
 
 import csv
+import shutil
 from datetime import date, timedelta
 
 import pytest
@@ -75,11 +76,10 @@ def expected_sql(name, day):
 
 
 @pytest.fixture(scope="module")
-def real(tmp_path_factory):
+def real(tmp_path_factory, real_series):
     store = Store(tmp_path_factory.mktemp("real"))
+    shutil.copytree(real_series, store.folder.root)
     with store.database:
-        for name in RESPIRATORY:
-            store.update(name, str(SHARED / "series"))
         store.database.connection.execute(SPELLINGS)
         yield store
 

@@ -15,7 +15,7 @@ from rki_assets.infections.simulate import simulate
 from rki_assets.runs.execution import with_settings
 from rki_assets.runs.launcher import Launcher
 from rki_assets.storage import code
-from rki_assets.warehouse.freshness import refuse_stale
+from rki_assets.warehouse.freshness import refuse_stale, with_inputs
 from rki_assets_tests.support import DAYS, Project, fetch, tables_of
 
 CURVES = ("incidence", "weekly", "cases_by_onset")
@@ -133,8 +133,11 @@ def test_renewed_tables_equal_those_built_from_scratch(clean_load, tmp_path):
         dated = {"Meldedatum": days[4], "Refdatum": days[4], "IstErkrankungsbeginn": 1}
         project.publish(day, [*rows, rows[0] | dated | {"NeuerFall": 0, "AnzahlFall": 1}])
     chosen = sorted(pick.sample(days, 7))
+    tables = with_inputs(f"gold.{name}" for name in CURVES)
+    assets = [table.replace(".", "/") for table in tables if table.startswith("gold.")]
     for day in [*chosen[:2], *chosen[3:6], chosen[2], chosen[6]]:
-        project.cli("run", day)
+        project.load(day)
+        assert project.execute("refresh", assets=assets).success
         for name in CURVES:
             stored, whole = f"FROM gold.{name}", f"FROM gold.{name}_as_of('{date.max}')"
             assert (
