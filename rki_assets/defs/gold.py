@@ -47,6 +47,8 @@ def derived_asset(derived: Derived) -> dg.AssetsDefinition:
                 # The fault may lie in stored rows, so the next run starts from scratch.
                 builds.make_stale(db, [WHOLE], table.name)
             yield from checks.audited(renewal, findings, metadata)
+            # Dagster goes on here only once the IO manager has stored the output.
+            database.found_fresh.add(table.name)
 
     return cast(dg.AssetsDefinition, renewed)
 

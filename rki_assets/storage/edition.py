@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -116,4 +117,10 @@ def copy_if_as_listed(path: Path, listed: dict[str, Any] | None, target: Path) -
 
 
 def _descriptor(published: Path) -> Any:
-    return json.loads((published / DESCRIPTOR).read_bytes())
+    return _parsed((published / DESCRIPTOR).read_bytes())
+
+
+@lru_cache(1)
+def _parsed(descriptor: bytes) -> Any:
+    """A run reads it dozens of times, and it lists hundreds of files. No caller may change it."""
+    return json.loads(descriptor)

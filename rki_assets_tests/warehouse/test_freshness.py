@@ -14,7 +14,7 @@ from rki_assets.infections.gold import weekly
 from rki_assets.infections.simulate import simulate
 from rki_assets.runs.execution import with_settings
 from rki_assets.runs.launcher import Launcher
-from rki_assets.storage import code
+from rki_assets.storage import code, derived
 from rki_assets.warehouse.freshness import refuse_stale, with_inputs
 from rki_assets_tests.support import DAYS, Project, fetch, tables_of
 
@@ -72,12 +72,35 @@ def test_a_command_spares_the_case_files_tables_while_they_are_fresh(
         assert (step in steps) == is_overtaken
 
 
+def read_weekly(database: WarehouseParam) -> None:
+    refuse_stale(database, ["gold.weekly"])
+
+
+@pytest.mark.parametrize("is_written", [True, False])
+def test_a_table_is_fresh_for_the_rest_of_a_run_only_once_it_is_written(
+    loaded, monkeypatch, is_written
+):
+    def no_room(*_):
+        raise OSError("No space left on device")
+
+    loaded.change("DELETE FROM gold.weekly")
+    if not is_written:
+        monkeypatch.setattr(derived, "apply", no_room)
+    after = dg.asset(read_weekly, name="after", op_tags={"dagster/priority": "-99"})
+    defs = with_settings(loaded.settings)
+    result = dg.materialize(
+        [*defs.assets, after],
+        selection=[dg.AssetKey(weekly.TABLE.key), after.key],
+        resources=defs.resources,
+        raise_on_error=False,
+    )
+    failed = [event.step_key for event in result.get_step_failure_events()]
+    assert failed == ([] if is_written else ["gold__weekly", "after"])
+
+
 @pytest.mark.slow
 @pytest.mark.usefixtures("after_first_day")
 def test_a_table_that_was_fresh_earlier_in_a_run_is_stale_once_silver_has_changed(project):
-    def read_weekly(database: WarehouseParam) -> None:
-        refuse_stale(database, ["gold.weekly"])
-
     layers = [dg.AssetKey([layer, "infections"]) for layer in ("raw", "bronze", "silver")]
     before = dg.asset(read_weekly, name="before", op_tags={"dagster/priority": "99"})
     after = dg.asset(read_weekly, name="after", deps=layers[-1:])
