@@ -22,17 +22,21 @@ def year(bench: Bench) -> None:
     bench.time("set-up", *load)
     disk = {"at the start": _megabytes(bench.data)}
     print(f"{len(start[1])} versions up to {start[0]} are loaded first")
+    before = {}
     for number, (day, versions) in enumerate(weeks, 1):
         _publish(versions, source)
         if name := {1: FIRST, len(weeks): LAST}.get(number):
-            # These two decide the ratio, so each is the median of several runs from one state.
-            before = bench.snapshot()
-            for _ in range(bench.repeats):
-                bench.start_from(before)
-                bench.time(name, *load)
-        else:
-            bench.time(name := str(day), *load)
-        print(f"{day}  {len(versions):2} new versions {bench.seconds(name):7.2f} s", flush=True)
+            before[name] = bench.snapshot(f"before {name}")
+            bench.start_from(before[name])
+        bench.time(f"{day}", *load)
+        print(f"{day}  {len(versions):2} new versions {bench.seconds(f'{day}'):7.2f} s", flush=True)
+    # A machine's speed drifts in ten minutes, so the two that decide the ratio run again in turn.
+    later = [file for _, versions in weeks[1:] for file in versions]
+    for _ in range(bench.repeats):
+        for name, move in ((FIRST, _take_back), (LAST, _publish)):
+            move(later, source)
+            bench.start_from(before[name])
+            bench.time(name, *load)
     bench.show(FIRST)
     bench.show(LAST, FIRST)
     disk[f"after {len(weeks)} weeks"] = _megabytes(bench.data)
@@ -71,6 +75,11 @@ def _publish(versions: list[Path], source: Path) -> None:
     for file in versions:
         (source / file.parent.name).mkdir(parents=True, exist_ok=True)
         file.rename(source / file.parent.name / file.name)
+
+
+def _take_back(versions: list[Path], source: Path) -> None:
+    for file in versions:
+        (source / file.parent.name / file.name).rename(file)
 
 
 def _megabytes(data: Path) -> dict[str, float]:

@@ -66,9 +66,9 @@ class Bench:
         if snapshot:
             shutil.copytree(snapshot, self.data)
 
-    def snapshot(self) -> Path:
-        shutil.rmtree(self.work / "snapshot", ignore_errors=True)
-        return self.data.rename(self.work / "snapshot")
+    def snapshot(self, name: str = "snapshot") -> Path:
+        shutil.rmtree(self.work / name, ignore_errors=True)
+        return self.data.rename(self.work / name)
 
     def time(self, name: str, source: Path, *command: object) -> None:
         ours = ("RKI_", "DAGSTER_", "PYTHONDONTWRITEBYTECODE")
