@@ -33,8 +33,8 @@ def year(bench: Bench) -> None:
     # A machine's speed drifts in ten minutes, so the two that decide the ratio run again in turn.
     later = [file for _, versions in weeks[1:] for file in versions]
     for _ in range(bench.repeats):
-        for name, move in ((FIRST, _take_back), (LAST, _publish)):
-            move(later, source)
+        for name, change in ((FIRST, _take_back), (LAST, _publish)):
+            change(later, source)
             bench.start_from(before[name])
             bench.time(name, *load)
     bench.show(FIRST)
@@ -72,14 +72,15 @@ def _day(file: Path) -> date:
 
 
 def _publish(versions: list[Path], source: Path) -> None:
+    """As links, since a file that was moved counts as changed and is fetched again."""
     for file in versions:
         (source / file.parent.name).mkdir(parents=True, exist_ok=True)
-        file.rename(source / file.parent.name / file.name)
+        (source / file.parent.name / file.name).symlink_to(file.resolve())
 
 
 def _take_back(versions: list[Path], source: Path) -> None:
     for file in versions:
-        (source / file.parent.name / file.name).rename(file)
+        (source / file.parent.name / file.name).unlink()
 
 
 def _megabytes(data: Path) -> dict[str, float]:

@@ -51,7 +51,8 @@ class Executor:
         self._defs = with_settings(settings, **resources)
         with history_failures():
             self._instance = stack.enter_context(open_instance(dagster_home(settings)))
-        self._webhook_url, self._runs_kept = settings.webhook_url, settings.runs_kept
+            delete_old_runs(self._instance, settings.runs_kept)
+        self._webhook_url = settings.webhook_url
         # Not after each run, where a webhook that is down would hold up a backfill.
         stack.callback(self._post_failures)
 
@@ -61,7 +62,6 @@ class Executor:
             spared = {dg.AssetKey(name.split(".")) for name in run.spared}
             keys = [key for key in job.asset_layer.executable_asset_keys if key not in spared]
         with history_failures():
-            delete_old_runs(self._instance, self._runs_kept)
             result = job.execute_in_process(
                 {"loggers": _QUIET, "ops": run.ops or {}},
                 instance=self._instance,

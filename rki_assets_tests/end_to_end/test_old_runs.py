@@ -53,8 +53,9 @@ def test_old_runs_go_with_their_files_unless_they_are_needed(project, monkeypatc
 @pytest.mark.slow
 def test_a_command_bounds_the_history_and_keeps_each_partition(loaded):
     one_table = REFRESH._replace(assets=[("gold", "publications")])
-    with Launcher(replace(loaded.settings, runs_kept=1)) as launcher:
-        assert not any(launcher.launch(one_table).failure for _ in range(4))
+    for _ in range(4):
+        with Launcher(replace(loaded.settings, runs_kept=1)) as launcher:
+            assert not launcher.launch(one_table).failure
     with open_instance(dagster_home(loaded.settings)) as instance:
         # The first, which is the last of the other tables, the one that is kept, and the new one.
         assert instance.get_runs_count(dg.RunsFilter(job_name="refresh")) == 3
